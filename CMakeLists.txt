@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(slipstick VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SLIPSTICK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLIPSTICK_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(Dependencies)
+include(Layers)
+
+add_subdirectory(geometry)
+add_subdirectory(fem)
+add_subdirectory(contact)
+add_subdirectory(src)
+add_subdirectory(experiments/benchmarks)
+include(Install)
+
+if(SLIPSTICK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+# Compiler settings shared by all targets, and the function that declares a layer.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# The hot loops are vectorised by hand, so -O3 would only lengthen the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# No -march: Highway picks the instruction set at run time, and Eigen needs one set of flags throughout.
+# Partial designated initialisers are the house style, hence no warning about them.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+if(SLIPSTICK_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# The kernels keep vectors in structs, which SVE and RVV do not allow. The SSE targets gain little on doubles.
+add_compile_definitions(
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+# slipstick_layer(NAME SOURCES...): private headers are included from the repository's root,
+# installed ones from the layer's include/.
+function(slipstick_layer name)
+  set(target slipstick_${name})
+  add_library(${target} STATIC ${ARGN})
+  add_library(slipstick::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+  target_precompile_headers(${target} PRIVATE <Eigen/SparseCore> <algorithm> <filesystem> <map> <memory>)
+  install(TARGETS ${target} EXPORT slipstick)
+endfunction()

@@ -1,0 +1,4 @@
+# VTK's package needs a C compiler.
+enable_language(C)
+include(${CMAKE_CURRENT_LIST_DIR}/Dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Targets.cmake)
