@@ -1,0 +1,24 @@
+slipstick_layer(geometry
+  calculus/jacobians.cpp
+  calculus/rotation.cpp
+  collision/bvh.cpp
+  collision/closest.cpp
+  collision/continuous.cpp
+  io/gmsh.cpp
+  io/mesh_file.cpp
+  io/obj.cpp
+  io/scanner.cpp
+  io/sequence.cpp
+  io/stl.cpp
+  io/tetgen_files.cpp
+  mesh/mesh.cpp
+  mesh/polygon.cpp
+  mesh/primitives.cpp
+  mesh/refine.cpp
+  mesh/repair.cpp
+  mesh/tetrahedralize.cpp
+  mesh/topology.cpp
+  shapes/shape.cpp
+  shapes/support.cpp
+  shapes/tessellate.cpp)
+target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE imported::tetgen)

@@ -1,0 +1,50 @@
+#include "geometry/calculus/rotation.h"
+
+#include <Eigen/Geometry>
+#include <Eigen/SVD>
+#include <cmath>
+
+#include "geometry/calculus/rotation_entries.h"
+
+namespace slipstick {
+
+SignedSvd signed_svd(const Matrix3& f) {
+  if (!f.allFinite()) return {Matrix3::Identity(), Vector3::Constant(NAN), Matrix3::Identity()};
+  const Eigen::JacobiSVD<Matrix3> svd(f, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  SignedSvd result{svd.matrixU(), svd.singularValues(), svd.matrixV()};
+  for (Matrix3* side : {&result.u, &result.v}) {
+    if (side->determinant() < 0) {
+      side->col(2) *= -1;
+      result.sigma[2] *= -1;
+    }
+  }
+  return result;
+}
+
+Matrix3 nearest_rotation(const Matrix3& f) {
+  const SignedSvd svd = signed_svd(f);
+  return svd.u * svd.v.transpose();
+}
+
+std::array<double, 9> nearest_rotation_entries(const std::array<double, 9>& f) {
+  std::array<double, 9> rotation{};
+  Matrix3::Map(rotation.data()) = nearest_rotation(Matrix3::Map(f.data()));
+  return rotation;
+}
+
+Matrix3 rotation_about(const Vector3& axis, double angle) {
+  return Eigen::AngleAxisd(angle, axis.stableNormalized()).toRotationMatrix();
+}
+
+Matrix3 frame_from_normal(const Vector3& normal) {
+  Index least = 0;
+  normal.cwiseAbs().minCoeff(&least);
+  const Vector3 tangent = (Vector3::Unit(least) - normal[least] * normal).normalized();
+  Matrix3 frame;
+  frame << normal, tangent, normal.cross(tangent);
+  return frame;
+}
+
+double angle_between(const Vector3& a, const Vector3& b) { return std::atan2(a.cross(b).norm(), a.dot(b)); }
+
+}  // namespace slipstick

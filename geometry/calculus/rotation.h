@@ -1,0 +1,34 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <numbers>
+
+namespace slipstick {
+
+/// One degree in radians.
+inline constexpr double degree = std::numbers::pi / 180;
+
+/// F = U diag(sigma) Vᵀ with U and V both rotations. Where F reflects, the last and smallest sigma is
+/// negative.
+struct SignedSvd {
+  Matrix3 u;
+  Vector3 sigma;
+  Matrix3 v;
+};
+
+SignedSvd signed_svd(const Matrix3& f);
+
+/// The rotation nearest to F in the Frobenius norm.
+Matrix3 nearest_rotation(const Matrix3& f);
+
+/// A right-handed turn by `angle` (rad) about `axis`, which need not be a unit vector.
+Matrix3 rotation_about(const Vector3& axis, double angle);
+
+/// A rotation whose first column is the unit vector `normal`.
+Matrix3 frame_from_normal(const Vector3& normal);
+
+/// The angle between two vectors (rad), accurate near 0 and π too.
+double angle_between(const Vector3& a, const Vector3& b);
+
+}  // namespace slipstick

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace slipstick {
+
+/// A box whose sides move linearly through a step. Things that travel together do not overlap by it, as
+/// their swept boxes would. It is stored in single precision, rounded outwards.
+struct MovingBox {
+  /// The lower corner at the start, a spare entry, and the same at the end.
+  using Sides = Eigen::Array<float, 8, 1>;
+  Sides low;
+  Sides high;
+
+  static MovingBox around(const Vector3& start, const Vector3& end, double radius);
+  MovingBox operator|(const MovingBox& other) const { return {low.min(other.low), high.max(other.high)}; }
+
+  /// False only if one axis keeps the boxes apart throughout.
+  [[gnu::always_inline]] bool may_meet(const MovingBox& other) const {
+    const Eigen::Array4f above =
+        (low.head<4>() - other.high.head<4>()).min(low.tail<4>() - other.high.tail<4>());
+    const Eigen::Array4f below =
+        (other.low.head<4>() - high.head<4>()).min(other.low.tail<4>() - high.tail<4>());
+    return above.max(below).maxCoeff() <= 0;
+  }
+};
+
+/// A bounding volume hierarchy. The tree is built once and never changes; its boxes are fitted for each use.
+class Bvh {
+ public:
+  /// Two nodes of the tree. The same node twice stands for the pairs within it.
+  using Branches = std::pair<int, int>;
+
+  Bvh() = default;
+
+  /// Adds a tree over the items from `first` on, which have these centres. Returns its root.
+  int add_tree(int first, const Points& centres);
+
+  /// The box of each node, from those of the items.
+  std::vector<MovingBox> fit(std::span<const MovingBox> items) const;
+
+  /// Divides the search into about `count` parts or more, for threads.
+  std::vector<Branches> divide(std::vector<Branches> parts, std::span<const MovingBox> boxes,
+                               std::size_t count) const;
+
+  /// Calls `visit(item, other)` once for each two items whose boxes may meet, in a fixed order.
+  template <class Visit>
+  void for_each_overlap(Branches roots, std::span<const MovingBox> boxes, const Visit& visit) const {
+    // Each level of either tree leaves at most two pairs waiting.
+    std::array<Branches, 160> stack;
+    stack[0] = roots;
+    for (Branches* top = stack.data() + 1; top != stack.data();) {
+      const Branches next = *--top;
+      if (!descend(next, boxes, top)) visit(nodes_[next.first].item, nodes_[next.second].item);
+    }
+  }
+
+ private:
+  /// A node's first child follows it.
+  struct Node {
+    int second_child;
+    int item;
+    int size;
+  };
+
+  void build(std::span<int> items, int first, const Points& centres);
+
+  /// Writes the overlapping pairs one level down, three at most, and moves `below` past them. False for two
+  /// different leaves.
+  [[gnu::always_inline]] bool descend(Branches pair, std::span<const MovingBox> boxes,
+                                      Branches*& below) const {
+    const bool first_is_larger = nodes_[pair.first].size >= nodes_[pair.second].size;
+    const int larger = first_is_larger ? pair.first : pair.second;
+    const int smaller = pair.first + pair.second - larger;
+    if (nodes_[larger].size == 1) return larger == smaller;
+    const int second = nodes_[larger].second_child;
+    // Writing first and counting afterwards has no branch to mispredict.
+    if (larger == smaller) {
+      *below++ = {larger + 1, larger + 1};
+      *below++ = {second, second};
+      *below = {larger + 1, second};
+      below += int{boxes[larger + 1].may_meet(boxes[second])};
+      return true;
+    }
+    *below = {larger + 1, smaller};
+    below += int{boxes[larger + 1].may_meet(boxes[smaller])};
+    *below = {second, smaller};
+    below += int{boxes[second].may_meet(boxes[smaller])};
+    return true;
+  }
+
+  std::vector<Node> nodes_;
+};
+
+}  // namespace slipstick

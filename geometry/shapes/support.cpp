@@ -1,0 +1,131 @@
+#include "geometry/shapes/support.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/collision/closest.h"
+
+namespace slipstick {
+namespace {
+
+struct Support {
+  const Vector3& direction;
+
+  Vector3 along_axis(double length) const { return {0, std::copysign(length / 2, direction.y()), 0}; }
+
+  Vector3 operator()(const Plane& /*plane*/) const { return Vector3::Zero(); }
+  Vector3 operator()(const Sphere& sphere) const { return sphere.radius * direction; }
+  Vector3 operator()(const Capsule& capsule) const {
+    return capsule.radius * direction + along_axis(capsule.length);
+  }
+
+  Vector3 operator()(const Box& box) const {
+    return box.size.binaryExpr(direction,
+                               [](double size, double side) { return std::copysign(size / 2, side); });
+  }
+
+  Vector3 operator()(const Cylinder& cylinder) const {
+    return cylinder.radius * Vector3(direction.x(), 0, direction.z()).normalized() +
+           along_axis(cylinder.length);
+  }
+};
+
+Face touching_plane(const Shape& shape, const Vector3& normal) {
+  return {normal, normal.dot(support_point(shape, normal))};
+}
+
+/// The distance is convex along a segment, so its least value is where its slope changes sign.
+Nearest on_segment(const Shape& shape, const Vector3& a, const Vector3& b) {
+  const Vector3 way = b - a;
+  struct Sample {
+    double at;
+    Vector3 normal;
+    double slope;
+  };
+  const auto sample = [&](double at) {
+    const Vector3 normal = distance(shape, a + at * way).normal;
+    return Sample{at, normal, normal.dot(way)};
+  };
+  const double level = 1e-9 * way.norm();
+  Sample low = sample(0);
+  if (low.slope >= -level) return {Vector3::UnitX(), touching_plane(shape, low.normal), false};
+  Sample high = sample(1);
+  if (high.slope <= level) return {Vector3::UnitY(), touching_plane(shape, high.normal), false};
+
+  const auto share = [&] { return low.slope / (low.slope - high.slope); };
+  for (int round = 0; round < 60 && high.at - low.at > 1e-7; ++round) {
+    // The secant is quick on round shapes, and halving is sure at a sharp edge.
+    const Sample middle = sample(std::lerp(low.at, high.at, round < 6 || round % 2 == 0 ? share() : 0.5));
+    (middle.slope < 0 ? low : high) = middle;
+    if (std::abs(middle.slope) <= 100 * level) break;
+  }
+  // Inside a sharp edge the normal jumps. The mix of both sides that is level along the segment is the one.
+  const double at = std::lerp(low.at, high.at, share());
+  const Vector3 mixed = low.normal + share() * (high.normal - low.normal);
+  return {
+      {1 - at, at, 0}, touching_plane(shape, mixed.norm() > 1e-6 ? mixed.normalized() : low.normal), true};
+}
+
+std::optional<Nearest> within_triangle(const Shape& shape, const Simplex& corners) {
+  PairVertices pair;
+  pair << Vector3::Zero(), corners;
+  Vector3 normal = plane_normal(PairKind::vertex_face, pair);
+  if (normal.isZero(0) || std::holds_alternative<Plane>(shape)) return std::nullopt;
+  // The shapes are symmetric about the origin.
+  if (normal.dot(corners.col(0)) < 0) normal = -normal;
+  pair.col(0) = support_point(shape, normal);
+  const Vector3 weights = -facing_points(PairKind::vertex_face, pair).tail<3>();
+  if (weights.minCoeff() <= 0) return std::nullopt;
+  return Nearest{weights, {normal, normal.dot(pair.col(0))}, true};
+}
+
+}  // namespace
+
+Vector3 support_point(const Shape& shape, const Vector3& direction) {
+  return std::visit(Support{direction}, shape);
+}
+
+Nearest nearest_point(const Shape& shape, const Simplex& corners) {
+  if (corners.cols() == 1)
+    return {Vector3::UnitX(), touching_plane(shape, distance(shape, corners.col(0)).normal), true};
+  if (corners.cols() == 2) return on_segment(shape, corners.col(0), corners.col(1));
+  if (const auto inside = within_triangle(shape, corners)) return *inside;
+  Nearest best{};
+  double least = INFINITY;
+  for (Index k = 0; k < 3; ++k) {
+    const Index next = (k + 1) % 3;
+    const Nearest side = on_segment(shape, corners.col(k), corners.col(next));
+    const double gap = side.plane.gap(side.weights[0] * corners.col(k) + side.weights[1] * corners.col(next));
+    if (gap >= least) continue;
+    least = gap;
+    best = {Vector3::Zero(), side.plane, false};
+    best.weights[k] = side.weights[0];
+    best.weights[next] = side.weights[1];
+  }
+  return best;
+}
+
+std::optional<double> time_of_approach(const Shape& shape, const Simplex& from, const Simplex& to,
+                                       double clearance) {
+  const Simplex move = to - from;
+  const double close_enough = 1e-4 * move.norm();
+  double time = 0;
+  for (int round = 0; round < 100; ++round) {
+    // The simplex is safe until a corner reaches the plane that parts it from the shape now.
+    const Simplex now = from + time * move;
+    const Face plane = nearest_point(shape, now).plane;
+    double safe = INFINITY;
+    for (Index k = 0; k < now.cols(); ++k) {
+      const double room = plane.gap(now.col(k)) - clearance;
+      const double closing = -plane.normal.dot(move.col(k));
+      if (room - closing * (1 - time) >= 0) continue;
+      if (room <= close_enough) return time;
+      safe = std::min(safe, room / closing);
+    }
+    time += safe;
+    if (time > 1) return std::nullopt;
+  }
+  return time;
+}
+
+}  // namespace slipstick

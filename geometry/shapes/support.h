@@ -1,0 +1,28 @@
+#pragma once
+
+#include "geometry/shapes/shape.h"
+
+// Where segments and triangles come nearest to a convex shape.
+namespace slipstick {
+
+/// The point of a bounded shape that lies farthest along the unit vector `direction`.
+Vector3 support_point(const Shape& shape, const Vector3& direction);
+
+/// The point of a vertex, a segment or a triangle at which the signed distance is least.
+struct Nearest {
+  Vector3 weights;   ///< Of the corners.
+  Face plane;        ///< It touches the shape, and faces that point.
+  bool is_interior;  ///< The point is on no lesser feature.
+};
+
+/// `corners` has one, two or three columns.
+using Simplex = Eigen::Matrix<double, 3, Eigen::Dynamic, 0, 3, 3>;
+
+Nearest nearest_point(const Shape& shape, const Simplex& corners);
+
+/// The first time, from 0 to 1, at which a simplex that moves linearly comes to about `clearance` of the
+/// shape. It errs only by reporting too early.
+std::optional<double> time_of_approach(const Shape& shape, const Simplex& from, const Simplex& to,
+                                       double clearance);
+
+}  // namespace slipstick

@@ -1,0 +1,141 @@
+// 3 × 3 algebra with one matrix in each SIMD lane. Highway includes this file once for each instruction set.
+
+#if defined(SLIPSTICK_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SLIPSTICK_LANES_INL
+#undef SLIPSTICK_LANES_INL
+#else
+#define SLIPSTICK_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstddef>
+
+#include "geometry/calculus/rotation_entries.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace slipstick::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<double>;
+using Real = hn::Vec<Tag>;
+inline constexpr std::size_t lanes = hn::MaxLanes(Tag{});
+
+HWY_INLINE Real splat(double value) { return hn::Set(Tag{}, value); }
+HWY_INLINE Real load(const double* from) { return hn::LoadU(Tag{}, from); }
+HWY_INLINE void store(Real value, double* to) { hn::StoreU(value, Tag{}, to); }
+
+struct Vec3 {
+  Real x, y, z;
+};
+
+HWY_INLINE Vec3 operator+(const Vec3& a, const Vec3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+HWY_INLINE Vec3 operator-(const Vec3& a, const Vec3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+HWY_INLINE Vec3 operator*(Real s, const Vec3& a) { return {s * a.x, s * a.y, s * a.z}; }
+
+HWY_INLINE Real dot(const Vec3& a, const Vec3& b) {
+  return hn::MulAdd(a.x, b.x, hn::MulAdd(a.y, b.y, a.z * b.z));
+}
+
+HWY_INLINE Vec3 cross(const Vec3& a, const Vec3& b) {
+  return {hn::MulSub(a.y, b.z, a.z * b.y), hn::MulSub(a.z, b.x, a.x * b.z), hn::MulSub(a.x, b.y, a.y * b.x)};
+}
+
+/// By columns.
+struct Mat3 {
+  Vec3 a, b, c;
+};
+
+HWY_INLINE Mat3 operator+(const Mat3& m, const Mat3& n) { return {m.a + n.a, m.b + n.b, m.c + n.c}; }
+HWY_INLINE Mat3 operator-(const Mat3& m, const Mat3& n) { return {m.a - n.a, m.b - n.b, m.c - n.c}; }
+HWY_INLINE Mat3 operator*(Real s, const Mat3& m) { return {s * m.a, s * m.b, s * m.c}; }
+
+HWY_INLINE Mat3 transpose(const Mat3& m) {
+  return {{m.a.x, m.b.x, m.c.x}, {m.a.y, m.b.y, m.c.y}, {m.a.z, m.b.z, m.c.z}};
+}
+
+HWY_INLINE Vec3 operator*(const Mat3& m, const Vec3& v) {
+  const Mat3 rows = transpose(m);
+  return {dot(rows.a, v), dot(rows.b, v), dot(rows.c, v)};
+}
+
+HWY_INLINE Mat3 operator*(const Mat3& m, const Mat3& n) { return {m * n.a, m * n.b, m * n.c}; }
+HWY_INLINE Real trace(const Mat3& m) { return m.a.x + m.b.y + m.c.z; }
+HWY_INLINE Real contract(const Mat3& m, const Mat3& n) {
+  return dot(m.a, n.a) + dot(m.b, n.b) + dot(m.c, n.c);
+}
+
+/// m + s I.
+HWY_INLINE Mat3 plus_identity(const Mat3& m, Real s = splat(1)) {
+  return {{m.a.x + s, m.a.y, m.a.z}, {m.b.x, m.b.y + s, m.b.z}, {m.c.x, m.c.y, m.c.z + s}};
+}
+
+HWY_INLINE Mat3 identity() {
+  const Real zero = splat(0);
+  const Real one = splat(1);
+  return {{one, zero, zero}, {zero, one, zero}, {zero, zero, one}};
+}
+
+/// ∂(det m)/∂m: six times the `volume_gradient` of the tetrahedron that m's columns span.
+HWY_INLINE Mat3 cofactor(const Mat3& m) { return {cross(m.b, m.c), cross(m.c, m.a), cross(m.a, m.b)}; }
+
+/// Nine column-major entries that lie `stride` doubles apart.
+HWY_INLINE Mat3 load_matrix(const double* from, std::size_t stride) {
+  return {{load(from), load(from + stride), load(from + 2 * stride)},
+          {load(from + 3 * stride), load(from + 4 * stride), load(from + 5 * stride)},
+          {load(from + 6 * stride), load(from + 7 * stride), load(from + 8 * stride)}};
+}
+
+HWY_INLINE void store_vector(const Vec3& v, double* to, std::size_t stride) {
+  store(v.x, to);
+  store(v.y, to + stride);
+  store(v.z, to + 2 * stride);
+}
+
+HWY_INLINE void store_matrix(const Mat3& m, double* to, std::size_t stride) {
+  store_vector(m.a, to, stride);
+  store_vector(m.b, to + 3 * stride, stride);
+  store_vector(m.c, to + 6 * stride, stride);
+}
+
+/// The nearest rotation by a scalar SVD in each lane.
+inline Mat3 rotation_by_svd(const Mat3& f) {
+  std::array<double, 9 * lanes> entries{};
+  store_matrix(f, entries.data(), lanes);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    std::array<double, 9> one{};
+    for (std::size_t k = 0; k < 9; ++k) one[k] = entries[k * lanes + lane];
+    one = nearest_rotation_entries(one);
+    for (std::size_t k = 0; k < 9; ++k) entries[k * lanes + lane] = one[k];
+  }
+  return load_matrix(entries.data(), lanes);
+}
+
+/// The nearest rotation by the scaled Newton iteration of Higham (1986). That iteration would return a
+/// reflection for an inverted F and loses digits on a flat one, so those go through the SVD.
+HWY_INLINE Mat3 nearest_rotation(const Mat3& f) {
+  const Real size = contract(f, f);
+  if (!hn::AllTrue(Tag{}, dot(f.a, cross(f.b, f.c)) > splat(1e-4) * size * hn::Sqrt(size))) {
+    return rotation_by_svd(f);
+  }
+  Mat3 r = f;
+  for (int iteration = 0; iteration < 20; ++iteration) {
+    const Mat3 c = cofactor(r);
+    const Mat3 inverse_transpose = (splat(1) / dot(r.a, c.a)) * c;
+    Real scale = splat(1);
+    if (iteration < 2)
+      scale = hn::Sqrt(hn::Sqrt(contract(inverse_transpose, inverse_transpose) / contract(r, r)));
+    const Mat3 next = (splat(0.5) * scale) * r + (splat(0.5) / scale) * inverse_transpose;
+    const Mat3 change = next - r;
+    r = next;
+    // The error is the square of the last change.
+    if (hn::AllTrue(Tag{}, contract(change, change) < splat(1e-16))) break;
+  }
+  return r;
+}
+
+}  // namespace slipstick::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
