@@ -1,0 +1,79 @@
+#include "fem/assembly/free_coordinates.h"
+
+namespace slipstick {
+
+template <class Visit>
+void FreeCoordinates::for_each_lower_entry(const NodeMatrix& matrix, const Visit& visit) const {
+  matrix.for_each_block([&](int row_node, int column_node, const Matrix3& block) {
+    for (int j = 0; j < 3; ++j) {
+      const int column = of(column_node, j);
+      if (column == held) continue;
+      for (int i = 0; i < 3; ++i) {
+        if (const int row = of(row_node, i); row >= column) visit(row, column, block(i, j));
+      }
+    }
+  });
+}
+
+FreeCoordinates::FreeCoordinates(const NodeMatrix& pattern, Index node_count,
+                                 std::span<const HeldNodes> groups)
+    : coordinates_(3 * node_count, held), is_free_(node_count, true), is_identity_(groups.empty()) {
+  for (const HeldNodes& group : groups) {
+    for (const int node : group.nodes) is_free_[node] = false;
+  }
+  for (Index entry = 0; entry < 3 * node_count; ++entry) {
+    if (is_free_[entry / 3]) coordinates_[entry] = size_++;
+  }
+  for (const HeldNodes& group : groups) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!group.free[axis]) continue;
+      for (const int node : group.nodes) coordinates_[3 * node + axis] = size_;
+      ++size_;
+    }
+  }
+
+  std::vector<Eigen::Triplet<double>> entries;
+  for_each_lower_entry(pattern, [&](int row, int column, double) { entries.emplace_back(row, column, 0); });
+  pattern_.resize(size_, size_);
+  pattern_.setFromTriplets(entries.begin(), entries.end());
+  slots_.reserve(entries.size());
+  for (const auto& entry : entries) {
+    slots_.push_back(static_cast<int>(&pattern_.coeffRef(entry.row(), entry.col()) - pattern_.valuePtr()));
+  }
+}
+
+Vector FreeCoordinates::reduce(const Points& by_node) const {
+  if (is_identity_) return Vector::Map(by_node.data(), size_);
+  Vector sums = Vector::Zero(size_);
+  for (Index entry = 0; entry < by_node.size(); ++entry) {
+    if (coordinates_[entry] != held) sums[coordinates_[entry]] += by_node(entry);
+  }
+  return sums;
+}
+
+Vector FreeCoordinates::sample(const Points& by_node) const {
+  Vector values(size_);
+  for (Index entry = 0; entry < by_node.size(); ++entry) {
+    if (coordinates_[entry] != held) values[coordinates_[entry]] = by_node(entry);
+  }
+  return values;
+}
+
+void FreeCoordinates::spread(const Vector& values, Points& by_node) const {
+  if (is_identity_) {
+    Vector::Map(by_node.data(), size_) = values;
+    return;
+  }
+  for (Index entry = 0; entry < by_node.size(); ++entry) {
+    if (coordinates_[entry] != held) by_node(entry) = values[coordinates_[entry]];
+  }
+}
+
+SparseMatrix FreeCoordinates::reduce(const NodeMatrix& matrix) const {
+  SparseMatrix reduced = pattern_;
+  auto slot = slots_.begin();
+  for_each_lower_entry(matrix, [&](int, int, double value) { reduced.valuePtr()[*slot++] += value; });
+  return reduced;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace slipstick {
+
+/// For each node, the nodes that it shares a matrix block with, ascending and itself included.
+using Couplings = std::vector<std::vector<int>>;
+
+void insert_sorted(int node, std::vector<int>& nodes);
+
+/// Couples every pair among `nodes`.
+void join(std::span<const int> nodes, Couplings& couplings);
+
+/// A sparse matrix of 3 × 3 blocks, one for each coupled pair of nodes. The pattern never changes.
+class NodeMatrix {
+ public:
+  explicit NodeMatrix(const Couplings& couplings);
+
+  void set_zero();
+
+  /// The two nodes must be coupled.
+  Matrix3& block(int row, int column);
+
+  /// Adds an element's matrix, in which axis k of its node i is row 3i + k.
+  template <std::size_t n, class Local>
+  void add(const std::array<int, n>& nodes, const Local& local) {
+    for (Index i = 0; i < Index{n}; ++i) {
+      for (Index j = 0; j < Index{n}; ++j)
+        block(nodes[i], nodes[j]) += local.template block<3, 3>(3 * i, 3 * j);
+    }
+  }
+
+  /// Calls `visit(row, column, block)` for each block, always in the same order.
+  template <class Visit>
+  void for_each_block(const Visit& visit) const {
+    for (int column = 0; column + 1 < std::ssize(starts_); ++column) {
+      for (int k = starts_[column]; k < starts_[column + 1]; ++k) visit(rows_[k], column, blocks_[k]);
+    }
+  }
+
+ private:
+  std::vector<int> starts_{0};
+  std::vector<int> rows_;
+  std::vector<Matrix3> blocks_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,188 @@
+#include "fem/cloth/sheet.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Geometry>
+#include <numbers>
+
+namespace slipstick {
+namespace {
+
+using Matrix2 = Eigen::Matrix2d;
+using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+/// Bending uses the mid-edge shape operator (Grinspun, Gingold, Reisman and Zorin 2006), which is Morley's
+/// plate element: a triangle's curvature follows from the angles between it and a normal at each edge. The
+/// usual normal halves the hinge. That is right only where the two triangles form a parallelogram; elsewhere
+/// the sheet is too stiff by 15 to 55%, at any resolution. Here the normal comes from the five hinges around
+/// it, such that it is exact for every constant curvature. The element then passes the patch test on any
+/// mesh, with no unknowns at the edges.
+class HingeShares {
+ public:
+  HingeShares(const Topology& topology, std::span<const Chart> charts)
+      : topology_(topology), charts_(charts) {}
+
+  /// Row 3f + k gives the angle between face f and the normal at its edge k, from the hinge angles.
+  SparseRows matrix() const {
+    std::vector<Eigen::Triplet<double>> entries;
+    for (int e = 0; e < std::ssize(topology_.edges); ++e) {
+      if (!topology_.edges[e].is_border()) share_out(e, entries);
+    }
+    SparseRows shares(3 * std::ssize(charts_), std::ssize(topology_.edges));
+    shares.setFromTriplets(entries.begin(), entries.end());
+    return shares;
+  }
+
+ private:
+  static Vector3 flat(const Matrix2& m) { return {m(0, 0), m(1, 1), std::numbers::sqrt2 * m(0, 1)}; }
+
+  double height(int face, int side) const {
+    return 2 * area_of(charts_[face]) / edges_of(charts_[face]).col(side).norm();
+  }
+
+  /// Under a constant curvature κ, the angle between a face and the true normal at an edge's middle is this :
+  /// κ.
+  Matrix2 own_part(int face, int side) const {
+    const Chart& x = charts_[face];
+    const Vector2 half = edges_of(x).col(side) / 2;
+    const Vector2 median = x.col(side) - (x.col((side + 1) % 3) + half);
+    return (median * median.transpose() - half * half.transpose()) / (2 * height(face, side));
+  }
+
+  /// Carries a tensor from the chart of an edge's other face into that of `face`, as if the hinge lay flat.
+  Matrix2 unfolded(const Edge& edge, int face, const Matrix2& tensor) const {
+    const std::size_t here = edge.faces[0] == face ? 0 : 1;
+    const Vector2 to = edges_of(charts_[face]).col(edge.sides[here]).normalized();
+    const Vector2 from = -edges_of(charts_[edge.faces[1 - here]]).col(edge.sides[1 - here]).normalized();
+    const Matrix2 turn = to * from.transpose() + to.unitOrthogonal() * from.unitOrthogonal().transpose();
+    return turn * tensor * turn.transpose();
+  }
+
+  /// Likewise for the whole angle of a hinge, in the chart of `face`.
+  Matrix2 whole(const Edge& edge, int face) const {
+    const std::size_t here = edge.faces[0] == face ? 0 : 1;
+    return own_part(face, edge.sides[here]) +
+           unfolded(edge, face, own_part(edge.faces[1 - here], edge.sides[1 - here]));
+  }
+
+  void share_out(int hinge, std::vector<Eigen::Triplet<double>>& entries) const {
+    const Edge& edge = topology_.edges[hinge];
+    const auto [first, second] = edge.faces;
+    const auto add = [&](int source, double weight) {
+      entries.emplace_back(3 * edge.faces[0] + edge.sides[0], source, weight);
+      entries.emplace_back(3 * edge.faces[1] + edge.sides[1], source, -weight);
+    };
+    const double share = 1 / (1 + height(second, edge.sides[1]) / height(first, edge.sides[0]));
+    add(hinge, share);
+    entries.emplace_back(3 * second + edge.sides[1], hinge, 1);
+
+    std::vector<std::pair<int, Vector3>> around;
+    Matrix3 gram = Matrix3::Zero();
+    for (const int face : edge.faces) {
+      for (const int e : topology_.face_edges[face]) {
+        if (topology_.edges[e].is_border() || (e == hinge && face == second)) continue;
+        const Matrix2 angle = whole(topology_.edges[e], face);
+        const Vector3& column =
+            around.emplace_back(e, flat(face == first ? angle : unfolded(edge, first, angle))).second;
+        gram += column * column.transpose();
+      }
+    }
+    // The least weights that supply what is missing. The shift bounds them where the hinges show no twist.
+    const Vector3 missing = flat(own_part(first, edge.sides[0]) - share * whole(edge, first));
+    if (missing.squaredNorm() < 1e-12 * gram.trace()) return;
+    gram.diagonal().array() += 1e-4 * gram.trace();
+    const Vector3 multipliers = gram.llt().solve(missing);
+    for (const auto& [e, column] : around) add(e, column.dot(multipliers));
+  }
+
+  const Topology& topology_;
+  std::span<const Chart> charts_;
+};
+
+/// A face's stiffness against the three angles to its edges' normals. A border's normal is free.
+Matrix3 face_stiffness(const Topology& topology, int face, const Chart& corners, const Matrix3& moduli) {
+  const double area = area_of(corners);
+  const Chart edges = edges_of(corners);
+  Matrix3 curvature;
+  for (Index k = 0; k < 3; ++k) {
+    const Vector2 across = edges.col(k).unitOrthogonal();
+    curvature.col(k) = edges.col(k).norm() / area *
+                       Vector3(across[0] * across[0], across[1] * across[1], 2 * across[0] * across[1]);
+  }
+  Matrix3 stiffness = area * curvature.transpose() * moduli * curvature;
+  for (Index k = 0; k < 3; ++k) {
+    if (!topology.edges[topology.face_edges[face][k]].is_border()) continue;
+    const Vector3 column = stiffness.col(k);
+    stiffness -= column * column.transpose() / column[k];
+  }
+  return stiffness;
+}
+
+}  // namespace
+
+Matrix3 sheet_moduli(double warp, double weft, double shear, double poisson) {
+  Matrix3 moduli = Matrix3::Zero();
+  moduli.topLeftCorner<2, 2>() << warp, poisson * weft, poisson * weft, weft;
+  moduli /= 1 - poisson * poisson * weft / warp;
+  moduli(2, 2) = shear;
+  return moduli;
+}
+
+Matrix3 isotropic_moduli(double young, double poisson) {
+  return sheet_moduli(young, young, young / (2 + 2 * poisson), poisson);
+}
+
+std::vector<Chart> charts_of(const TriangleMesh& rest, const Vector3& warp, const Vector3& weft) {
+  std::vector<Chart> charts;
+  charts.reserve(rest.triangles.size());
+  for (const Triangle& face : rest.triangles) {
+    const Vector3 normal = area_vector(rest.vertices, face).normalized();
+    const Vector3 along = warp - normal.dot(warp) * normal;
+    const Vector3 first = (along.norm() > 1e-3 ? along : weft.cross(normal)).normalized();
+    Chart axes;
+    axes << first.transpose(), normal.cross(first).transpose();
+    Matrix3 corners;
+    for (Index k = 0; k < 3; ++k) corners.col(k) = rest.vertices.col(face[k]) - rest.vertices.col(face[0]);
+    charts.emplace_back(axes * corners);
+  }
+  return charts;
+}
+
+Chart edges_of(const Chart& corners) {
+  Chart edges;
+  edges << corners.col(2) - corners.col(1), corners.col(0) - corners.col(2), corners.col(1) - corners.col(0);
+  return edges;
+}
+
+double area_of(const Chart& corners) { return edges_of(corners).leftCols<2>().determinant() / 2; }
+
+Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli) {
+  const Chart edges = edges_of(corners);
+  Matrix3 stretch;
+  stretch << edges.cwiseAbs2().transpose(), edges.colwise().prod().transpose();
+  const Matrix3 strain = stretch.inverse();
+  return area_of(corners) * strain.transpose() * moduli * strain;
+}
+
+SparseRows bending_stiffness(const Topology& topology, std::span<const Chart> charts, const Matrix3& moduli) {
+  if (moduli.isZero(0)) return {std::ssize(topology.edges), std::ssize(topology.edges)};
+  const Index sides = 3 * std::ssize(charts);
+  SparseRows by_face(sides, sides);
+  by_face.reserve(Eigen::VectorXi::Constant(sides, 3));
+  for (int face = 0; face < std::ssize(charts); ++face) {
+    const Matrix3 stiffness = face_stiffness(topology, face, charts[face], moduli);
+    for (int entry = 0; entry < 9; ++entry)
+      by_face.insert(3 * face + entry / 3, 3 * face + entry % 3) = stiffness(entry);
+  }
+  const SparseRows shares = HingeShares(topology, charts).matrix();
+  return SparseRows(shares.transpose()) * SparseRows(by_face * shares);
+}
+
+Vector nodal_areas(const TriangleMesh& mesh) {
+  Vector areas = Vector::Zero(mesh.vertices.cols());
+  for (const Triangle& face : mesh.triangles) {
+    for (const int vertex : face) areas[vertex] += area_vector(mesh.vertices, face).norm() / 3;
+  }
+  return areas;
+}
+
+}  // namespace slipstick

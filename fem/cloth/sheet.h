@@ -1,0 +1,36 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+
+#include "geometry/mesh/topology.h"
+
+// The linear elasticity of a thin sheet, and what it gives on a triangle mesh at rest.
+namespace slipstick {
+
+/// The moduli of an orthotropic sheet, which turn (ε_warp, ε_weft, 2 ε_shear) into a stress. Curvatures and
+/// moments go the same way.
+Matrix3 sheet_moduli(double warp, double weft, double shear, double poisson);
+Matrix3 isotropic_moduli(double young, double poisson);
+
+/// A triangle's corners in its own plane, with the warp as the first axis.
+using Chart = Eigen::Matrix<double, 2, 3>;
+
+/// The warp is the nearest direction to `warp` in each triangle, or to `weft` turned, where that is surer.
+std::vector<Chart> charts_of(const TriangleMesh& rest, const Vector3& warp, const Vector3& weft);
+
+/// Edge k runs from corner k + 1 to corner k + 2.
+Chart edges_of(const Chart& corners);
+double area_of(const Chart& corners);
+
+/// K, for which a triangle's membrane energy is sᵀ K s / 2. s is half the change of each squared edge length.
+Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli);
+
+/// Q, for which the bending energy is θᵀ Q θ / 2. θ is the change of the angle at each edge.
+Eigen::SparseMatrix<double, Eigen::RowMajor> bending_stiffness(const Topology& topology,
+                                                               std::span<const Chart> charts,
+                                                               const Matrix3& moduli);
+
+/// A third of each triangle's area for each of its corners.
+Vector nodal_areas(const TriangleMesh& mesh);
+
+}  // namespace slipstick

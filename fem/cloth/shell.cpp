@@ -1,0 +1,185 @@
+#include "fem/cloth/shell.h"
+
+#include <Eigen/Geometry>
+#include <algorithm>
+
+#include "geometry/simd/parallel.h"
+
+namespace slipstick {
+namespace {
+
+constexpr std::size_t batches_per_task = 16;
+constexpr std::size_t strain_stride = 3 * batch_size;
+
+template <std::size_t n>
+auto column_of(const Batch<n>& batch, std::size_t element) {
+  return Eigen::Map<const Eigen::Vector<double, n>, 0, Eigen::InnerStride<batch_size>>(&batch(element));
+}
+
+}  // namespace
+
+Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& properties)
+    : properties_(properties),
+      first_node_(first_node),
+      topology_(rest.triangles),
+      charts_(charts_of(rest, properties.warp, properties.weft)),
+      batches_((charts_.size() + batch_size - 1) / batch_size),
+      hinges_((topology_.edges.size() + batch_size - 1) / batch_size),
+      bending_(bending_stiffness(topology_, charts_, properties.bending)),
+      rest_angles_(Vector::Zero(angle_count())) {
+  for (std::size_t slot = 0; slot < batches_.size() * batch_size; ++slot) {
+    TriangleBatch& batch = batches_[slot / batch_size];
+    const std::size_t e = slot % batch_size;
+    const std::size_t face = slot < charts_.size() ? slot : slot - e;
+    const Triangle& corners = rest.triangles[face];
+    batch.edges[e] = topology_.face_edges[face];
+    for (int k = 0; k < 3; ++k) {
+      batch.nodes[e][k] = first_node + corners[k];
+      batch.rest_edges(e, k) = rest.vertices(k, corners[2]) - rest.vertices(k, corners[1]);
+      batch.rest_edges(e, 3 + k) = rest.vertices(k, corners[0]) - rest.vertices(k, corners[2]);
+    }
+    if (face != slot) continue;
+    ++batch.count;
+    const Matrix3 stiffness = membrane_stiffness(charts_[face], properties.membrane);
+    for (int k = 0; k < 3; ++k) {
+      batch.stiffness(e, k) = stiffness(k, k);
+      batch.stiffness(e, 3 + k) = stiffness(k, (k + 1) % 3);
+    }
+  }
+  for (std::size_t e = 0; e < topology_.edges.size(); ++e) {
+    const Edge& edge = topology_.edges[e];
+    hinges_[e / batch_size].faces[e % batch_size] = {edge.faces[0], edge.faces[edge.is_border() ? 0 : 1]};
+    hinges_[e / batch_size].side[e % batch_size] = edge.sides[0];
+  }
+  bending_.conservativeResize(angle_count(), angle_count());
+  bending_.makeCompressed();
+  rest_angles_ = evaluate(Points::Zero(3, first_node + rest.vertices.cols()), {}).angles;
+  nodal_bending_ = bending_diagonal(rest.vertices.cols());
+}
+
+Index Shell::strain_size() const {
+  return static_cast<Index>(batches_.size() * strain_stride) + angle_count();
+}
+
+Matrix3 Shell::Evaluation::edges(std::size_t face) const {
+  return Eigen::Vector<double, 9>(column_of(triangles[face / batch_size].edges, face % batch_size))
+      .reshaped(3, 3);
+}
+
+Vector3 Shell::Evaluation::tension(std::size_t face) const {
+  return column_of(triangles[face / batch_size].tension, face % batch_size);
+}
+
+Matrix3 Shell::stiffness_of(std::size_t face) const {
+  const auto k = column_of(batches_[face / batch_size].stiffness, face % batch_size);
+  Matrix3 stiffness;
+  stiffness << k[0], k[3], k[5], k[3], k[1], k[4], k[5], k[4], k[2];
+  return stiffness;
+}
+
+Shell::Evaluation& Shell::stretch(const Points& displacement, const StrainRate& rate,
+                                  std::span<double> strain) const {
+  thread_local Evaluation buffer;
+  Evaluation& now = buffer;
+  if (now.triangles.size() < batches_.size()) now.triangles.resize(batches_.size());
+  now.viscosity = rate.base.empty() ? 0 : properties_.stiffness_damping / rate.span;
+  for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
+    stretch_triangles(batches_[b], displacement.data(),
+                      now.viscosity > 0 ? &rate.base[b * strain_stride] : nullptr, now.viscosity,
+                      now.triangles[b], strain.empty() ? nullptr : &strain[b * strain_stride]);
+  });
+  return now;
+}
+
+Shell::Evaluation& Shell::evaluate(const Points& displacement, const StrainRate& rate,
+                                   std::span<double> strain) const {
+  Evaluation& now = stretch(displacement, rate, strain);
+  now.angles.resize(angle_count());
+  now.moments.resize(angle_count());
+  for_each_index(hinges_.size(), batches_per_task, [&](std::size_t b) {
+    const auto first = static_cast<Index>(b * batch_size);
+    hinge_angles(hinges_[b], now.triangles.data(), &now.angles[first], &now.moments[first]);
+    now.angles.segment<batch_size>(first) -= rest_angles_.segment<batch_size>(first);
+  });
+  if (now.viscosity > 0) {
+    now.loaded = now.angles + now.viscosity * (now.angles - Vector::Map(rate.base.last(angle_count()).data(),
+                                                                        angle_count()));
+  }
+  const double* angles = (now.viscosity > 0 ? now.loaded : now.angles).data();
+  for_each_index(hinges_.size(), batches_per_task, [&](std::size_t b) {
+    const int* starts = bending_.outerIndexPtr();
+    const int* columns = bending_.innerIndexPtr();
+    const double* values = bending_.valuePtr();
+    double* moments = now.moments.data();
+    for (std::size_t e = b * batch_size; e < (b + 1) * batch_size; ++e) {
+      double moment = 0;
+      for (int k = starts[e]; k < starts[e + 1]; ++k) moment += values[k] * angles[columns[k]];
+      moments[e] *= moment;
+    }
+  });
+  return now;
+}
+
+Potentials Shell::measure(const Points& displacement, const StrainRate& rate,
+                          std::span<double> strain) const {
+  const Evaluation& now = evaluate(displacement, rate, strain);
+  const auto strain_of = [](std::span<const double> all, std::size_t face) {
+    const double* first = &all[face / batch_size * strain_stride + face % batch_size];
+    return Vector3(first[0], first[batch_size], first[2 * batch_size]);
+  };
+  Potentials twice;
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Matrix3 stiffness = stiffness_of(face);
+    const Vector3 own = strain_of(strain, face);
+    twice.elastic += own.dot(stiffness * own);
+    if (now.viscosity == 0) continue;
+    const Vector3 change = own - strain_of(rate.base, face);
+    twice.viscous += now.viscosity * change.dot(stiffness * change);
+  }
+  std::ranges::copy(now.angles, strain.last(angle_count()).begin());
+  twice.elastic += now.angles.dot(bending_ * now.angles);
+  if (now.viscosity > 0) {
+    const Vector change = now.angles - Vector::Map(rate.base.last(angle_count()).data(), angle_count());
+    twice.viscous += now.viscosity * change.dot(bending_ * change);
+  }
+  return {twice.elastic / 2, twice.viscous / 2};
+}
+
+void Shell::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
+  Evaluation& now = evaluate(displacement, rate);
+  const auto respond = [&](std::size_t b) {
+    corner_gradients(batches_[b], now.moments.data(), now.triangles[b]);
+  };
+  // One thread adds each batch while it is in the cache. The order is the same either way.
+  const bool is_shared = is_worth_threads(batches_.size(), batches_per_task);
+  if (is_shared) for_each_index(batches_.size(), batches_per_task, respond);
+  double* sums = gradient.data();
+  for (std::size_t b = 0; b < batches_.size(); ++b) {
+    if (!is_shared) respond(b);
+    const Batch<9>& corners = now.triangles[b].edges;
+    const std::size_t count = batches_[b].count;
+    for (std::size_t k = 0; k < 3; ++k) {
+      for (std::size_t e = 0; e < count; ++e) {
+        double* sum = sums + std::ptrdiff_t{3} * batches_[b].nodes[e][k];
+        sum[0] += corners(e, 3 * k);
+        sum[1] += corners(e, 3 * k + 1);
+        sum[2] += corners(e, 3 * k + 2);
+      }
+    }
+  }
+}
+
+std::vector<ElementStress> Shell::stresses(const Points& displacement) const {
+  const Evaluation& now = stretch(displacement, {});
+  std::vector<ElementStress> stresses(charts_.size());
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Matrix3 edges = now.edges(face);
+    const double area = edges.col(0).cross(edges.col(1)).norm() / 2;
+    stresses[face] = {
+        edges * now.tension(face).asDiagonal() * edges.transpose() / (area * properties_.thickness),
+        area / area_of(charts_[face])};
+  }
+  return stresses;
+}
+
+}  // namespace slipstick

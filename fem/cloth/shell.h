@@ -1,0 +1,88 @@
+#pragma once
+
+#include "fem/cloth/sheet.h"
+#include "fem/cloth/shell_kernels.h"
+#include "fem/terms/elastic_term.h"
+
+namespace slipstick {
+
+struct ShellProperties {
+  Matrix3 membrane;  ///< `sheet_moduli`, N/m.
+  Matrix3 bending;   ///< Likewise, N·m.
+  double thickness;
+  double stiffness_damping = 0;  ///< Rayleigh's β, s.
+  Vector3 warp = Vector3::UnitX();
+  Vector3 weft = Vector3::UnitZ();
+};
+
+/// A Kirchhoff–Love shell on triangles that are wound alike. The membrane is quadratic in Green's strain,
+/// and bending in the change of curvature from rest. Results have the same bits for any number of threads.
+class Shell final : public ElasticTerm {
+ public:
+  /// Vertex i of `rest` is node `first_node + i` of the scene.
+  Shell(const TriangleMesh& rest, int first_node, const ShellProperties& properties);
+
+  Index strain_size() const override;
+  void couple(Couplings& couplings) const override;
+  Potentials measure(const Points& displacement, const StrainRate& rate,
+                     std::span<double> strain) const override;
+  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override;
+  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+                   NodeMatrix& hessian) const override;
+  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override;
+  void add_projective_matrix(double span, NodeMatrix& matrix) const override;
+  void add_nodal_stiffness(Vector& stiffness) const override;
+  std::vector<ElementStress> stresses(const Points& displacement) const override;
+
+ private:
+  /// The triangles and hinges at one displacement.
+  struct Evaluation {
+    std::vector<TriangleResponse> triangles;
+    Vector angles;   ///< From rest.
+    Vector loaded;   ///< With the viscous part.
+    Vector moments;  ///< Per length of the edge, N.
+    double viscosity = 0;
+
+    Matrix3 edges(std::size_t face) const;
+    Vector3 tension(std::size_t face) const;
+  };
+
+  /// An angle's derivatives by the hinge's nodes.
+  struct Hinge {
+    std::array<int, 4> nodes;
+    Eigen::Matrix<double, 3, 4> gradient;
+  };
+
+  /// The result belongs to the calling thread, and lasts until its next call. They write the edges' `strain`,
+  /// if given.
+  Evaluation& stretch(const Points& displacement, const StrainRate& rate,
+                      std::span<double> strain = {}) const;
+  Evaluation& evaluate(const Points& displacement, const StrainRate& rate,
+                       std::span<double> strain = {}) const;
+
+  Index angle_count() const { return static_cast<Index>(hinges_.size() * batch_size); }
+  const Triangle& nodes_of(std::size_t face) const {
+    return batches_[face / batch_size].nodes[face % batch_size];
+  }
+  std::array<int, 4> nodes_of(const Edge& edge) const;
+  Matrix3 stiffness_of(std::size_t face) const;
+
+  /// `edges(face)` gives a face's three edges.
+  template <class Edges>
+  std::vector<Hinge> hinges(const Edges& edges) const;
+  std::vector<Hinge> flat_hinges() const;
+  void add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix& matrix) const;
+  Vector bending_diagonal(Index nodes) const;
+
+  ShellProperties properties_;
+  int first_node_;
+  Topology topology_;
+  std::vector<Chart> charts_;
+  std::vector<TriangleBatch> batches_;
+  std::vector<HingeBatch> hinges_;
+  Eigen::SparseMatrix<double, Eigen::RowMajor> bending_;
+  Vector rest_angles_;
+  Vector nodal_bending_;  ///< N/m
+};
+
+}  // namespace slipstick

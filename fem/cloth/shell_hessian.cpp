@@ -1,0 +1,209 @@
+// The second derivatives of a Shell, their stand-ins, and the pattern that they fill.
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/Geometry>
+#include <algorithm>
+
+#include "fem/cloth/shell.h"
+
+namespace slipstick {
+namespace {
+
+using Matrix9 = Eigen::Matrix<double, 9, 9>;
+using Rows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+/// Entry (k, i) is the derivative of edge k by corner i.
+Matrix3 incidence() { return (Matrix3() << 0, -1, 1, 1, 0, -1, -1, 1, 0).finished(); }
+
+/// Column k is the derivative of edge k's strain by the corners.
+Eigen::Matrix<double, 9, 3> strain_gradient(const Matrix3& edges) {
+  Eigen::Matrix<double, 9, 3> gradient;
+  for (Index i = 0; i < 3; ++i) gradient.middleRows<3>(3 * i) = edges * incidence().col(i).asDiagonal();
+  return gradient;
+}
+
+/// Column i is the gradient of corner i's shape function, turned a quarter, times the root of the area.
+Chart weighted_slopes(const Chart& corners) { return edges_of(corners) / (2 * std::sqrt(area_of(corners))); }
+
+/// The stiffness that tension gives against turning, between each two corners.
+Matrix3 geometric_stiffness(const Chart& corners, const Vector3& tension, Curvature curvature) {
+  if (curvature == Curvature::exact) return incidence().transpose() * tension.asDiagonal() * incidence();
+  Chart turned = edges_of(corners).colwise().reverse();
+  turned.row(0) *= -1;
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d> stress;
+  stress.computeDirect(turned * tension.asDiagonal() * turned.transpose() / area_of(corners));
+  const Chart slopes = stress.eigenvectors().transpose() * weighted_slopes(corners);
+  return slopes.transpose() * stress.eigenvalues().cwiseMax(0).asDiagonal() * slopes;
+}
+
+/// A face's part of Σ moment ∇²θ, from the moments per length. The unsymmetric parts of a hinge's two faces
+/// cancel.
+Matrix9 moment_stiffness(const Matrix3& edges, const Vector3& moments) {
+  const Vector3 area = edges.col(0).cross(edges.col(1));
+  const Vector3 lever = area / area.squaredNorm();
+  const Matrix3 mirror = (Matrix3::Identity() - 2 * area * lever.transpose()) / area.squaredNorm();
+  Vector3 torque = Vector3::Zero();
+  std::array<Matrix3, 3> torque_by_edge;
+  for (Index k = 0; k < 3; ++k) {
+    const Vector3 along = edges.col(k).normalized();
+    torque += moments[k] * edges.col(k);
+    torque_by_edge[k] = moments[k] * (Matrix3::Identity() - along * along.transpose());
+  }
+  Matrix9 stiffness;
+  for (Index j = 0; j < 3; ++j) {
+    const Matrix3 lever_by_corner = mirror * cross_matrix(edges.col(j));
+    const Matrix3 torque_by_corner = torque_by_edge[(j + 1) % 3] - torque_by_edge[(j + 2) % 3];
+    for (Index i = 0; i < 3; ++i) {
+      stiffness.block<3, 3>(3 * i, 3 * j) =
+          edges.col(i).dot(torque) * lever_by_corner +
+          lever * (incidence()(i, j) * torque + torque_by_corner * edges.col(i)).transpose();
+    }
+  }
+  return (stiffness + stiffness.transpose()) / 2;
+}
+
+}  // namespace
+
+std::array<int, 4> Shell::nodes_of(const Edge& edge) const {
+  const std::size_t last = edge.is_border() ? 0 : 1;
+  return {first_node_ + edge.ends[0], first_node_ + edge.ends[1], nodes_of(edge.faces[0])[edge.sides[0]],
+          nodes_of(edge.faces[last])[edge.sides[last]]};
+}
+
+template <class Edges>
+std::vector<Shell::Hinge> Shell::hinges(const Edges& edges) const {
+  std::vector<Hinge> all;
+  all.reserve(topology_.edges.size());
+  for (const Edge& edge : topology_.edges) {
+    Hinge& hinge = all.emplace_back(Hinge{nodes_of(edge), Eigen::Matrix<double, 3, 4>::Zero()});
+    for (Index wing = 0; wing < 2 && !edge.is_border(); ++wing) {
+      const Matrix3 e = edges(edge.faces[wing]);
+      const Vector3 area = e.col(0).cross(e.col(1));
+      const Index k = edge.sides[wing];
+      const Vector3 slopes = e.transpose() * e.col(k).normalized() / area.squaredNorm();
+      hinge.gradient.col(2 + wing) = slopes[k] * area;
+      hinge.gradient.col(wing) += slopes[(k + 1) % 3] * area;
+      hinge.gradient.col(1 - wing) += slopes[(k + 2) % 3] * area;
+    }
+  }
+  return all;
+}
+
+/// Each laid flat in the xy plane, so that only the gradients' last row is not zero.
+std::vector<Shell::Hinge> Shell::flat_hinges() const {
+  return hinges([&](int face) {
+    return (Matrix3() << edges_of(charts_[face]), Eigen::RowVector3d::Zero()).finished();
+  });
+}
+
+void Shell::couple(Couplings& couplings) const {
+  for (std::size_t face = 0; face < charts_.size(); ++face) join(nodes_of(face), couplings);
+  for (Index e = 0; e < std::ssize(topology_.edges); ++e) {
+    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
+      for (const int node : nodes_of(topology_.edges[e])) {
+        for (const int other : nodes_of(topology_.edges[entry.col()])) insert_sorted(other, couplings[node]);
+      }
+    }
+  }
+}
+
+void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix& matrix) const {
+  std::vector<std::pair<int, Vector3>> moment_gradient;
+  for (Index e = 0; e < std::ssize(hinges); ++e) {
+    moment_gradient.clear();
+    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
+      const Hinge& other = hinges[entry.col()];
+      for (Index i = 0; i < 4; ++i) {
+        auto found = std::ranges::find(moment_gradient, other.nodes[i], &std::pair<int, Vector3>::first);
+        if (found == moment_gradient.end())
+          found = moment_gradient.emplace(found, other.nodes[i], Vector3::Zero());
+        found->second += weight * entry.value() * other.gradient.col(i);
+      }
+    }
+    for (const auto& [node, gradient] : moment_gradient) {
+      for (Index i = 0; i < 4; ++i)
+        matrix.block(node, hinges[e].nodes[i]).noalias() += gradient * hinges[e].gradient.col(i).transpose();
+    }
+  }
+}
+
+Vector Shell::bending_diagonal(Index nodes) const {
+  const std::vector<Hinge> flat = flat_hinges();
+  Vector diagonal = Vector::Zero(nodes);
+  for (Index e = 0; e < std::ssize(flat); ++e) {
+    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
+      const Hinge& other = flat[entry.col()];
+      for (Index k = 0; k < 16; ++k) {
+        if (flat[e].nodes[k / 4] != other.nodes[k % 4]) continue;
+        diagonal[other.nodes[k % 4] - first_node_] +=
+            entry.value() * flat[e].gradient(2, k / 4) * other.gradient(2, k % 4);
+      }
+    }
+  }
+  return diagonal;
+}
+
+void Shell::add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+                        NodeMatrix& hessian) const {
+  const Evaluation& now = evaluate(displacement, rate);
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Matrix3 edges = now.edges(face);
+    const Eigen::Matrix<double, 9, 3> gradient = strain_gradient(edges);
+    const Eigen::Matrix<double, 9, 3> weighted =
+        gradient.lazyProduct((1 + now.viscosity) * stiffness_of(face));
+    Matrix9 local = weighted.lazyProduct(gradient.transpose());
+    const Matrix3 geometric = geometric_stiffness(charts_[face], now.tension(face), curvature);
+    for (Index k = 0; k < 9; ++k)
+      local.block<3, 3>(3 * (k % 3), 3 * (k / 3)).diagonal().array() += geometric(k);
+    if (curvature == Curvature::exact)
+      local += moment_stiffness(edges, now.moments(topology_.face_edges[face]));
+    hessian.add(nodes_of(face), local);
+  }
+  add_bending(hinges([&](int face) { return now.edges(face); }), 1 + now.viscosity, hessian);
+}
+
+void Shell::add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const {
+  const Evaluation& now = stretch(displacement, {});
+  const double weight = 1 + properties_.stiffness_damping / span;
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Matrix3 edges = now.edges(face);
+    const Matrix3 k = weight * stiffness_of(face);
+    const Vector3 tension = now.tension(face);
+    for (Index i = 0; i < 3; ++i) {
+      const Index a = (i + 1) % 3;
+      const Index b = (i + 2) % 3;
+      Matrix3& block = blocks[nodes_of(face)[i]];
+      block.noalias() += (k(a, a) * edges.col(a) - k(a, b) * edges.col(b)) * edges.col(a).transpose();
+      block.noalias() += (k(b, b) * edges.col(b) - k(a, b) * edges.col(a)) * edges.col(b).transpose();
+      block.diagonal().array() += std::abs(tension[a] + tension[b]);
+    }
+  }
+  for (Index vertex = 0; vertex < nodal_bending_.size(); ++vertex)
+    blocks[first_node_ + vertex].diagonal().array() += weight * nodal_bending_[vertex];
+}
+
+void Shell::add_projective_matrix(double span, NodeMatrix& matrix) const {
+  const double weight = 1 + properties_.stiffness_damping / span;
+  const double modulus = std::max(properties_.membrane.diagonal().maxCoeff(), 2 * properties_.membrane(2, 2));
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Chart slopes = weighted_slopes(charts_[face]);
+    const Matrix3 laplacian = weight * modulus * slopes.transpose() * slopes;
+    for (Index k = 0; k < 9; ++k)
+      matrix.block(nodes_of(face)[k % 3], nodes_of(face)[k / 3]).diagonal().array() += laplacian(k);
+  }
+  std::vector<Hinge> flat = flat_hinges();
+  for (Index axis = 0; axis < 3; ++axis) {
+    add_bending(flat, weight, matrix);
+    for (Hinge& hinge : flat) hinge.gradient.row(2 - axis).swap(hinge.gradient.row((4 - axis) % 3));
+  }
+}
+
+void Shell::add_nodal_stiffness(Vector& stiffness) const {
+  stiffness.segment(first_node_, nodal_bending_.size()) += nodal_bending_;
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    stiffness(nodes_of(face)) += properties_.membrane.diagonal().maxCoeff() *
+                                 weighted_slopes(charts_[face]).colwise().squaredNorm().transpose();
+  }
+}
+
+}  // namespace slipstick

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <Eigen/SparseCore>
+#include <memory>
+
+namespace slipstick {
+
+/// LU by UMFPACK, for matrices that may be unsymmetric or indefinite.
+class SparseLu {
+ public:
+  /// False if the matrix is singular or not finite.
+  bool factor(Eigen::SparseMatrix<double> matrix);
+  Vector solve(const Vector& right_side) const;
+
+ private:
+  std::shared_ptr<void> factors_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "fem/assembly/node_matrix.h"
+#include "geometry/mesh/mesh.h"
+
+namespace slipstick {
+
+/// The surface triangles whose three corners are all among `nodes`, which ascend.
+std::vector<Triangle> faces_within(std::span<const Triangle> surface, std::span<const int> nodes);
+
+/// The fraction of a total force that each of `nodes` takes: by area if they cover faces of the surface, by
+/// length if they cover only its edges, and otherwise equally.
+Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes);
+
+/// A triangle's outward area vector in the deformed state. Rest positions are subtracted first, so that it
+/// is as accurate far from the origin.
+Vector3 deformed_area(const Points& rest, const Points& displacement, const Triangle& face);
+
+/// A pressure (Pa) that pushes inwards on faces and follows them as they turn and stretch.
+void add_pressure_force(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+                        double pressure, Points& force);
+
+/// The symmetric part of −∂force/∂x. On a closed surface, or one with a held rim, that is all of it.
+void add_pressure_stiffness(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+                            double pressure, NodeMatrix& stiffness);
+
+/// Air that presses on both sides of faces with `coefficient` |wₙ| wₙ, where wₙ is its velocity along a
+/// face's normal, relative to the face.
+struct Airflow {
+  Vector3 velocity;
+  double coefficient;  ///< Half the density times the drag coefficient, kg/m³.
+};
+
+void add_wind_force(const Points& rest, const Points& displacement, const Points& velocity,
+                    std::span<const Triangle> faces, const Airflow& air, Points& force);
+
+/// Adds `weight` times −∂force/∂velocity.
+void add_wind_damping(const Points& rest, const Points& displacement, const Points& velocity,
+                      std::span<const Triangle> faces, const Airflow& air, double weight, NodeMatrix& matrix);
+
+}  // namespace slipstick

@@ -1,0 +1,65 @@
+#include "fem/materials/tangents.h"
+
+#include <slipstick/jacobians.h>
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+
+#include "geometry/calculus/rotation.h"
+
+namespace slipstick {
+
+Matrix3 matrix_of(const MatrixBatch& batch, std::size_t element) {
+  Matrix3 matrix;
+  for (Index entry = 0; entry < 9; ++entry) matrix(entry) = batch(element, entry);
+  return matrix;
+}
+
+Matrix9 outer_square(const Matrix3& m) {
+  const Vector9 flat = m.reshaped();
+  return flat * flat.transpose();
+}
+
+Determinant determinant(const Matrix3& f) {
+  TetVertices spanned;
+  spanned << Vector3::Zero(), f;
+  return {6 * signed_volume(spanned), 6 * volume_gradient(spanned).rightCols<3>(),
+          6 * volume_hessian(spanned).bottomRightCorner<9, 9>()};
+}
+
+Matrix9 rotation_gradient(const Matrix3& f) {
+  // One twist for each pair of principal directions (Kim and Eberle, Dynamic Deformables). R jumps where
+  // two singular values sum to zero; the floor keeps the matrix finite there.
+  const auto [u, sigma, v] = signed_svd(f);
+  Matrix9 gradient = Matrix9::Zero();
+  for (Index i = 0; i < 3; ++i) {
+    const Index j = (i + 1) % 3;
+    const Matrix3 twist = u.col(i) * v.col(j).transpose() - u.col(j) * v.col(i).transpose();
+    gradient += outer_square(twist) / std::max(sigma[i] + sigma[j], 1e-6);
+  }
+  return gradient;
+}
+
+Matrix9 green_tangent(const Matrix3& f, const Matrix3& second_piola, double mu) {
+  const Matrix3 left_stretch = mu * f * f.transpose();
+  Matrix9 tangent;
+  for (Index j = 0; j < 3; ++j) {
+    for (Index l = 0; l < 3; ++l) {
+      Matrix3 block = mu * f.col(l) * f.col(j).transpose();
+      block.diagonal().array() += second_piola(j, l);
+      if (j == l) block += left_stretch;
+      tangent.block<3, 3>(3 * j, 3 * l) = block;
+    }
+  }
+  return tangent;
+}
+
+Matrix9 positive_part(const Matrix9& tangent) {
+  if (tangent.llt().info() == Eigen::Success) return tangent;
+  const Eigen::SelfAdjointEigenSolver<Matrix9> eigen(tangent);
+  const Matrix9 scaled = eigen.eigenvectors() * eigen.eigenvalues().cwiseMax(0).asDiagonal();
+  return scaled.lazyProduct(eigen.eigenvectors().transpose());
+}
+
+}  // namespace slipstick

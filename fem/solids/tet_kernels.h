@@ -1,0 +1,49 @@
+#pragma once
+
+#include <slipstick/batch.h>
+
+#include <cstdint>
+#include <vector>
+
+// The SIMD kernels that carry a batch of linear tetrahedra from nodal displacements to nodal forces.
+namespace slipstick {
+
+/// Symmetric tensors: xx, yy, zz, xy, yz, xz.
+using StrainBatch = Batch<6>;
+
+struct TetBatch {
+  MatrixBatch inverse_edges{};  ///< The inverse of (X1 − X0, X2 − X0, X3 − X0) at rest.
+  ScalarBatch volume{};         ///< At rest, m³.
+  std::array<std::array<std::uint8_t, 4>, batch_size> corners{};  ///< Positions in `nodes`.
+  std::vector<int> nodes;
+  std::size_t count = 0;
+  std::size_t first_slot = 0;  ///< The total length of `nodes` in the batches before this one.
+};
+
+/// All that is known of a batch at one displacement.
+struct TetResponse {
+  MatrixBatch h;  ///< The displacement gradient F − I.
+  MaterialResponse material;
+  StrainBatch strain;
+  StrainBatch strain_change;  ///< From the strain rate's base.
+  ScalarBatch tension;        ///< k θ, Pa.
+  ScalarBatch swelling;       ///< The trace of `strain_change`.
+};
+
+/// How stiffness damping turns a change of strain into a second Piola stress.
+struct Viscosity {
+  Lame moduli{0, 0};  ///< Lamé's constants times β / span.
+  bool finite_strain = true;
+};
+
+/// Fills `h`. `displacement` has three numbers for each node of the scene.
+void displacement_gradient(const TetBatch& tets, const double* displacement, TetResponse& response);
+
+/// Fills `strain`, `strain_change` and `swelling`: Green's strain, or else the small strain.
+void measure_strain(bool finite_strain, const double* base, TetResponse& response);
+
+/// Writes the gradient of the potentials, three numbers for each of `tets.nodes`.
+void nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
+                    double* gradient);
+
+}  // namespace slipstick
