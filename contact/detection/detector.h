@@ -1,0 +1,59 @@
+#pragma once
+
+#include "contact/detection/obstacle_detector.h"
+#include "contact/detection/passage.h"
+
+namespace slipstick {
+
+/// All that detection knows of a scene.
+struct Scenery {
+  const Surfaces& surfaces;
+  std::span<const Obstacle> obstacles;
+  std::span<const SurfaceNode> solid_nodes;
+  const Points& rest;
+};
+
+/// Finds the touches of one step, and checks each solution against the true geometry.
+class Detector {
+ public:
+  Detector(const Scenery& scenery, const Allowances& allowances, const Points& start, double start_time,
+           double end_time);
+
+  /// Lists what touches now or comes near on the way to the displacement `end`.
+  void look_ahead(const Points& end);
+
+  /// By key. After a solve, the caller sets their `force` and `pressed`.
+  std::span<Touch> touches() { return touches_; }
+
+  /// Checks the solution of pass number `pass`. If false, `touches` has changed, and wants another solve.
+  bool confirm(const Points& end, int pass);
+
+  /// Those of the latest check.
+  const std::vector<std::array<int, 4>>& crossings() const { return crossings_; }
+
+  /// The deepest at the displacement of the latest check, m.
+  double penetration(const Points& end) const;
+
+  /// Two touches on obstacles that face each other and leave a node no room, if there are any.
+  std::optional<std::pair<Touch, Touch>> find_pinch() const;
+
+  /// The step's motion, if it ends at `end`.
+  Passage passage_to(const Points& end) const;
+
+ private:
+  Findings search(const Points& end, bool insists) const;
+  void gather(std::vector<Touch> touches);
+
+  Scenery scenery_;
+  const Allowances& allowances_;
+  const Points& start_;
+  double start_time_;
+  double end_time_;
+  ObstacleDetector solids_on_shapes_;
+  std::vector<Proximity> proximities_;
+  std::vector<Touch> touches_;
+  std::vector<std::array<int, 4>> crossings_;
+  double penetration_ = 0;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "contact/detection/surfaces.h"
+#include "geometry/collision/closest.h"
+#include "geometry/simd/parallel.h"
+
+namespace slipstick {
+
+/// A vertex and a face, or two edges, that share no vertex.
+struct FeaturePair {
+  PairKind kind;
+  std::array<int, 2> features;  ///< Their numbers in the Surfaces.
+  std::array<int, 4> vertices;
+
+  PairVertices in(const Points& positions) const { return positions(Eigen::all, vertices); }
+};
+
+/// The broad phase: the pairs whose boxes may meet as the vertices move from `start` to `end`.
+class FeaturePairs {
+ public:
+  /// `reach` widens each vertex's box.
+  FeaturePairs(const Surfaces& surfaces, const Points& start, const Points& end, const Vector& reach);
+
+  /// Leaves out the pairs of faces around each inner vertex whose faces stay within 40° of one plane all the
+  /// way. They can neither cross nor face each other, and they are most of what a smooth sheet's boxes find.
+  void skip_smooth_fans(const Points& start, const Points& end);
+
+  template <class Visit>
+  void for_each_face_pair(Bvh::Branches roots, const Visit& visit) const {
+    surfaces_.hierarchy.for_each_overlap(roots, boxes_, visit);
+  }
+
+  template <class Visit>
+  void for_each(Bvh::Branches roots, const Visit& visit) const {
+    for_each_face_pair(roots, [&](int face, int other) {
+      if (share_smooth_fan(face, other)) return;
+      visit_corners(face, other, visit);
+      visit_corners(other, face, visit);
+      visit_edges(face, other, visit);
+    });
+  }
+
+  /// Calls `examine(pair, found)` on all threads. What it appends comes back in an order that does not depend
+  /// on them.
+  template <class Found, class Examine>
+  std::vector<Found> collect(std::vector<Bvh::Branches> roots, const Examine& examine) const {
+    const bool is_large = surfaces_.faces.size() > 1000;
+    const auto tasks = surfaces_.hierarchy.divide(std::move(roots), boxes_, is_large ? 64 : 1);
+    std::vector<std::vector<Found>> by_task(tasks.size());
+    for_each_index(tasks.size(), is_large ? 1 : tasks.size() + 1, [&](std::size_t t) {
+      for_each(tasks[t], [&](const FeaturePair& pair) { examine(pair, by_task[t]); });
+    });
+    std::vector<Found> all;
+    for (const std::vector<Found>& found : by_task) all.insert(all.end(), found.begin(), found.end());
+    return all;
+  }
+
+ private:
+  bool share_smooth_fan(int face, int other) const {
+    const auto [a, b, c] = surfaces_.faces[other];
+    int shared = 0;
+    for (const int vertex : surfaces_.faces[face])
+      shared |= is_smooth_[vertex] & (int{vertex == a} | int{vertex == b} | int{vertex == c});
+    return shared != 0;
+  }
+
+  bool owns(int face, int bit) const {
+    return (surfaces_.owned[face] >> static_cast<unsigned>(bit) & 1U) != 0;
+  }
+
+  template <class Visit>
+  void visit_corners(int owner, int face, const Visit& visit) const {
+    const auto [a, b, c] = surfaces_.faces[face];
+    for (int k = 0; k < 3; ++k) {
+      const int vertex = surfaces_.faces[owner][k];
+      if (!owns(owner, k) || vertex == a || vertex == b || vertex == c) continue;
+      if (vertex_boxes_[vertex].may_meet(face_boxes_[face]))
+        visit(FeaturePair{PairKind::vertex_face, {vertex, face}, {vertex, a, b, c}});
+    }
+  }
+
+  template <class Visit>
+  void visit_edges(int face, int other, const Visit& visit) const {
+    const Triangle& first = surfaces_.faces[face];
+    const Triangle& second = surfaces_.faces[other];
+    for (int k = 0; k < 3; ++k) {
+      if (!owns(face, 3 + k)) continue;
+      const int a = first[(k + 1) % 3];
+      const int b = first[(k + 2) % 3];
+      const MovingBox box = vertex_boxes_[a] | vertex_boxes_[b];
+      for (int l = 0; l < 3; ++l) {
+        const int c = second[(l + 1) % 3];
+        const int d = second[(l + 2) % 3];
+        if (!owns(other, 3 + l) || a == c || a == d || b == c || b == d) continue;
+        if (!box.may_meet(vertex_boxes_[c] | vertex_boxes_[d])) continue;
+        const auto& edges = surfaces_.topology.face_edges;
+        visit(FeaturePair{PairKind::edge_edge, {edges[face][k], edges[other][l]}, {a, b, c, d}});
+      }
+    }
+  }
+
+  const Surfaces& surfaces_;
+  std::vector<MovingBox> vertex_boxes_;
+  std::vector<MovingBox> face_boxes_;
+  std::vector<MovingBox> boxes_;
+  std::vector<std::uint8_t> is_smooth_;  ///< By vertex.
+};
+
+}  // namespace slipstick

@@ -1,0 +1,199 @@
+#include "contact/detection/obstacle_detector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fem/loads/surface_loads.h"
+
+namespace slipstick {
+
+namespace {
+
+/// A face bears a node this far beyond its edge, in elements. The edge is then under the body's own surface,
+/// where nearly all of its force would go to that node.
+constexpr double overhang = 0.05;
+
+}  // namespace
+
+/// A node's way through the step, in an obstacle's frame.
+struct ObstacleDetector::Path {
+  const Shape& shape;
+  Proximity pair;
+  Vector3 from;
+  Vector3 to;
+  Distance at_start;
+  Distance at_end;
+  std::vector<Face> faces;  ///< Those that could bear the node, the one that it ends farthest outside first.
+
+  Proximity on(const Face& plane) const { return {pair.obstacle, pair.node, plane, pair.tolerance}; }
+  Proximity plane_at(const Vector3& point, const Distance& there) const {
+    return on({there.normal, there.normal.dot(point) - there.value});
+  }
+
+  /// Where the node first comes within `margin`. A negative margin asks for that depth.
+  std::optional<Vector3> approach(double margin) const {
+    // The distance is convex along the path, so it lies above its tangent at the start.
+    if (at_start.value + std::min(0.0, at_start.normal.dot(to - from)) > margin) return std::nullopt;
+    return first_approach(shape, from, to, margin);
+  }
+
+  bool goes_in() const {
+    if (!faces.empty()) return faces.front().gap(to) < -pair.tolerance;
+    return at_end.value < -pair.tolerance || (at_start.value > pair.tolerance && approach(-pair.tolerance));
+  }
+
+  /// The margin takes in the nodes that the solve may yet bring into contact.
+  std::optional<Proximity> nearby_plane() const {
+    if (!faces.empty()) {
+      const Face& face = faces.front();
+      if (face.gap(to) > pair.tolerance + 0.25 * std::abs(face.gap(from) - face.gap(to))) return std::nullopt;
+      return on(face);
+    }
+    std::optional<Vector3> met = approach(0);
+    if (!met) met = approach(pair.tolerance + 0.25 * std::abs(at_start.value - at_end.value));
+    if (!met) return std::nullopt;
+    // The plane under the end of the path saves a solve, unless that is on another side of the shape.
+    const Distance there = distance(shape, *met);
+    return there.normal.dot(at_end.normal) > 0.9 ? plane_at(to, at_end) : plane_at(*met, there);
+  }
+
+  /// Brings a known plane up to date. False if the solve pressed the node on it wrongly.
+  bool revise(Proximity& known) const {
+    if (std::ranges::count(faces, known.plane) > 0) {
+      // A node that is stopped by one face but clears another only grazes their edge, as on a seam in a
+      // floor.
+      const auto cleared = std::ranges::find_if(
+          faces, [&](const Face& face) { return face != known.plane && face.gap(to) >= -pair.tolerance; });
+      if (!known.pressed || known.switched || cleared == faces.end()) return true;
+      known.plane = *cleared;
+      known.switched = true;
+      return false;
+    }
+    // A node that ends behind its plane was not solved for properly, and may be nearer the wrong side.
+    const double gap = known.plane.gap(to);
+    if (gap < -pair.tolerance && known.plane.normal.dot(at_end.normal) <= 0.9) return true;
+    known.plane = plane_at(to, at_end).plane;
+    return !known.pressed || at_end.value - gap <= pair.tolerance;
+  }
+};
+
+ObstacleDetector::ObstacleDetector(std::span<const Obstacle> obstacles, std::span<const SurfaceNode> surface,
+                                   const Points& rest, const Points& start, double start_time,
+                                   double end_time)
+    : obstacles_(obstacles), surface_(surface), rest_(rest), start_(start) {
+  for (const Obstacle& obstacle : obstacles) {
+    start_poses_.push_back(obstacle.pose(start_time));
+    end_poses_.push_back(obstacle.pose(end_time));
+  }
+}
+
+ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& node,
+                                              const Points& end) const {
+  const Shape& shape = *obstacles_[obstacle].shape;
+  const Pose& before = start_poses_[obstacle];
+  const Pose& after = end_poses_[obstacle];
+  Vector3 from = before.to_local(rest_.col(node.node), start_.col(node.node));
+  Distance at_start = distance(shape, from);
+  if (obstacles_[obstacle].motion.turn) {
+    // A shape that spins within its own outline sweeps nothing, though the node's chord would cut it.
+    const Vector3 unspun = after.rotation.transpose() * (before.rotation * from);
+    if (const Distance there = distance(shape, unspun);
+        std::abs(there.value - at_start.value) <= node.tolerance) {
+      from = unspun;
+      at_start = there;
+    }
+  }
+  const Vector3 to = after.to_local(rest_.col(node.node), end.col(node.node));
+  Path way{shape, {obstacle, node.node, {}, node.tolerance}, from, to, at_start, distance(shape, to)};
+
+  // At an edge, the nearest point gives no sure normal. A face bears the node if the node starts in front of
+  // it, and the body's surface there looks towards it and reaches over it.
+  const double reach = overhang * node.element_size;
+  if (way.at_end.value > reach + (to - from).norm()) return way;
+  const auto reaches_over = [&](const Face& face) {
+    const auto is_over = [&](const Vector3& point) {
+      return distance(shape, point - face.gap(point) * face.normal).value <= node.tolerance;
+    };
+    const auto neighbour_is_over = [&](int other) {
+      return is_over(before.to_local(rest_.col(other), start_.col(other)));
+    };
+    return is_over(to) || std::ranges::any_of(node.faces, [&](const Triangle& around) {
+             return std::ranges::any_of(around, neighbour_is_over);
+           });
+  };
+  way.faces = edged_faces(shape);
+  std::erase_if(way.faces, [&](const Face& face) {
+    return face.gap(from) < -1e-4 * node.element_size ||
+           way.at_end.value - std::max(face.gap(to), 0.0) > reach ||
+           (before.rotation * face.normal).dot(outward(node)) > -0.1 || !reaches_over(face);
+  });
+  std::ranges::stable_sort(way.faces, std::greater(), [&](const Face& face) { return face.gap(to); });
+  return way;
+}
+
+Vector3 ObstacleDetector::outward(const SurfaceNode& node) const {
+  Vector3 sum = Vector3::Zero();
+  for (const Triangle& face : node.faces) sum += deformed_area(rest_, start_, face);
+  return sum.normalized();
+}
+
+std::vector<Proximity> ObstacleDetector::look_ahead(const Points& end) const {
+  std::vector<Proximity> found;
+  for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
+    if (!obstacles_[obstacle].shape) continue;
+    for (const SurfaceNode& node : surface_) {
+      if (const auto plane = path(obstacle, node, end).nearby_plane()) found.push_back(*plane);
+    }
+  }
+  return found;
+}
+
+bool ObstacleDetector::confirm(const Points& end, std::vector<Proximity>& found) const {
+  bool holds = true;
+  std::vector<Proximity> updated;
+  auto known = found.begin();
+  for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
+    if (!obstacles_[obstacle].shape) continue;
+    for (const SurfaceNode& node : surface_) {
+      const Path way = path(obstacle, node, end);
+      if (known == found.end() || known->obstacle != obstacle || known->node != node.node) {
+        const auto plane = way.nearby_plane();
+        if (plane) updated.push_back(*plane);
+        if (plane && way.goes_in()) holds = false;
+        continue;
+      }
+      if (!way.revise(updated.emplace_back(*known))) holds = false;
+      ++known;
+    }
+  }
+  if (!holds) found = std::move(updated);
+  return holds;
+}
+
+Touch ObstacleDetector::touch(const Proximity& near) const {
+  const Shape& shape = *obstacles_[near.obstacle].shape;
+  const Pose& after = end_poses_[near.obstacle];
+  const Vector3 local = start_poses_[near.obstacle].to_local(rest_.col(near.node), start_.col(near.node));
+  const bool is_on_face = std::ranges::count(edged_faces(shape), near.plane) > 0;
+  return {.site = {.key = key(near), .nodes = {near.node}, .weights = {1}},
+          .normal = after.rotation * near.plane.normal,
+          .start_gap = is_on_face ? near.plane.gap(local) : distance(shape, local).value,
+          .still_gap = near.plane.gap(after.to_local(rest_.col(near.node), start_.col(near.node))),
+          .thickness = 0,
+          .tolerance = near.tolerance,
+          .slack = near.tolerance};
+}
+
+double ObstacleDetector::penetration(const Points& end) const {
+  double deepest = 0;
+  for (std::size_t obstacle = 0; obstacle < obstacles_.size(); ++obstacle) {
+    if (!obstacles_[obstacle].shape) continue;
+    for (const SurfaceNode& node : surface_) {
+      const Vector3 local = end_poses_[obstacle].to_local(rest_.col(node.node), end.col(node.node));
+      deepest = std::max(deepest, -distance(*obstacles_[obstacle].shape, local).value);
+    }
+  }
+  return deepest;
+}
+
+}  // namespace slipstick

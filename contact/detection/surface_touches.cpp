@@ -1,0 +1,345 @@
+// The narrow phase between triangles. A pair that stays clear is linearised where the passage ends, so that
+// its gap there is exact. One that would go deep is linearised where it first does.
+
+#include <cmath>
+
+#include "contact/detection/feature_pairs.h"
+#include "contact/detection/passage.h"
+#include "geometry/collision/continuous.h"
+
+namespace slipstick {
+namespace {
+
+/// Sines by which a normal may leave a feature's normal cone. A plane's normal is right even if a neighbour
+/// is nearer, while a leaning one would brake what slides past.
+constexpr double plane_leeway = 0.25;
+constexpr double corner_leeway = 0.05;
+
+/// Of the distance that two cores keep at rest: what counts as deep, and what the guard takes for a crossing.
+constexpr double deep = 0.5;
+constexpr double crossed = 0.02;
+
+struct Finding {
+  FeaturePair pair;
+  std::optional<Touch> touch;
+  double time;  ///< Of the touch's linearisation.
+  bool crosses;
+};
+
+class NarrowPhase {
+ public:
+  NarrowPhase(const Passage& passage, Points start, Points end)
+      : passage_(passage),
+        surfaces_(passage.surfaces),
+        start_(std::move(start)),
+        end_(std::move(end)),
+        start_cores_(surfaces_.cores(start_)),
+        end_cores_(surfaces_.cores(end_)) {}
+
+  std::vector<Finding> search(std::vector<Bvh::Branches> roots) const {
+    Vector reach = 2.5 * surfaces_.skins;
+    for (const Surfaces::Part& part : surfaces_.parts)
+      reach.segment(part.first_vertex, part.vertex_count).array() +=
+          (1.5 + 2 * passage_.look_out) * part.radius;
+    FeaturePairs pairs(surfaces_, start_cores_, end_cores_, reach);
+    pairs.skip_smooth_fans(start_cores_, end_cores_);
+    return pairs.collect<Finding>(
+        std::move(roots),
+        [&](const FeaturePair& pair, std::vector<Finding>& found) { examine(pair, found); });
+  }
+
+  /// The pair's touch at the start, if it is near then.
+  std::optional<Touch> touch_at_start(const FeaturePair& pair) const {
+    const Spacing spacing = spacing_of(pair);
+    const ClosestPoints closest = closest_points(pair.kind, pair.in(start_cores_));
+    if (closest.distance > 1.5 * spacing.cores()) return std::nullopt;
+    return touch_at(pair, spacing, 0, closest, false);
+  }
+
+ private:
+  /// How far apart a pair's cores are when it just touches.
+  struct Spacing {
+    double thickness;
+    double skin;
+    double cores() const { return thickness + skin; }
+  };
+
+  Spacing spacing_of(const FeaturePair& pair) const {
+    const Surfaces::Part& first = surfaces_.part_of(pair.vertices[0]);
+    const Surfaces::Part& second = surfaces_.part_of(pair.vertices[3]);
+    const Index row = first.is_sheet() && second.is_sheet() ? Allowances::sheet : Allowances::mesh;
+    double room = 1;
+    std::array<double, 2> skins{INFINITY, INFINITY};
+    for (int k = 0; k < 4; ++k) {
+      const int vertex = pair.vertices[k];
+      if (vertex < surfaces_.node_count) room = std::min(room, passage_.allowances.room(row, vertex));
+      double& skin = skins[k < first_size(pair.kind) ? 0 : 1];
+      skin = std::min(skin, surfaces_.skins[vertex]);
+    }
+    return {room * (first.radius + second.radius), skins[0] + skins[1]};
+  }
+
+  bool is_released(const FeaturePair& pair) const {
+    return std::ranges::max(pair.vertices) >= surfaces_.node_count &&
+           std::ranges::any_of(pair.vertices, [&](int vertex) {
+             return vertex < surfaces_.node_count && passage_.allowances.released[vertex];
+           });
+  }
+
+  static double separation(PairKind kind, const PairVertices& x, const Vector3& normal) {
+    const Eigen::RowVector4d heights = normal.transpose() * x;
+    return kind == PairKind::vertex_face ? heights[0] - heights.tail<3>().maxCoeff()
+                                         : heights.head<2>().minCoeff() - heights.tail<2>().maxCoeff();
+  }
+
+  void examine(const FeaturePair& pair, std::vector<Finding>& found) const {
+    const Spacing spacing = spacing_of(pair);
+    const PairVertices from = pair.in(start_cores_);
+    const PairVertices to = pair.in(end_cores_);
+    const ClosestPoints at_end = closest_points(pair.kind, to);
+    const double before = separation(pair.kind, from, at_end.normal);
+    if (std::min(before, at_end.distance) <= deep * spacing.cores() && examine_deep(pair, spacing, found))
+      return;
+
+    // The margin takes in the pairs that the solve may yet bring together.
+    const double margin = 0.5 * spacing.thickness + 1.5 * spacing.skin +
+                          0.25 * std::max(0.0, before - at_end.distance) +
+                          2 * passage_.look_out * spacing.thickness;
+    if (at_end.distance > spacing.cores() + margin) return;
+    add({pair, touch_at(pair, spacing, 1, at_end, false), 1, false}, found);
+  }
+
+  void add(Finding finding, std::vector<Finding>& found) const {
+    if (is_released(finding.pair)) {
+      finding.crosses = false;
+      if (finding.touch && !holds_released(finding.touch->normal)) return;
+    }
+    if (finding.touch || finding.crosses) found.push_back(std::move(finding));
+  }
+
+  /// False if the pair never gets deep.
+  bool examine_deep(const FeaturePair& pair, const Spacing& spacing, std::vector<Finding>& found) const {
+    const PairVertices from = pair.in(start_cores_);
+    const PairVertices to = pair.in(end_cores_);
+    const double distance = closest_points(pair.kind, from).distance;
+    const auto time = time_of_approach(pair.kind, from, to, deep * std::min(spacing.cores(), distance));
+    if (!time) return false;
+    const auto crossing =
+        time_of_approach(pair.kind, from, to, std::min(crossed * spacing.cores(), distance / 4));
+    const auto touch_then = [&](double when, bool insists) {
+      return touch_at(pair, spacing, when, closest_points(pair.kind, from + when * (to - from)), insists);
+    };
+    Finding finding{pair, touch_then(*time, false), *time, crossing.has_value()};
+    if (!finding.touch && crossing)
+      finding = {pair, touch_then(*crossing, passage_.insists && !is_released(pair)), *crossing, true};
+    add(std::move(finding), found);
+    return true;
+  }
+
+  Vector3 position(int vertex, double time) const {
+    return start_.col(vertex) + time * (end_.col(vertex) - start_.col(vertex));
+  }
+
+  /// `push` is the way that the contact would move the feature. All that adjoins it must lie on that side.
+  bool is_in_vertex_cone(int vertex, const Vector3& push, double time, double leeway) const {
+    const Vector3 x = position(vertex, time);
+    return std::ranges::all_of(surfaces_.neighbours[vertex], [&](int other) {
+      const Vector3 way = position(other, time) - x;
+      const double rise = way.dot(push);
+      return rise * std::abs(rise) >= -leeway * std::abs(leeway) * way.squaredNorm();
+    });
+  }
+
+  bool is_in_edge_cone(int number, const Vector3& push, double time, double leeway) const {
+    const Edge& edge = surfaces_.topology.edges[number];
+    const Vector3 x = position(edge.ends[0], time);
+    const Vector3 along = position(edge.ends[1], time) - x;
+    for (std::size_t wing = 0; wing < (edge.is_border() ? 1U : 2U); ++wing) {
+      Vector3 way = position(surfaces_.faces[edge.faces[wing]][edge.sides[wing]], time) - x;
+      way -= way.dot(along) / along.squaredNorm() * along;
+      if (way.dot(push) < -leeway * way.norm()) return false;
+    }
+    return true;
+  }
+
+  /// Tests the feature that holds one side's point: a face has no cone, and an edge's end has a vertex's.
+  bool is_in_cone(const FeaturePair& pair, int side, const PairWeights& weights, const Vector3& push,
+                  double time, double leeway) const {
+    const int begin = side == 0 ? 0 : first_size(pair.kind);
+    const int end = side == 0 ? first_size(pair.kind) : 4;
+    int count = 0;
+    int used = begin;
+    int unused = begin;
+    for (int k = begin; k < end; ++k) {
+      const bool carries = std::abs(weights[k]) > 1e-12;
+      count += carries ? 1 : 0;
+      (carries ? used : unused) = k;
+    }
+    if (count == 1) return is_in_vertex_cone(pair.vertices[used], push, time, leeway);
+    if (count == 3) return true;
+    const int edge = pair.kind == PairKind::edge_edge
+                         ? pair.features[side]
+                         : surfaces_.topology.face_edges[pair.features[1]][unused - 1];
+    return is_in_edge_cone(edge, push, time, leeway);
+  }
+
+  /// Whether both features are sharper than a right angle, and point at each other.
+  bool are_points(const FeaturePair& pair, const ClosestPoints& closest, double time) const {
+    return is_in_cone(pair, 0, closest.weights, closest.normal, time, -0.75) &&
+           is_in_cone(pair, 1, closest.weights, -closest.normal, time, -0.75);
+  }
+
+  /// Whether the normal pushes each closed surface towards its own core.
+  static bool is_from_outside(PairKind kind, const PairVertices& inwards, const PairWeights& weights,
+                              const Vector3& normal) {
+    const Eigen::Vector4d depths = (inwards.transpose() * normal).cwiseProduct(weights);
+    return depths.head(first_size(kind)).sum() >= 0 && depths.tail(4 - first_size(kind)).sum() >= 0;
+  }
+
+  /// The plane of the true surfaces, if the cores lie over each other along its normal.
+  static std::optional<ClosestPoints> common_plane(PairKind kind, const PairVertices& x,
+                                                   const PairVertices& cores, const ClosestPoints& closest,
+                                                   const Spacing& spacing) {
+    const double cosine = closest.normal.dot(plane_normal(kind, cores));
+    const double overhang = closest.distance * std::sqrt(std::max(0.0, 1 - cosine * cosine));
+    if (std::abs(cosine) < 0.8 || overhang > 0.3 * spacing.skin + 1e-3 * spacing.thickness)
+      return std::nullopt;
+    Vector3 normal = plane_normal(kind, x);
+    if (normal.dot(closest.normal) < 0) normal = -normal;
+    if (normal.dot(closest.normal) < 0.8) return std::nullopt;
+    // Edges that are nearly parallel face each other far beyond their ends.
+    const PairWeights weights = facing_points(kind, x);
+    if ((weights - closest.weights).cwiseAbs().maxCoeff() > 0.25) return std::nullopt;
+    return ClosestPoints{weights, 0, normal};
+  }
+
+  std::optional<Touch> touch_at(const FeaturePair& pair, const Spacing& spacing, double time,
+                                const ClosestPoints& closest, bool insists) const {
+    if (closest.normal.isZero(0)) return std::nullopt;
+    const PairVertices x = (1 - time) * pair.in(start_) + time * pair.in(end_);
+    const PairVertices cores = (1 - time) * pair.in(start_cores_) + time * pair.in(end_cores_);
+    const std::optional<ClosestPoints> plane = common_plane(pair.kind, x, cores, closest, spacing);
+    const ClosestPoints& contact = plane ? *plane : closest;
+    const PairWeights carrying = plane ? PairWeights::Ones() : closest.weights;
+    const double leeway = plane ? plane_leeway : corner_leeway;
+    const bool fits = is_in_cone(pair, 0, carrying, contact.normal, time, leeway) &&
+                      is_in_cone(pair, 1, carrying, -contact.normal, time, leeway) &&
+                      is_from_outside(pair.kind, cores - x, closest.weights, contact.normal);
+    if (!fits && !insists) return std::nullopt;
+
+    // Corners that share no plane meet by their cores, a little later than faces would. Else they would catch
+    // on the seam between two flush bodies.
+    const bool is_blunt = spacing.thickness > 0.1 * spacing.skin;
+    const bool by_cores = !fits || (!plane && !is_blunt && !are_points(pair, closest, time));
+    if (by_cores && closest.distance > 0.9 * spacing.cores()) return std::nullopt;
+    const double full = by_cores ? spacing.thickness + 0.8 * spacing.skin : spacing.thickness;
+
+    // What is already too close comes apart over several steps.
+    const double distance = closest_points(pair.kind, pair.in(start_cores_)).distance;
+    Touch touch = make_touch(pair, contact, by_cores, full, spacing);
+    if (by_cores || is_blunt) {
+      touch.owed =
+          std::clamp((by_cores ? full : spacing.cores()) - distance - 0.2 * spacing.cores(), 0.0, full);
+    } else if (distance < 2 * spacing.cores()) {
+      touch.owed = std::clamp(-touch.start_gap - 0.05 * spacing.skin, 0.0, 2 * spacing.skin);
+    }
+    touch.start_gap += touch.owed;
+    touch.still_gap += touch.owed;
+    return touch;
+  }
+
+  Touch make_touch(const FeaturePair& pair, const ClosestPoints& contact, bool by_cores, double offset,
+                   const Spacing& spacing) const {
+    // The normal points at the side with the lowest vertex, which is never an obstacle.
+    const int split = first_size(pair.kind);
+    const PairWeights& weights = contact.weights;
+    const ContactKey key = key_of(nobody, pair.vertices, {weights[0], weights[1], weights[2], weights[3]});
+    const bool flips = std::ranges::find(pair.vertices, key[1]) - pair.vertices.begin() >= split;
+    const Surfaces::Part& own = surfaces_.part_of(pair.vertices[flips ? 3 : 0]);
+    const Surfaces::Part& other = surfaces_.part_of(pair.vertices[flips ? 0 : 3]);
+    const double sign = flips ? -1 : 1;
+    Touch touch{.site = {.key = key, .body = own.body, .other_body = other.body},
+                .normal = sign * contact.normal,
+                .thickness = spacing.thickness,
+                .tolerance = std::max(own.tolerance, other.tolerance)};
+    touch.site.key[0] = other.obstacle;
+    touch.slack = touch.tolerance + 0.3 * spacing.thickness + (by_cores ? 0.1 : 2e-4) * spacing.skin;
+
+    const PairVertices from = pair.in(by_cores ? start_cores_ : start_);
+    touch.start_gap = touch.still_gap = contact.normal.dot((from.colwise() - from.col(0)) * weights) - offset;
+    int anchors = 0;
+    for (int slot = 0; slot < 4; ++slot) {
+      const int k = flips ? (slot + split) % 4 : slot;
+      const int vertex = pair.vertices[k];
+      if (vertex < surfaces_.node_count) {
+        touch.site.nodes[slot] = vertex;
+        touch.site.weights[slot] = sign * weights[k];
+        continue;
+      }
+      touch.still_gap += weights[k] * contact.normal.dot(end_.col(vertex) - start_.col(vertex));
+      touch.anchor[anchors] = vertex - other.first_vertex;
+      touch.anchor_weights[anchors++] = -sign * weights[k];
+    }
+    return touch;
+  }
+
+  const Passage& passage_;
+  const Surfaces& surfaces_;
+  Points start_;
+  Points end_;
+  Points start_cores_;
+  Points end_cores_;
+};
+
+/// A node that the passage takes through a surface goes on to meet things from behind. Such a touch pushes it
+/// against the touch that would have stopped it.
+class WrongSides {
+ public:
+  WrongSides(std::span<const Finding> findings, Index nodes) : times_(nodes, INFINITY), pushes_(3, nodes) {
+    for (const Finding& finding : findings) {
+      if (!finding.crosses || !finding.touch) continue;
+      finding.touch->site.for_each_node([&](int node, double weight) {
+        if (std::abs(weight) < 0.3 || finding.time >= times_[node]) return;
+        times_[node] = finding.time;
+        pushes_.col(node) = std::copysign(1.0, weight) * finding.touch->normal;
+      });
+    }
+  }
+
+  bool include(const Touch& touch, double time) const {
+    bool opposes = false;
+    touch.site.for_each_node([&](int node, double weight) {
+      opposes = opposes || (time > times_[node] && weight * touch.normal.dot(pushes_.col(node)) < -0.2);
+    });
+    return opposes;
+  }
+
+ private:
+  std::vector<double> times_;
+  Points pushes_;
+};
+
+}  // namespace
+
+void find_on_surfaces(const Passage& passage, Findings& found) {
+  const Surfaces& surfaces = passage.surfaces;
+  Points start = surfaces.positions(passage.start, passage.obstacles, passage.start_time);
+  Points end = surfaces.positions(passage.end, passage.obstacles, passage.end_time);
+  std::vector<Bvh::Branches> roots = surfaces.meeting_parts(start, end);
+  if (roots.empty()) return;
+  const NarrowPhase phase(passage, std::move(start), std::move(end));
+  std::vector<Finding> findings = phase.search(std::move(roots));
+  const WrongSides wrong_sides(findings, surfaces.node_count);
+  const Points move = passage.end - passage.start;
+  for (Finding& finding : findings) {
+    if (finding.crosses) found.crossings.push_back(finding.pair.vertices);
+    if (finding.touch && !passage.insists && wrong_sides.include(*finding.touch, finding.time))
+      finding.touch = phase.touch_at_start(finding.pair);
+    if (!finding.touch) continue;
+    found.touches.push_back(*finding.touch);
+    if (finding.time == 1)
+      found.penetration = std::max(found.penetration, finding.touch->owed - finding.touch->gap(move));
+  }
+}
+
+}  // namespace slipstick

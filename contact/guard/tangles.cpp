@@ -1,0 +1,111 @@
+#include "contact/guard/tangles.h"
+
+#include "contact/detection/feature_pairs.h"
+#include "geometry/collision/continuous.h"
+
+namespace slipstick {
+namespace {
+
+std::array<int, 2> parts_of(const Surfaces& surfaces, int vertex, int other) {
+  const auto [low, high] = std::minmax(surfaces.part_numbers[vertex], surfaces.part_numbers[other]);
+  return {low, high};
+}
+
+void add_piercings(const Surfaces& surfaces, const Points& cores, const Triangle& edges, const Triangle& face,
+                   std::vector<Tangle>& tangles) {
+  for (int k = 0; k < 3; ++k) {
+    const int from = edges[k];
+    const int to = edges[(k + 1) % 3];
+    if (std::ranges::count(face, from) + std::ranges::count(face, to) > 0) continue;
+    const double margin = std::max(surfaces.part_of(from).tolerance, surfaces.part_of(face[0]).tolerance);
+    if (const auto place = piercing_point(cores.col(from), cores.col(to), cores(Eigen::all, face), margin)) {
+      tangles.push_back({Tangle::Kind::pierced,
+                         parts_of(surfaces, from, face[0]),
+                         *place + surfaces.origin,
+                         {from, to, face[0], face[1], face[2]}});
+    }
+  }
+}
+
+/// Cores that touch have no sides to keep to.
+std::optional<Tangle> find_coincidence(const Surfaces& surfaces, const Points& cores) {
+  Vector reach(cores.cols());
+  for (int vertex = 0; vertex < reach.size(); ++vertex)
+    reach[vertex] = 100 * surfaces.part_of(vertex).tolerance;
+  const auto found =
+      FeaturePairs(surfaces, cores, cores, reach)
+          .collect<Tangle>(
+              surfaces.meeting_parts(surfaces.rest, surfaces.rest),
+              [&](const FeaturePair& pair, std::vector<Tangle>& tangles) {
+                const auto [first, second, third, last] = pair.vertices;
+                const ClosestPoints closest = closest_points(pair.kind, pair.in(cores));
+                if (!tangles.empty() || closest.distance > std::max(reach[first], reach[last])) return;
+                tangles.push_back({Tangle::Kind::coincident, parts_of(surfaces, first, last),
+                                   pair.in(cores)*closest.weights.cwiseAbs() / 2 + surfaces.origin});
+              });
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<int> one_of_each_piece(const Surfaces& surfaces) {
+  std::vector<int> seeds;
+  std::vector<bool> is_reached(surfaces.neighbours.size(), false);
+  for (const Triangle& face : surfaces.faces) {
+    if (is_reached[face[0]]) continue;
+    seeds.push_back(face[0]);
+    for (std::vector<int> waiting{face[0]}; !waiting.empty();) {
+      const int vertex = waiting.back();
+      waiting.pop_back();
+      if (is_reached[vertex]) continue;
+      is_reached[vertex] = true;
+      waiting.insert(waiting.end(), surfaces.neighbours[vertex].begin(), surfaces.neighbours[vertex].end());
+    }
+  }
+  return seeds;
+}
+
+}  // namespace
+
+std::vector<Tangle> find_piercings(const Surfaces& surfaces, const Points& positions) {
+  std::vector<Tangle> tangles;
+  const std::vector<Bvh::Branches> meeting = surfaces.meeting_parts(positions, positions);
+  if (meeting.empty()) return tangles;
+  const Points cores = surfaces.cores(positions);
+  const FeaturePairs pairs(surfaces, cores, cores, Vector::Zero(cores.cols()));
+  for (const Bvh::Branches& roots : meeting) {
+    pairs.for_each_face_pair(roots, [&](int face, int other) {
+      add_piercings(surfaces, cores, surfaces.faces[face], surfaces.faces[other], tangles);
+      add_piercings(surfaces, cores, surfaces.faces[other], surfaces.faces[face], tangles);
+    });
+  }
+  return tangles;
+}
+
+bool is_inside(const Surfaces& surfaces, const Surfaces::Part& part, const Points& positions,
+               const Vector3& point) {
+  const auto x = positions.middleCols(part.first_vertex, part.vertex_count);
+  if (!part.is_closed || (x.rowwise().minCoeff() - point).maxCoeff() > 0 ||
+      (point - x.rowwise().maxCoeff()).maxCoeff() > 0)
+    return false;
+  return winding_number(positions, std::span(surfaces.faces).subspan(part.first_face, part.face_count),
+                        point) > 0.5;
+}
+
+std::optional<Tangle> find_tangle(const Surfaces& surfaces) {
+  if (surfaces.meeting_parts(surfaces.rest, surfaces.rest).empty()) return std::nullopt;
+  if (const auto piercings = find_piercings(surfaces, surfaces.rest); !piercings.empty())
+    return piercings.front();
+  const Points cores = surfaces.cores(surfaces.rest);
+  if (auto coincidence = find_coincidence(surfaces, cores)) return coincidence;
+  for (const int vertex : one_of_each_piece(surfaces)) {
+    const int inner = surfaces.part_numbers[vertex];
+    const Vector3 point = cores.col(vertex);
+    for (int outer = 0; outer < std::ssize(surfaces.parts); ++outer) {
+      const bool has_body = surfaces.parts[std::min(inner, outer)].body != nobody;
+      if (outer != inner && has_body && is_inside(surfaces, surfaces.parts[outer], cores, point))
+        return Tangle{Tangle::Kind::inside, {inner, outer}, point + surfaces.origin};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace slipstick

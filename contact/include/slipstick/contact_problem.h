@@ -1,0 +1,170 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <Eigen/SparseCore>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+// The problem that every contact method gets. Find the end-of-step velocity v and the impulses r with
+//
+//   g(v) = Jᵀ r,    u = J v + offset,    r = Π(r − ρ u).
+//
+// v has one entry for each unknown that pins leave free. r and u have three for each contact, normal first.
+// Slipstick makes these objects and methods only use them, so later releases may add members.
+namespace slipstick {
+
+using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+/// Π: clamps the normal part at zero, and then the tangential part to the disk of radius μ times that.
+Vector3 project_on_cone(const Vector3& impulse, double friction);
+
+/// Π, or what takes its place in another friction law.
+using Projection = std::function<Vector3(const Vector3& impulse, double friction)>;
+
+struct Contacts {
+  SparseRows jacobian;  ///< J
+  Vector offset;        ///< m/s: the gaps over the step, less the velocities of obstacles and pins.
+  Vector gap_rate;      ///< m/s: the gap's part of each normal offset.
+  Vector friction;      ///< μ
+  Vector mass;          ///< kg: the mass that each contact moves if elasticity is ignored.
+  Vector
+      weight;  ///< ρ in the residual, kg. It is `mass`, unless the step is so long that inertia says nothing.
+
+  Index size() const { return friction.size(); }
+
+  /// u. A normal entry is the gap at the end of the step over the step, so a negative one penetrates.
+  Vector relative_velocity(const Vector& velocity) const;
+};
+
+/// A free node has three consecutive unknowns, and such nodes come first. The free axes of pins follow.
+struct BlockDiagonal {
+  std::vector<Matrix3> nodes;
+  Vector axes;
+};
+
+/// g(v): the change of momentum over the step, less the impulse of all forces but contact, N·s.
+class MomentumBalance {
+ public:
+  virtual ~MomentumBalance() = default;
+
+  /// Not finite where a material is undefined. Asking again for the latest velocity costs nothing.
+  virtual const Vector& imbalance(const Vector& velocity) = 0;
+
+  /// Another balance for this step, whose damping near the velocity `about` acts as if `shift` were added.
+  virtual std::unique_ptr<MomentumBalance> with_damping_ahead(const Vector& about,
+                                                              const Vector& shift) const = 0;
+
+  /// The lower triangle of ∂g/∂v.
+  virtual Eigen::SparseMatrix<double> tangent(const Vector& velocity) = 0;
+
+  /// ∂g/∂v times a direction, to about ten digits and without assembly.
+  virtual Vector tangent_product(const Vector& velocity, const Vector& direction) = 0;
+
+  /// A positive estimate of the diagonal of ∂g/∂v.
+  virtual BlockDiagonal diagonal(const Vector& velocity) = 0;
+
+  /// About how many times the mass that diagonal is, in the stiffest body.
+  virtual double stiffness_ratio() const = 0;
+
+  /// How much of a change of velocity, at most 1, a linear model of g can be trusted for. A longer one
+  /// turns or stretches some element so far that a solve may end in a twisted equilibrium.
+  virtual double trusted_fraction(const Vector& change) const = 0;
+
+  /// The diagonal of M, kg.
+  virtual const Vector& mass() const = 0;
+
+  /// The velocity that leaves the nodes where they are.
+  virtual Vector standstill() const = 0;
+};
+
+/// Solves with Â, a positive definite stand-in for ∂g/∂v: a kept factorisation, turned with each body.
+class ApproximateInverse {
+ public:
+  virtual ~ApproximateInverse() = default;
+
+  /// Â⁻¹ times an impulse.
+  virtual Vector solve(const Vector& impulse) = 0;
+
+  /// The dense Delassus matrix W = J Â⁻¹ Jᵀ.
+  virtual Matrix compliance(const SparseRows& jacobian) = 0;
+
+  /// The lower triangle of Â.
+  virtual Eigen::SparseMatrix<double> matrix() = 0;
+
+  /// Turns Â to the bodies' orientations at this velocity, if they differ enough. True if Â changed.
+  virtual bool align(const Vector& velocity) = 0;
+
+  /// Factors the tangent at this velocity. Later steps keep that factorisation.
+  virtual void refresh(const Vector& velocity) = 0;
+
+  /// Solves with Projective Dynamics' constant matrix P instead: the mass and a Laplacian of the stiffness.
+  virtual Vector solve_projective(const Vector& impulse) = 0;
+
+  /// True if some body bends so freely that a factorisation serves for about one step.
+  virtual bool ages_quickly() const = 0;
+
+  /// What a refresh costs, in rounds of one imbalance and two solves.
+  virtual double refresh_cost() = 0;
+};
+
+struct ContactProblem {
+  MomentumBalance& balance;
+  ApproximateInverse& inverse;
+  const Contacts& contacts;
+
+  /// `residual`, under any friction law.
+  std::function<double(const Vector& velocity, const Vector& impulses, const Projection&)> residual_under;
+  double tolerance;
+  int max_iterations;
+
+  const Vector& velocity;  ///< A first guess.
+  const Vector& impulses;  ///< A first guess, zero at new contacts.
+  const Vector&
+      memory;  ///< From the solution of the last step. Empty at first, and when the unknowns change.
+
+  /// Above 0, the stepper has changed the contacts and asks again about the same balance.
+  int pass;
+
+  /// The stepper's own residual of a velocity and impulses, for a method's stopping test.
+  double residual(const Vector& trial_velocity, const Vector& trial_impulses) const {
+    return residual_under(trial_velocity, trial_impulses, project_on_cone);
+  }
+};
+
+struct ContactSolution {
+  Vector velocity;
+  Vector impulses;
+  int iterations = 0;
+  bool converged = false;
+  bool used_fallback = false;  ///< Another algorithm did part of the work.
+  Vector memory;               ///< All that the method carries to the next step. Checkpoints store it.
+  long inner_iterations = 0;   ///< Pivots, sweeps or the like within the `iterations`.
+};
+
+/// The bare form of FCLIB's files: u = W r + q. W may be singular and unsymmetric.
+struct LocalProblem {
+  SparseRows compliance;  ///< W
+  Vector free_velocity;   ///< q
+  Vector friction;
+  double allowed_error = 0;
+  std::optional<int> max_iterations;  ///< If the user gave a limit.
+
+  /// The natural-map residual of Coulomb's law: ‖r − P(r − u − μ‖uₜ‖n)‖, with P the nearest point in the
+  /// cones.
+  double natural_map(const Vector& impulses) const;
+
+  /// What a solver must bring within `allowed_error`. The natural map takes impulses for velocities, and so
+  /// overlooks errors in those of light bodies. This also measures it with each impulse times its Wₙₙ.
+  double error(const Vector& impulses) const;
+};
+
+struct LocalSolution {
+  Vector impulses;
+  long iterations = 0;
+  bool used_fallback = false;
+};
+
+}  // namespace slipstick

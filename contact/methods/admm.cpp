@@ -1,0 +1,31 @@
+// The exact Coulomb cone by the alternating direction method of multipliers, on sparse matrices only.
+
+#include "contact/methods/methods.h"
+#include "contact/solvers/splitting.h"
+
+namespace slipstick {
+namespace {
+
+class Admm final : public ContactMethod {
+ public:
+  ContactSolution solve(const ContactProblem& problem) override {
+    return iterate_linearisation(problem, solver_);
+  }
+
+ private:
+  SparseSplittingSolver solver_;
+};
+
+}  // namespace
+
+ContactMethodEntry admm_entry() {
+  return {
+      .name = "admm",
+      .description = "the exact Coulomb cone, by ADMM with Anderson acceleration; scales to many contacts",
+      .create = [](const Settings& /*settings*/) { return std::make_unique<Admm>(); },
+      .max_iterations = 50,
+      .solve_local = [](const LocalProblem& problem,
+                        const Settings& /*settings*/) { return solve_by_splitting(problem); }};
+}
+
+}  // namespace slipstick

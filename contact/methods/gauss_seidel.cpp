@@ -1,0 +1,136 @@
+// Non-smooth Gauss–Seidel (Jean 1999): each contact in turn is solved on the exact cone, with the others
+// held.
+
+#include <algorithm>
+#include <cmath>
+
+#include "contact/methods/methods.h"
+#include "contact/methods/size_limit.h"
+#include "contact/solvers/one_contact.h"
+
+namespace slipstick {
+namespace {
+
+class Sweeper {
+ public:
+  template <class Compliance>
+  Sweeper(const Compliance& compliance, const Vector& friction, double relaxation = 1)
+      : relaxation_(relaxation) {
+    for (Index i = 0; i < friction.size(); ++i)
+      contacts_.emplace_back(compliance.block(3 * i, 3 * i, 3, 3), friction[i]);
+  }
+
+  /// `push(i, change)` adds the effect of a change of impulse to `velocity`, so a contact that stays open
+  /// costs little. Returns the norm of the changes, as velocities.
+  template <class Push>
+  double sweep(const Push& push, const Vector& velocity, Vector& impulses) {
+    double sum = 0;
+    for (Index i = 0; i < std::ssize(contacts_); ++i) {
+      const Matrix3& own = contacts_[i].compliance();
+      const Vector3 before = impulses.segment<3>(3 * i);
+      const Vector3 change = contacts_[i].solve(velocity.segment<3>(3 * i) - own * before, before) - before;
+      if (change.isZero(0)) continue;
+      impulses.segment<3>(3 * i) += relaxation_ * change;
+      push(i, Vector3(relaxation_ * change));
+      sum += (own * change).squaredNorm();
+    }
+    // Under high friction, full steps can cycle for ever. Shorter ones break the cycle.
+    idle_sweeps_ = sum < least_ ? 0 : idle_sweeps_ + 1;
+    least_ = std::min(least_, sum);
+    if (idle_sweeps_ == 100 && relaxation_ > 0.2) {
+      relaxation_ /= 2;
+      least_ = INFINITY;
+    }
+    return std::sqrt(sum);
+  }
+
+  double relaxation() const { return relaxation_; }
+
+ private:
+  std::vector<OneContact> contacts_;
+  double relaxation_;
+  double least_ = INFINITY;
+  int idle_sweeps_ = 0;
+};
+
+class GaussSeidel final : public ContactMethod, ImpulseSolver {
+ public:
+  explicit GaussSeidel(const Settings& settings)
+      : max_sweeps_(static_cast<int>(std::get<double>(settings.at("max_sweeps")))),
+        limit_("gauss-seidel", settings) {}
+
+  ContactSolution solve(const ContactProblem& problem) override {
+    limit_.require(problem.contacts.size());
+    relaxation_ = 1;
+    return iterate_linearisation(problem, *this);
+  }
+
+ private:
+  void linearise(const ContactProblem& problem) override {
+    compliance_ = problem.inverse.compliance(problem.contacts.jacobian);
+  }
+
+  int correct(const ContactProblem& problem, const Vector& relative_velocity, Vector& impulses) override {
+    Sweeper sweeper(compliance_, problem.contacts.friction, relaxation_);
+    Vector velocity = relative_velocity;
+    const auto push = [&](Index i, const Vector3& change) {
+      velocity += change[0] * compliance_.col(3 * i) + change[1] * compliance_.col(3 * i + 1) +
+                  change[2] * compliance_.col(3 * i + 2);
+    };
+    // The rounds to come change the problem, so this one need not be solved to the end.
+    const double first = sweeper.sweep(push, velocity, impulses);
+    const double enough =
+        std::max(1e-4 * first, 1e-4 * problem.tolerance * impulses.norm() * compliance_(0, 0));
+    int sweeps = 1;
+    for (double change = first; change > enough && sweeps < max_sweeps_; ++sweeps)
+      change = sweeper.sweep(push, velocity, impulses);
+    relaxation_ = sweeper.relaxation();
+    return sweeps;
+  }
+
+  int max_sweeps_;
+  SizeLimit limit_;
+  Matrix compliance_;
+  double relaxation_ = 1;  ///< As the step's earlier rounds left it.
+};
+
+LocalSolution solve_local(const LocalProblem& problem, const Settings& /*settings*/) {
+  const Eigen::SparseMatrix<double> columns = problem.compliance;
+  Sweeper sweeper(columns, problem.friction);
+  Vector velocity = problem.free_velocity;
+  const auto push = [&](Index i, const Vector3& change) {
+    for (Index k = 0; k < 3; ++k) velocity += change[k] * columns.col(3 * i + k);
+  };
+
+  LocalSolution solution{Vector::Zero(velocity.size())};
+  while (solution.iterations < problem.max_iterations.value_or(100'000)) {
+    sweeper.sweep(push, velocity, solution.impulses);
+    // The test costs as much as a sweep.
+    if (++solution.iterations > 10 && solution.iterations % 10 != 0) continue;
+    if (problem.error(solution.impulses) <= problem.allowed_error) break;
+    if (solution.iterations % 100 == 0)
+      velocity = problem.compliance * solution.impulses + problem.free_velocity;
+  }
+  return solution;
+}
+
+}  // namespace
+
+ContactMethodEntry gauss_seidel_entry() {
+  return {
+      .name = "gauss-seidel",
+      .description = "the exact Coulomb cone, one contact at a time",
+      .create = [](const Settings& settings) { return std::make_unique<GaussSeidel>(settings); },
+      .settings = {{.name = "max_sweeps",
+                    .default_value = 2000.0,
+                    .help = "In each round.",
+                    .least = 1,
+                    .whole = true},
+                   SizeLimit::setting(2000)},
+      .max_iterations = 50,
+      .advise = [](const SceneFacts& scene,
+                   const Settings& settings) { return SizeLimit("gauss-seidel", settings).advise(scene); },
+      .solve_local = solve_local};
+}
+
+}  // namespace slipstick

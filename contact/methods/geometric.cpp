@@ -1,0 +1,217 @@
+// Geometric friction, after Guo, Liu and Xie, "Falling over or Sliding down?". It solves the step once
+// without contact, and then moves each node that crossed a surface back onto it.
+
+#include <fmt/core.h>
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "contact/methods/methods.h"
+#include "contact/solvers/gmres.h"
+
+namespace slipstick {
+namespace {
+
+/// A node that crosses the surface ends between the point where its path meets it (0) and the point under
+/// the path's end (1). `depth` and `remaining` are the normal and tangential lengths of the path beyond.
+using SlipRule = std::function<double(double depth, double remaining, double friction)>;
+
+std::vector<std::pair<std::string, SlipRule>> slip_rules(double slip) {
+  return {{"coulomb",
+           [](double depth, double remaining, double friction) {
+             return remaining > friction * depth ? 1 - friction * depth / remaining : 0;
+           }},
+          {"static", [](double, double, double) { return 0.0; }},
+          {"frictionless", [](double, double, double) { return 1.0; }},
+          {"sliding", [slip](double, double, double) { return slip; }}};
+}
+
+/// The impulse that changes a contact's relative velocity by `change` if its nodes are loose masses.
+Vector3 impulse_for(const ContactProblem& problem, Index contact, const Vector3& change) {
+  const SparseRows& jacobian = problem.contacts.jacobian;
+  Matrix3 compliance = Matrix3::Zero();
+  for (SparseRows::InnerIterator entry(jacobian, 3 * contact); entry; ++entry) {
+    const Vector3 column(entry.value(), jacobian.coeff(3 * contact + 1, entry.col()),
+                         jacobian.coeff(3 * contact + 2, entry.col()));
+    compliance += column * column.transpose() / problem.balance.mass()[entry.col()];
+  }
+  if (compliance.isApprox(compliance(0, 0) * Matrix3::Identity())) return change / compliance(0, 0);
+
+  // A pin lets this node move along some axes only. Reaching the surface comes before friction.
+  const Eigen::SelfAdjointEigenSolver<Matrix3> axes(compliance);
+  Vector3 impulse = Vector3::Zero();
+  for (Index k = 0; k < 3; ++k) {
+    if (axes.eigenvalues()[k] < 1e-12 * compliance.trace()) continue;
+    impulse += axes.eigenvectors().col(k) * axes.eigenvectors().col(k).dot(change) / axes.eigenvalues()[k];
+  }
+  impulse[0] += (change[0] - compliance.row(0).dot(impulse)) / compliance(0, 0);
+  return impulse;
+}
+
+/// What one step tells the next.
+struct Memory {
+  Vector correction;  ///< Of the velocity.
+  Vector relaxed;     ///< The velocity at which the strain of that correction springs back.
+
+  static Memory from(const ContactProblem& problem) {
+    const Index size = problem.velocity.size();
+    if (problem.memory.size() == 0) return {Vector::Zero(size), problem.velocity};
+    return {problem.memory.head(size), problem.memory.tail(size)};
+  }
+
+  Vector packed() const { return (Vector(2 * correction.size()) << correction, relaxed).finished(); }
+};
+
+/// The one linear solve. Its matrix is the true tangent; the kept factorisation only preconditions it.
+std::optional<Vector> solve_without_contact(const ContactProblem& problem, const Memory& last) {
+  // The nodes will be moved back much as in the last step. Damping must not resist a motion that they will
+  // not make, or the body sinks in proportion to its damping time.
+  const auto shifted = problem.balance.with_damping_ahead(last.relaxed, last.correction);
+  MomentumBalance& balance = *shifted;
+
+  // Linearised under the stress of the last correction, a stiff body would buckle.
+  const Vector about = balance.imbalance(last.relaxed).allFinite() ? last.relaxed : balance.standstill();
+  const Vector imbalance = balance.imbalance(about);
+  if (!imbalance.allFinite()) return std::nullopt;
+  const auto solve = [&](int max_products) {
+    return gmres([&](const Vector& direction) { return balance.tangent_product(about, direction); },
+                 [&](const Vector& impulse) { return problem.inverse.solve(impulse); }, imbalance,
+                 problem.tolerance, max_products);
+  };
+  problem.inverse.align(about);
+  std::optional<Vector> change = solve(12);
+  if (!change) {
+    problem.inverse.refresh(about);
+    change = solve(100);
+  }
+  if (!change) return std::nullopt;
+  return about - *change;
+}
+
+class Geometric final : public ContactMethod {
+ public:
+  explicit Geometric(const Settings& settings) {
+    for (auto& [name, rule] : slip_rules(std::get<double>(settings.at("slip")))) {
+      if (name == std::get<std::string>(settings.at("mode"))) slip_rule_ = rule;
+    }
+  }
+
+  ContactSolution solve(const ContactProblem& problem) override {
+    const Memory last = Memory::from(problem);
+    if (problem.pass == 0) free_velocity_ = solve_without_contact(problem, last);
+    const Vector start = free_velocity_.value_or(problem.velocity);
+    ContactSolution solution{.velocity = start,
+                             .impulses = Vector::Zero(3 * problem.contacts.size()),
+                             .iterations = problem.pass == 0 ? 1 : 0,
+                             .converged = free_velocity_.has_value()};
+    for (Index i = 0; i < problem.contacts.size(); ++i) correct(problem, i, solution);
+    const Vector correction = solution.velocity - start;
+    solution.memory = Memory{correction, start + last.correction - correction}.packed();
+    return solution;
+  }
+
+ private:
+  /// The paper's displacements, all divided by the step.
+  void correct(const ContactProblem& problem, Index i, ContactSolution& solution) const {
+    const Contacts& contacts = problem.contacts;
+    Vector3 relative = contacts.offset.segment<3>(3 * i);
+    for (Index k = 0; k < 3; ++k) relative[k] += contacts.jacobian.row(3 * i + k).dot(solution.velocity);
+    const double depth = -relative[0];
+    if (!(depth > 0)) return;
+
+    const double gap = std::max(contacts.gap_rate[i], 0.0);
+    const Vector2 remaining = depth / (gap + depth) * relative.tail<2>();
+    const double slip = slip_rule_(depth, remaining.norm(), contacts.friction[i]);
+    Vector3 change;
+    change << depth, (slip - 1) * remaining;
+
+    const Vector3 impulse = impulse_for(problem, i, change);
+    solution.impulses.segment<3>(3 * i) = impulse;
+    for (Index k = 0; k < 3; ++k) {
+      for (SparseRows::InnerIterator entry(contacts.jacobian, 3 * i + k); entry; ++entry) {
+        solution.velocity[entry.col()] += entry.value() * impulse[k] / problem.balance.mass()[entry.col()];
+      }
+    }
+  }
+
+  SlipRule slip_rule_;
+  std::optional<Vector> free_velocity_;
+};
+
+constexpr double harmless_sinking = 0.002;  // of an element
+
+/// The base's nodes alone must stop the whole body's fall in each step, so the body sinks into its base by
+/// this times h².
+double sinking_rate(const SceneFacts& scene, const SceneFacts::Body& body) {
+  return body.mass / body.base_mass * scene.gravity;
+}
+
+double step_for_weight(const SceneFacts& scene, const SceneFacts::Body& body) {
+  return 0.5 * std::sqrt(harmless_sinking * body.element_size / sinking_rate(scene, body));
+}
+
+/// The base gives way as a spring of stiffness m / h², in series with the body's own M / crossing time². At
+/// this step it adds 2% to the body's give.
+double step_for_squeezing(const SceneFacts::Body& body) {
+  return body.crossing_time * std::sqrt(0.02 * body.base_mass / body.mass);
+}
+
+double longest_step(const SceneFacts& scene) {
+  double longest = INFINITY;
+  for (const SceneFacts::Body& body : scene.bodies) {
+    // An impact at its starting speed drives it at most 2% of an element into that spring.
+    const double for_impact = 0.02 * body.element_size / body.speed * std::sqrt(body.base_mass / body.mass);
+    longest = std::min({longest, step_for_weight(scene, body), for_impact,
+                        body.is_driven ? step_for_squeezing(body) : INFINITY});
+  }
+  return longest;
+}
+
+std::vector<std::string> warn_of_sinking(const SceneFacts& scene, const Settings& /*settings*/) {
+  std::vector<std::string> warnings;
+  for (const SceneFacts::Body& body : scene.bodies) {
+    const double softness = 0.02 * std::pow(scene.step / step_for_squeezing(body), 2);
+    if (body.is_driven && softness > 0.05) {
+      warnings.push_back(fmt::format(
+          "under the geometric method, the contacts of '{}' give way {:.2g} times as much as the body "
+          "itself, so "
+          "forces come out too low where it is squeezed. For those, use time.step = {:.1g} or less",
+          body.name, softness, step_for_squeezing(body)));
+    }
+    const double sinking = sinking_rate(scene, body) * scene.step * scene.step;
+    if (sinking <= harmless_sinking * body.element_size) continue;
+    warnings.push_back(fmt::format(
+        "under the geometric method, '{}' sinks into its base by about {:.2g} m ({:.3g}% of an element), "
+        "whatever its stiffness, and may tip too early. Use time.step = {:.1g} or less",
+        body.name, sinking, 100 * sinking / body.element_size, step_for_weight(scene, body)));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+ContactMethodEntry geometric_entry() {
+  std::vector<std::string> modes;
+  for (const auto& [name, rule] : slip_rules(0)) modes.push_back(name);
+  return {
+      .name = "geometric",
+      .description = "one linear solve, then crossing nodes move back to the surface; needs a small step",
+      .create = [](const Settings& settings) { return std::make_unique<Geometric>(settings); },
+      .settings = {{.name = "mode",
+                    .default_value = modes.front(),
+                    .help = "How far a crossing node slips. Only `coulomb` uses the friction coefficient.",
+                    .choices = modes},
+                   {.name = "slip",
+                    .default_value = 0.5,
+                    .help = "For the mode `sliding`: 0 is `static` and 1 is `frictionless`.",
+                    .least = 0,
+                    .most = 1}},
+      .max_iterations = 1,
+      .solves_exact_cone = false,
+      .advise = warn_of_sinking,
+      .longest_step = longest_step};
+}
+
+}  // namespace slipstick

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <slipstick/contact_method.h>
+
+// Each built-in method is one file that defines one of these.
+namespace slipstick {
+
+ContactMethodEntry newton_entry();
+ContactMethodEntry geometric_entry();
+ContactMethodEntry lcp_entry();
+ContactMethodEntry staggered_entry();
+ContactMethodEntry gauss_seidel_entry();
+ContactMethodEntry admm_entry();
+ContactMethodEntry pd_entry();
+
+}  // namespace slipstick

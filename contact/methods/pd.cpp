@@ -1,0 +1,165 @@
+// Projective Dynamics with dry friction (Ly, Jouve, Boissieux and Bertails-Descoubes 2020).
+//
+// Evaluating g is the local step: for `arap` it projects each element on the rotations, and v += P⁻¹(Jᵀr − g)
+// is then exactly the global step. Other materials go through the same constant P as a quasi-Newton step
+// (Liu, Bouaziz and Kavan 2017), so the answer is that of the scene's own material.
+
+#include <cmath>
+#include <utility>
+
+#include "contact/methods/methods.h"
+#include "contact/solvers/anderson.h"
+
+namespace slipstick {
+namespace {
+
+/// The paper's update. Each contact in turn takes off, sticks or slips as if its nodes were loose masses
+/// under the present forces. `unbalanced` is Jᵀr − g, and follows the impulses.
+void respond_as_loose_masses(const ContactProblem& problem, const Vector& velocity, Vector& impulses,
+                             Vector& unbalanced) {
+  const Contacts& contacts = problem.contacts;
+  const Vector& mass = problem.balance.mass();
+  for (Index i = 0; i < contacts.size(); ++i) {
+    Vector3 relative = contacts.offset.segment<3>(3 * i);
+    for (Index k = 0; k < 3; ++k) {
+      for (SparseRows::InnerIterator entry(contacts.jacobian, 3 * i + k); entry; ++entry) {
+        relative[k] += entry.value() * (velocity[entry.col()] + unbalanced[entry.col()] / mass[entry.col()]);
+      }
+    }
+    const Vector3 before = impulses.segment<3>(3 * i);
+    const Vector3 after = project_on_cone(before - contacts.mass[i] * relative, contacts.friction[i]);
+    impulses.segment<3>(3 * i) = after;
+    for (Index k = 0; k < 3; ++k)
+      unbalanced += (after[k] - before[k]) * contacts.jacobian.row(3 * i + k).transpose();
+  }
+}
+
+/// 1 / Σⱼ |Wᵢⱼ| with W = J P⁻¹ Jᵀ: the mass that a contact moves when all of them push at once. P treats the
+/// axes alike and its inverse is positive, so one solve gives all the sums.
+Vector collective_masses(const ContactProblem& problem) {
+  const SparseRows& jacobian = problem.contacts.jacobian;
+  const Vector ones = Vector::Ones(jacobian.rows());
+  const SparseRows squares = jacobian.cwiseAbs2();
+  const Vector spread = problem.inverse.solve_projective(squares.transpose() * ones).cwiseAbs();
+  return Vector(squares * spread).reshaped(3, problem.contacts.size()).colwise().maxCoeff().cwiseInverse();
+}
+
+class Iteration {
+ public:
+  Iteration(const ContactProblem& problem, bool accelerated)
+      : problem_(problem),
+        accelerated_(accelerated),
+        velocity_(problem.velocity),
+        impulses_(problem.impulses) {
+    if (!problem.balance.imbalance(velocity_).allFinite()) velocity_ = problem.balance.standstill();
+    if (accelerated && problem.contacts.size() > 0) masses_ = collective_masses(problem);
+  }
+
+  ContactSolution run() {
+    ContactSolution solution{velocity_, impulses_};
+    double least = INFINITY;
+    while (solution.iterations < problem_.max_iterations && !solution.converged) {
+      ++solution.iterations;
+      const Vector before = velocity_;
+      accelerated_ ? advance_accelerated() : advance_plain();
+      for (int halving = 0; halving < 30 && !problem_.balance.imbalance(velocity_).allFinite(); ++halving) {
+        velocity_ = (velocity_ + before) / 2;
+        anderson_.clear();
+      }
+      const double residual = problem_.residual(velocity_, impulses_);
+      solution.converged = residual <= problem_.tolerance;
+      // The published form returns its last iterate. Anderson's are not monotone.
+      if (accelerated_ && !(residual < least)) continue;
+      least = residual;
+      solution.velocity = velocity_;
+      solution.impulses = impulses_;
+    }
+    return solution;
+  }
+
+ private:
+  Vector imbalance() const {
+    return problem_.contacts.jacobian.transpose() * impulses_ - problem_.balance.imbalance(velocity_);
+  }
+
+  void advance_plain() {
+    Vector unbalanced = imbalance();
+    respond_as_loose_masses(problem_, velocity_, impulses_, unbalanced);
+    velocity_ += problem_.inverse.solve_projective(unbalanced);
+  }
+
+  /// In a stiff body a node's own mass is far too small for its contact, so the collective one takes its
+  /// place, and Anderson acceleration mixes the iterates.
+  void advance_accelerated() {
+    const Contacts& contacts = problem_.contacts;
+    const Index size = velocity_.size();
+    Vector unbalanced = imbalance();
+    const Vector relative =
+        contacts.relative_velocity(velocity_ + problem_.inverse.solve_projective(unbalanced));
+    Vector impulses(impulses_.size());
+    Vector weighted(size + impulses.size());
+    for (Index i = 0; i < contacts.size(); ++i) {
+      const Vector3 before = impulses_.segment<3>(3 * i);
+      impulses.segment<3>(3 * i) =
+          project_on_cone(before - masses_[i] * relative.segment<3>(3 * i), contacts.friction[i]);
+      weighted.segment<3>(size + 3 * i) = (impulses.segment<3>(3 * i) - before) / masses_[i];
+    }
+    unbalanced += contacts.jacobian.transpose() * (impulses - impulses_);
+    weighted.head(size) = unbalanced;
+    Vector change(weighted.size());
+    change << problem_.inverse.solve_projective(unbalanced), impulses - impulses_;
+    Vector next = change;
+    next.head(size) += velocity_;
+    next.tail(impulses.size()) = impulses;
+
+    const double error = change.dot(weighted);
+    if (plain_.size() > 0 && !(error <= 2 * last_error_)) {
+      // The mix overshot, so take the step that it replaced.
+      next = std::exchange(plain_, Vector());
+      anderson_.clear();
+    } else {
+      last_error_ = error;
+      plain_ = next;
+      next = anderson_.mix(std::move(next), std::move(change), std::move(weighted));
+    }
+    velocity_ = next.head(size);
+    impulses_ = next.tail(impulses.size());
+  }
+
+  const ContactProblem& problem_;
+  bool accelerated_;
+  Vector velocity_;
+  Vector impulses_;
+  Vector masses_;
+  // The slow modes are the rigid turns and the contacts, and there are dozens of those.
+  Anderson anderson_{40};
+  Vector plain_;
+  double last_error_ = INFINITY;
+};
+
+class ProjectiveDynamics final : public ContactMethod {
+ public:
+  explicit ProjectiveDynamics(const Settings& settings)
+      : accelerated_(std::get<bool>(settings.at("accelerated"))) {}
+  ContactSolution solve(const ContactProblem& problem) override {
+    return Iteration(problem, accelerated_).run();
+  }
+
+ private:
+  bool accelerated_;
+};
+
+}  // namespace
+
+ContactMethodEntry pd_entry() {
+  return {.name = "pd",
+          .description = "Projective Dynamics with dry friction, on one constant matrix",
+          .create = [](const Settings& settings) { return std::make_unique<ProjectiveDynamics>(settings); },
+          .settings = {{.name = "accelerated",
+                        .default_value = true,
+                        .help = "Adds collective contact masses and Anderson acceleration. `false` is Ly et "
+                                "al.'s update as published."}},
+          .max_iterations = 1000};
+}
+
+}  // namespace slipstick

@@ -1,0 +1,159 @@
+// Staggered projections (Kaufman, Sueda, James and Pai 2008): a quadratic program for the normal impulses at
+// fixed friction, then one for friction within the pyramid that they allow, and so on in turn.
+
+#include <algorithm>
+
+#include "contact/methods/methods.h"
+#include "contact/methods/size_limit.h"
+#include "contact/problem/pyramid.h"
+#include "contact/solvers/active_set.h"
+
+namespace slipstick {
+namespace {
+
+class Projections {
+ public:
+  Projections(Matrix compliance, const Vector& friction, const Pyramid& pyramid)
+      : compliance_(std::move(compliance)),
+        hessian_((compliance_ + compliance_.transpose()) / 2),
+        friction_(friction),
+        pyramid_(pyramid) {
+    // Redundant contacts make W singular. This holds back a change only, so it biases no fixed point.
+    for (Index row = 0; row < hessian_.rows(); ++row)
+      hessian_(row, row) += 1e-10 * compliance_(row - row % 3, row - row % 3);
+  }
+
+  /// Stops when friction changes by less than `reduction` of its first change or `tolerance` of the impulses,
+  /// in the kinetic norm. The projections can cycle, so the iterate that changed least is the answer.
+  int solve(const Vector& free_velocity, double reduction, double tolerance, int max_iterations,
+            Vector& impulses) const {
+    Vector now = impulses;
+    Vector shares = shares_of(now);
+    double enough = 0;
+    double least = INFINITY;
+    int iterations = 0;
+    while (iterations < max_iterations && !(least <= enough)) {
+      const Vector before = now;
+      project_normals(free_velocity, now);
+      project_friction(free_velocity, shares, now);
+      const double change = size_of(now - before);
+      if (iterations++ == 0) enough = std::max(reduction * change, tolerance * size_of(now));
+      if (!(change < least)) continue;
+      least = change;
+      impulses = now;
+    }
+    return iterations;
+  }
+
+  const Matrix& compliance() const { return compliance_; }
+
+ private:
+  double size_of(const Vector& impulses) const {
+    return std::sqrt(std::abs(impulses.dot(hessian_ * impulses)));
+  }
+
+  /// Each friction impulse over its limit μ rₙ. They warm-start the next projection, whose limits differ.
+  Vector shares_of(const Vector& impulses) const {
+    Vector shares = Vector::Zero(2 * friction_.size());
+    for (Index i = 0; i < friction_.size(); ++i) {
+      const double limit = friction_[i] * impulses[3 * i];
+      if (limit > 0)
+        shares.segment<2>(2 * i) =
+            pyramid_.project(impulses.segment<3>(3 * i), friction_[i]).tail<2>() / limit;
+    }
+    return shares;
+  }
+
+  void project_normals(const Vector& free_velocity, Vector& impulses) const {
+    const auto rows = Eigen::seqN(0, friction_.size(), 3);
+    impulses(rows) = impulses(rows).cwiseMax(0);
+    const Vector velocity = compliance_ * impulses + free_velocity;
+    Vector normals = impulses(rows);
+    minimise_quadratic(hessian_(rows, rows), velocity(rows), {Matrix::Constant(1, 1, -1), 0}, normals);
+    impulses(rows) = normals.cwiseMax(0);
+  }
+
+  void project_friction(const Vector& free_velocity, Vector& shares, Vector& impulses) const {
+    const double negligible = 1e-14 * impulses.lpNorm<Eigen::Infinity>();
+    std::vector<Index> rows;
+    std::vector<Index> places;
+    std::vector<double> limits;
+    for (Index i = 0; i < friction_.size(); ++i) {
+      const double limit = friction_[i] * impulses[3 * i];
+      impulses.segment<2>(3 * i + 1) = limit * shares.segment<2>(2 * i);
+      if (limit <= negligible) continue;
+      rows.insert(rows.end(), {3 * i + 1, 3 * i + 2});
+      places.insert(places.end(), {2 * i, 2 * i + 1});
+      limits.insert(limits.end(), 2, limit);
+    }
+    const auto scale = Vector::Map(limits.data(), std::ssize(limits)).asDiagonal();
+    const Vector velocity = compliance_ * impulses + free_velocity;
+    Vector pressed = shares(places);
+    minimise_quadratic(scale * hessian_(rows, rows) * scale, scale * velocity(rows), {pyramid_.sides(), 1},
+                       pressed);
+    shares(places) = pressed;
+    impulses(rows) = scale * pressed;
+  }
+
+  Matrix compliance_;
+  Matrix hessian_;
+  const Vector& friction_;
+  const Pyramid& pyramid_;
+};
+
+class Staggered final : public ContactMethod, ImpulseSolver {
+ public:
+  explicit Staggered(const Settings& settings)
+      : pyramid_(Pyramid::from(settings)), limit_("staggered", settings) {}
+
+  ContactSolution solve(const ContactProblem& problem) override {
+    limit_.require(problem.contacts.size());
+    return iterate_linearisation(problem, *this);
+  }
+
+ private:
+  void linearise(const ContactProblem& problem) override {
+    projections_ = std::make_unique<Projections>(problem.inverse.compliance(problem.contacts.jacobian),
+                                                 problem.contacts.friction, pyramid_);
+  }
+
+  int correct(const ContactProblem& problem, const Vector& relative_velocity, Vector& impulses) override {
+    return projections_->solve(relative_velocity - projections_->compliance() * impulses, 1e-4,
+                               1e-4 * problem.tolerance, 100, impulses);
+  }
+
+  Vector3 project(const Vector3& impulse, double friction) const override {
+    return pyramid_.project(impulse, friction);
+  }
+
+  Pyramid pyramid_;
+  SizeLimit limit_;
+  std::unique_ptr<Projections> projections_;
+};
+
+LocalSolution solve_local(const LocalProblem& problem, const Settings& settings) {
+  SizeLimit("staggered", settings).require(problem.friction.size());
+  const Pyramid pyramid = Pyramid::from(settings);
+  LocalSolution solution{Vector::Zero(problem.free_velocity.size())};
+  solution.iterations =
+      Projections(problem.compliance, problem.friction, pyramid)
+          .solve(problem.free_velocity, 0, 1e-12, problem.max_iterations.value_or(1000), solution.impulses);
+  return solution;
+}
+
+}  // namespace
+
+ContactMethodEntry staggered_entry() {
+  return {
+      .name = "staggered",
+      .description = "a friction pyramid, by alternate projections of the normal and the friction impulses",
+      .create = [](const Settings& settings) { return std::make_unique<Staggered>(settings); },
+      .settings = {Pyramid::setting(), SizeLimit::setting(500)},
+      .max_iterations = 50,
+      .solves_exact_cone = false,
+      .advise = [](const SceneFacts& scene,
+                   const Settings& settings) { return SizeLimit("staggered", settings).advise(scene); },
+      .solve_local = solve_local};
+}
+
+}  // namespace slipstick

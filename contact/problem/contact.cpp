@@ -1,0 +1,80 @@
+#include "contact/problem/contact.h"
+
+#include <algorithm>
+
+namespace slipstick {
+namespace {
+
+/// Appends a contact's three rows. The nodes of one pin share their unknowns, whose columns add up.
+void append_rows(std::vector<std::pair<int, Vector3>>& columns, Index first_row, SparseRows& jacobian) {
+  std::ranges::sort(columns, {}, &std::pair<int, Vector3>::first);
+  for (Index row = 0; row < 3; ++row) {
+    jacobian.startVec(first_row + row);
+    for (auto column = columns.begin(); column != columns.end();) {
+      const int unknown = column->first;
+      double& entry = jacobian.insertBack(first_row + row, unknown);
+      for (; column != columns.end() && column->first == unknown; ++column) entry += column->second[row];
+    }
+  }
+}
+
+}  // namespace
+
+Vector3 project_on_cone(const Vector3& impulse, double friction) {
+  const double normal = std::max(impulse[0], 0.0);
+  const double tangential = impulse.tail<2>().norm();
+  const double scale = tangential > friction * normal ? friction * normal / tangential : 1;
+  return {normal, scale * impulse[1], scale * impulse[2]};
+}
+
+Vector Contacts::relative_velocity(const Vector& velocity) const { return jacobian * velocity + offset; }
+
+bool can_respond(const Contact& contact, const FreeCoordinates& coordinates) {
+  for (std::size_t k = 0; k < 4; ++k) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool is_free = coordinates.of(contact.nodes[k], axis) != FreeCoordinates::held;
+      if (is_free && std::abs(contact.weights[k]) > 0.02 && std::abs(contact.frame(axis, 0)) > 1e-6)
+        return true;
+    }
+  }
+  return false;
+}
+
+Contacts assemble(std::span<const Contact> contacts, const FreeCoordinates& coordinates,
+                  const Vector& node_mass, const Points& velocity, double span) {
+  const Index count = std::ssize(contacts);
+  Contacts assembled{SparseRows(3 * count, coordinates.size()), Vector(3 * count), Vector(count),
+                     Vector(count), Vector(count)};
+  assembled.jacobian.reserve(9 * count);
+  std::vector<std::pair<int, Vector3>> columns;
+  for (Index i = 0; i < count; ++i) {
+    const Contact& contact = contacts[i];
+    Vector3 prescribed = -contact.obstacle_velocity;
+    double inverse_mass = 0;
+    columns.clear();
+    for (std::size_t k = 0; k < 4; ++k) {
+      const int node = contact.nodes[k];
+      const double weight = contact.weights[k];
+      const std::size_t before = columns.size();
+      for (int axis = 0; axis < 3 && weight != 0; ++axis) {
+        if (const int unknown = coordinates.of(node, axis); unknown != FreeCoordinates::held) {
+          columns.emplace_back(unknown, weight * contact.frame.row(axis));
+        } else {
+          prescribed[axis] += weight * velocity(axis, node);
+        }
+      }
+      if (columns.size() > before) inverse_mass += weight * weight / node_mass[node];
+    }
+    append_rows(columns, 3 * i, assembled.jacobian);
+    assembled.gap_rate[i] = contact.gap / span;
+    assembled.offset.segment<3>(3 * i) = contact.frame.transpose() * prescribed;
+    assembled.offset[3 * i] += assembled.gap_rate[i];
+    assembled.friction[i] = contact.friction;
+    assembled.mass[i] = 1 / inverse_mass;
+  }
+  assembled.weight = assembled.mass;
+  assembled.jacobian.finalize();
+  return assembled;
+}
+
+}  // namespace slipstick

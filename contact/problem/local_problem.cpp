@@ -1,0 +1,129 @@
+#include "contact/problem/local_problem.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fem/linear/sparse_lu.h"
+
+namespace slipstick {
+namespace {
+
+/// The nearest point of the cone ‖zₜ‖ ≤ μ zₙ.
+Vector3 nearest_in_cone(const Vector3& z, double friction) {
+  const double tangential = z.tail<2>().norm();
+  if (z[0] >= 0 && tangential <= friction * z[0]) return z;
+  const double normal = (z[0] + friction * tangential) / (1 + friction * friction);
+  if (normal <= 0) return Vector3::Zero();
+  return {normal, friction * normal * z[1] / tangential, friction * normal * z[2] / tangential};
+}
+
+double natural_map_of(const Vector& impulses, const Vector& velocities, const Vector& friction) {
+  double sum = 0;
+  for (Index i = 0; i < friction.size(); ++i) {
+    const Vector3 impulse = impulses.segment<3>(3 * i);
+    Vector3 shifted = velocities.segment<3>(3 * i);
+    shifted[0] += friction[i] * shifted.tail<2>().norm();
+    sum += (impulse - nearest_in_cone(impulse - shifted, friction[i])).squaredNorm();
+  }
+  return velocities.allFinite() ? std::sqrt(sum) : INFINITY;
+}
+
+std::vector<std::vector<Index>> islands_of(const SparseRows& compliance) {
+  std::vector<Index> parent(compliance.rows() / 3);
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root = [&](Index i) {
+    while (parent[i] != i) i = parent[i] = parent[parent[i]];
+    return i;
+  };
+  for (Index row = 0; row < compliance.rows(); ++row) {
+    for (SparseRows::InnerIterator entry(compliance, row); entry; ++entry) {
+      if (entry.value() != 0) parent[root(entry.col() / 3)] = root(row / 3);
+    }
+  }
+  std::vector<std::vector<Index>> islands(parent.size());
+  for (Index i = 0; i < std::ssize(parent); ++i) islands[root(i)].push_back(i);
+  std::erase_if(islands, [](const auto& island) { return island.empty(); });
+  return islands;
+}
+
+LocalProblem part_of(const LocalProblem& whole, const std::vector<Index>& contacts) {
+  const Index count = std::ssize(contacts);
+  LocalProblem part{SparseRows(3 * count, 3 * count), Vector(3 * count), whole.friction(contacts),
+                    whole.allowed_error *
+                        std::sqrt(static_cast<double>(count) / static_cast<double>(whole.friction.size())),
+                    whole.max_iterations};
+  for (Index row = 0; row < 3 * count; ++row) {
+    const Index source = 3 * contacts[row / 3] + row % 3;
+    part.free_velocity[row] = whole.free_velocity[source];
+    part.compliance.startVec(row);
+    for (SparseRows::InnerIterator entry(whole.compliance, source); entry; ++entry) {
+      if (entry.value() == 0) continue;
+      const Index place = std::ranges::lower_bound(contacts, entry.col() / 3) - contacts.begin();
+      part.compliance.insertBack(row, 3 * place + entry.col() % 3) = entry.value();
+    }
+  }
+  part.compliance.finalize();
+  return part;
+}
+
+}  // namespace
+
+double LocalProblem::natural_map(const Vector& impulses) const {
+  return natural_map_of(impulses, compliance * impulses + free_velocity, friction);
+}
+
+double LocalProblem::error(const Vector& impulses) const {
+  const Vector velocities = compliance * impulses + free_velocity;
+  Vector scaled = impulses;
+  for (Index i = 0; i < friction.size(); ++i)
+    scaled.segment<3>(3 * i) *= std::max(1.0, compliance.coeff(3 * i, 3 * i));
+  return std::max(natural_map_of(impulses, velocities, friction),
+                  natural_map_of(scaled, velocities, friction));
+}
+
+LocalSolution solve_by_islands(const ContactMethodEntry& method, const Settings& settings,
+                               const LocalProblem& problem) {
+  LocalSolution whole{Vector::Zero(problem.free_velocity.size())};
+  for (const std::vector<Index>& island : islands_of(problem.compliance)) {
+    if (std::ranges::all_of(island, [&](Index i) { return problem.free_velocity[3 * i] >= 0; })) continue;
+    const LocalSolution part = method.solve_local(part_of(problem, island), settings);
+    if (part.impulses.size() != 3 * std::ssize(island)) {
+      throw std::logic_error("the contact method " + method.name + " returned a vector of the wrong size");
+    }
+    whole.impulses.reshaped(3, problem.friction.size())(Eigen::all, island) =
+        part.impulses.reshaped(3, std::ssize(island));
+    whole.iterations = std::max(whole.iterations, part.iterations);
+    whole.used_fallback = whole.used_fallback || part.used_fallback;
+  }
+  return whole;
+}
+
+GlobalProblem linearise(const ContactProblem& problem, const Vector& velocity) {
+  GlobalProblem linear{problem.balance.tangent(velocity).selfadjointView<Eigen::Lower>(),
+                       problem.contacts.jacobian.transpose(),
+                       {},
+                       problem.contacts.offset,
+                       problem.contacts.friction};
+  linear.momentum = linear.mass * velocity - problem.balance.imbalance(velocity);
+  return linear;
+}
+
+std::optional<LocalProblem> condense(const GlobalProblem& problem) {
+  SparseLu lu;
+  if (!lu.factor(problem.mass)) return std::nullopt;
+  const Eigen::SparseMatrix<double>& h = problem.transposed_jacobian;
+  Eigen::SparseMatrix<double> compliance(h.cols(), h.cols());
+  for (Index column = 0; column < h.cols(); ++column) {
+    const Vector response = h.transpose() * lu.solve(h.col(column));
+    compliance.startVec(column);
+    for (Index row = 0; row < response.size(); ++row) {
+      if (response[row] != 0) compliance.insertBack(row, column) = response[row];
+    }
+  }
+  compliance.finalize();
+  return LocalProblem{compliance, h.transpose() * lu.solve(problem.momentum) + problem.offset,
+                      problem.friction};
+}
+
+}  // namespace slipstick

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <slipstick/contact_method.h>
+
+namespace slipstick {
+
+/// Solves each island of coupled contacts by itself, which spares every method the others' unknowns.
+/// `iterations` is that of the island that took most.
+LocalSolution solve_by_islands(const ContactMethodEntry& method, const Settings& settings,
+                               const LocalProblem& problem);
+
+/// FCLIB's global form: M v = H r + f and u = Hᵀ v + w.
+struct GlobalProblem {
+  Eigen::SparseMatrix<double> mass;
+  Eigen::SparseMatrix<double> transposed_jacobian;
+  Vector momentum;
+  Vector offset;
+  Vector friction;
+};
+
+/// The step's problem, with g replaced by its tangent at `velocity`.
+GlobalProblem linearise(const ContactProblem& problem, const Vector& velocity);
+
+/// Eliminates v. Returns nothing if M is singular.
+std::optional<LocalProblem> condense(const GlobalProblem& problem);
+
+}  // namespace slipstick

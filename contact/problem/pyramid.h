@@ -1,0 +1,31 @@
+#pragma once
+
+#include <slipstick/contact_method.h>
+
+namespace slipstick {
+
+/// A friction cone with flat sides. Its edges lie on the true cone, the first along the first tangent, so it
+/// gives too little friction between them.
+class Pyramid {
+ public:
+  explicit Pyramid(Index facets);
+
+  /// The corners of its section at μ rₙ = 1, counter-clockwise.
+  const Eigen::Matrix2Xd& corners() const { return corners_; }
+
+  /// That section is the points x with sides()ᵀ x ≤ 1. Side k joins corners k and k + 1.
+  const Eigen::Matrix2Xd& sides() const { return sides_; }
+
+  /// As `project_on_cone`, with the section in place of the disk.
+  Vector3 project(const Vector3& impulse, double friction) const;
+
+  /// The scene key `facets`, and the pyramid that it gives.
+  static Setting setting();
+  static Pyramid from(const Settings& settings);
+
+ private:
+  Eigen::Matrix2Xd corners_;
+  Eigen::Matrix2Xd sides_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+#include <vector>
+
+#include "fem/linear/dense_lu.h"
+
+namespace slipstick {
+
+/// Semismooth Newton (Alart and Curnier 1991) on the local problem r = Π(r − ρ (W r + q)). It keeps its
+/// factorisation from one call to the next, so solving again for a nearby q is cheap.
+class ConeNewton {
+ public:
+  /// `max_iterations` is for each solve.
+  ConeNewton(Matrix compliance, Vector friction, int max_iterations = 40);
+
+  /// Improves `impulses`, to round-off if it can. True if the error, as a velocity, is within `tolerance`
+  /// of the velocity change W r. Otherwise `impulses` is the best that it met.
+  bool solve(const Vector& free_velocity, double tolerance, Vector& impulses);
+
+  /// Over all solves.
+  int iterations() const { return iterations_; }
+  const Matrix& compliance() const { return compliance_; }
+
+ private:
+  enum class Regime : char { open, sticking, sliding };
+
+  struct Point {
+    Vector impulses;
+    Vector trial;   ///< r − ρ u
+    Vector defect;  ///< r − Π(trial)
+    std::vector<Regime> regimes;
+    double error = 0;      ///< m/s
+    double scale = 0;      ///< m/s
+    double round_off = 0;  ///< m/s
+  };
+
+  Point evaluate(Vector impulses, const Vector& free_velocity) const;
+  bool factor(const Point& point, double regularisation);
+  Vector newton_step(const Point& point) const;
+
+  /// Moves along the Newton step until the error is below `ceiling`. Returns the step's length, or 0.
+  double search_line(const Vector& free_velocity, double ceiling, Point& point) const;
+
+  Matrix compliance_;
+  Vector friction_;
+  Vector weight_;  ///< ρ = 1 / Wₙₙ
+  int max_iterations_;
+  int iterations_ = 0;
+
+  // The kept Jacobian, over the contacts that were closed.
+  DenseLu lu_;
+  std::vector<Regime> factored_regimes_;
+  std::vector<Index> closed_;
+  std::vector<Matrix3> cone_jacobians_;
+};
+
+}  // namespace slipstick

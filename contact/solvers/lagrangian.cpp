@@ -1,0 +1,268 @@
+#include "contact/solvers/lagrangian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "contact/solvers/lbfgs.h"
+
+namespace slipstick {
+namespace {
+
+/// What depends on the preconditioner.
+struct Pace {
+  int depth;  ///< Of L-BFGS.
+
+  /// A round ends when its gradient has fallen to a quarter, within these counts of steps.
+  int fewest_steps;
+  int most_steps;
+};
+
+constexpr Pace by_diagonal{2, 4, 25};
+constexpr Pace by_factor{6, 1, 5};
+
+/// The residual weighs a contact by its mass, so a light node could sink far. Each also counts alone, with
+/// this part of the norm of all masses.
+constexpr double lone_weight = 0.03;
+
+/// Rounds that may go to sinking and hopping once the residual is within the tolerance.
+constexpr int most_extra_rounds = 40;
+
+/// What a contact needs between rounds only.
+struct Multiplier {
+  Matrix3 frame;
+  Vector3 impulse;  ///< In the world's axes.
+  double greatest_stiffness;
+  double error = 0;  ///< N·s, from the give of its penalty.
+  double error_at_update = 0;
+  double bound_change = 0;
+  double relaxation = 1;
+
+  /// Under high friction a bound and its normal impulse can swing against each other. Shorter moves calm
+  /// them.
+  double next_bound(double bound, double wanted) {
+    const double change = wanted - bound;
+    const bool swings = change * bound_change < -0.5 * bound_change * bound_change;
+    relaxation = swings ? std::max(relaxation / 2, 0.02) : std::min(1.0, 1.25 * relaxation);
+    bound_change = change;
+    return relaxation == 1 ? wanted : bound + relaxation * change;
+  }
+};
+
+/// Norms over the contacts, N·s.
+struct LawErrors {
+  double whole = 0;    ///< As the residual counts it.
+  double penalty = 0;  ///< The part that comes from the give of the penalties.
+  double deepest = 0;  ///< Of the contact that sinks fastest, at `lone_weight`.
+};
+
+class Lagrangian {
+ public:
+  Lagrangian(const ContactProblem& problem, Cholesky* factor)
+      : problem_(problem),
+        contacts_(problem.contacts),
+        is_factored_(factor != nullptr),
+        pace_(is_factored_ ? by_factor : by_diagonal),
+        inverse_(is_factored_ ? penalised_factor(problem, *factor) : block_jacobi(problem)),
+        velocity_(problem.velocity),
+        impulses_(problem.impulses),
+        history_(velocity_.size(), pace_.depth) {}
+
+  /// False if some contact does not act on whole nodes.
+  bool read_contacts() {
+    if (!problem_.balance.imbalance(velocity_).allFinite()) velocity_ = problem_.balance.standstill();
+    const BlockDiagonal diagonal =
+        contacts_.size() > 0 ? problem_.balance.diagonal(velocity_) : BlockDiagonal();
+    const SparseRows& jacobian = contacts_.jacobian;
+    const double ratio = std::sqrt(problem_.balance.stiffness_ratio());
+    const double carried = mass_per_impulse();
+    penalties_.resize(contacts_.size());
+    multipliers_.resize(contacts_.size());
+    for (Index i = 0; i < contacts_.size(); ++i) {
+      const int begin = jacobian.outerIndexPtr()[3 * i];
+      const int width = jacobian.outerIndexPtr()[3 * i + 1] - begin;
+      if (jacobian.innerIndexPtr()[begin + width - 1] >= 3 * std::ssize(diagonal.nodes)) return false;
+      // Each node's block of J is its weight times the frame.
+      const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
+      const Matrix3 frame = rows.topRows<3>() / rows.col(0).head<3>().stableNorm();
+      Penalty& penalty = penalties_[i];
+      penalty.normal = frame.col(0);
+      double compliance = 0;
+      for (int first = 0; first < width; first += 3) {
+        penalty.unknowns[penalty.count] = jacobian.innerIndexPtr()[begin + first];
+        const double weight = penalty.weights[penalty.count++] =
+            penalty.normal.dot(rows.col(0).segment<3>(first));
+        compliance +=
+            3 * weight * weight / diagonal.nodes[jacobian.innerIndexPtr()[begin + first] / 3].trace();
+      }
+      // A factor takes penalties as stiff as the elements in its stride. The diagonal needs far softer ones.
+      penalty.stiffness = is_factored_ ? 3 / compliance
+                                       : std::max(ratio * contacts_.mass[i],
+                                                  std::min(carried * impulses_[3 * i], 1 / compliance));
+      penalty.bound = contacts_.friction[i] * std::max(impulses_[3 * i], 0.0);
+      multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), 1e4 * penalty.stiffness};
+    }
+    return true;
+  }
+
+  ContactSolution run() {
+    ContactSolution solution;
+    // The error at which the residual would meet the tolerance, as the latest residual suggests.
+    double target = 0;
+    for (int extra_rounds = 0; solution.iterations < problem_.max_iterations;) {
+      solution.inner_iterations += take_round(target);
+      const LawErrors law = read_impulses();
+      const double error = std::max(gradient_.norm(), law.whole);
+      solution.converged = false;
+      if (solution.iterations++ % 8 == 0 || !(error > target)) {
+        const double residual = problem_.residual(velocity_, impulses_);
+        solution.converged = residual <= problem_.tolerance;
+        target = error * problem_.tolerance / residual;
+        if (!std::isfinite(residual)) break;
+      }
+      const bool sinks = problem_.tolerance >= 1e-6 && std::max(law.deepest, law.penalty) > target &&
+                         extra_rounds < most_extra_rounds;
+      if (solution.converged && !sinks) break;
+      extra_rounds += solution.converged ? 1 : 0;
+      if (sinks || law.penalty > 0.7 * target)
+        update_multipliers(target, std::max(law.penalty, law.deepest) >
+                                       (is_factored_ ? 0.01 * gradient_.norm() : 0.1 * error));
+    }
+    solution.velocity = std::move(velocity_);
+    solution.impulses = std::move(impulses_);
+    return solution;
+  }
+
+ private:
+  /// g − Jᵀp, with p the impulses that the penalties give at this velocity.
+  void evaluate(const Vector& velocity, Vector& gradient) const {
+    gradient = problem_.balance.imbalance(velocity);
+    for (const Penalty& penalty : penalties_) {
+      const Vector3 trial = penalty.trial(velocity);
+      if (penalty.is_open(trial)) continue;
+      const Vector3 impulse = penalty.impulse(trial);
+      for (int k = 0; k < penalty.count; ++k)
+        gradient.segment<3>(penalty.unknowns[k]) -= penalty.weights[k] * impulse;
+    }
+  }
+
+  /// Returns the steps that it took.
+  int take_round(double target) {
+    // The elements turn most in the first steps.
+    if (steps_ > 2 * steps_at_refresh_ + 40) {
+      inverse_->refresh(velocity_);
+      steps_at_refresh_ = steps_;
+    }
+    start_round();
+    const double enough = std::max(gradient_.norm() / 4, 0.9 * target);
+    int steps = 0;
+    while (steps < pace_.most_steps && (steps < pace_.fewest_steps || gradient_.norm() > enough) && descend())
+      ++steps;
+    steps_ += steps;
+    return steps;
+  }
+
+  /// Takes the friction bounds from the latest impulses, and brings the preconditioner up to date.
+  void start_round() {
+    for (Index i = 0; i < contacts_.size(); ++i) {
+      Penalty& penalty = penalties_[i];
+      penalty.shift = multipliers_[i].impulse -
+                      penalty.stiffness * multipliers_[i].frame * contacts_.offset.segment<3>(3 * i);
+      penalty.bound =
+          multipliers_[i].next_bound(penalty.bound, contacts_.friction[i] * std::max(impulses_[3 * i], 0.0));
+    }
+    if (inverse_->update(penalties_, velocity_)) history_.clear();
+    evaluate(velocity_, gradient_);
+  }
+
+  /// As if the contacts bore all the mass, in proportion to their impulses.
+  double mass_per_impulse() const {
+    const double total = impulses_.reshaped(3, contacts_.size()).row(0).cwiseMax(0).sum();
+    return total > 0 ? problem_.balance.mass().sum() / (3 * total) : 0;
+  }
+
+  LawErrors read_impulses() {
+    LawErrors squares;
+    // A light sheet that bears a heavy body would give way so far that the body hops, and the residual would
+    // not show it. So a contact's give also counts with the mass that it carries.
+    const double carried = problem_.tolerance >= 1e-6 ? mass_per_impulse() : 0;
+    for (Index i = 0; i < contacts_.size(); ++i) {
+      const Penalty& penalty = penalties_[i];
+      const Multiplier& multiplier = multipliers_[i];
+      const Vector3 trial = penalty.trial(velocity_);
+      const Vector3 impulse = multiplier.frame.transpose() * penalty.impulse(trial);
+      const Vector3 relative =
+          multiplier.frame.transpose() * (multiplier.impulse - trial) / penalty.stiffness;
+      impulses_.segment<3>(3 * i) = impulse;
+      squares.whole +=
+          (impulse - project_on_cone(impulse - contacts_.weight[i] * relative, contacts_.friction[i]))
+              .squaredNorm();
+      multipliers_[i].error = std::max(contacts_.weight[i], carried * impulse[0]) / penalty.stiffness *
+                              (multiplier.frame * impulse - multiplier.impulse).norm();
+      squares.penalty += multiplier.error * multiplier.error;
+      squares.deepest = std::max(squares.deepest, -lone_mass_ * relative[0]);
+      multipliers_[i].error = std::max(multiplier.error, -0.1 * lone_mass_ * relative[0]);
+    }
+    return {std::sqrt(squares.whole), std::sqrt(squares.penalty), squares.deepest};
+  }
+
+  /// Nearly redundant contacts pass their force to each other by a little in each update, so those that gain
+  /// slowly get stiffer. That is for when the give is what holds the solve back.
+  void update_multipliers(double target, bool may_stiffen) {
+    for (Index i = 0; i < contacts_.size(); ++i) {
+      Multiplier& multiplier = multipliers_[i];
+      const double before = std::exchange(multiplier.error_at_update, multiplier.error);
+      if (may_stiffen && before > 0 && multiplier.error > std::max(0.1 * target, 0.6 * before))
+        penalties_[i].stiffness = std::min(2 * penalties_[i].stiffness, multiplier.greatest_stiffness);
+      multiplier.impulse = multiplier.frame * impulses_.segment<3>(3 * i);
+    }
+  }
+
+  /// One step of L-BFGS. The line search needs only slopes, which keep their digits where energies do not.
+  bool descend() {
+    const Vector& direction = history_.direction(gradient_, *inverse_);
+    const double slope = direction.dot(gradient_);
+    if (!(slope < 0)) return false;
+    double length = 1;
+    for (int trial = 0; trial < 30; ++trial) {
+      next_velocity_ = velocity_ + length * direction;
+      evaluate(next_velocity_, next_gradient_);
+      const double next_slope = direction.dot(next_gradient_);
+      if (next_slope < -0.9 * slope) {
+        history_.add(length, gradient_, next_gradient_);
+        velocity_.swap(next_velocity_);
+        gradient_.swap(next_gradient_);
+        return true;
+      }
+      length *= std::isfinite(next_slope) ? std::max(0.1, slope / (slope - next_slope)) : 0.1;
+    }
+    return false;
+  }
+
+  const ContactProblem& problem_;
+  const Contacts& contacts_;
+  bool is_factored_;
+  Pace pace_;
+  std::unique_ptr<Preconditioner> inverse_;
+  std::vector<Penalty> penalties_;
+  std::vector<Multiplier> multipliers_;
+  Vector velocity_;
+  Vector impulses_;
+  Vector gradient_;
+  Vector next_velocity_;
+  Vector next_gradient_;
+  Lbfgs history_;
+  double lone_mass_ = lone_weight * problem_.balance.mass().norm();
+  int steps_ = 0;
+  int steps_at_refresh_ = 0;
+};
+
+}  // namespace
+
+std::optional<ContactSolution> solve_by_multipliers(const ContactProblem& problem, Cholesky* factor) {
+  Lagrangian lagrangian(problem, factor);
+  if (!lagrangian.read_contacts()) return std::nullopt;
+  return lagrangian.run();
+}
+
+}  // namespace slipstick

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <slipstick/types.h>
+
+namespace slipstick {
+
+/// Solves Signorini's and Coulomb's laws exactly for a single contact with u = W r + q.
+class OneContact {
+ public:
+  OneContact(const Matrix3& compliance, double friction);
+
+  /// Where there are several answers, or none, it stays near `guess`.
+  Vector3 solve(const Vector3& free_velocity, const Vector3& guess) const;
+
+  const Matrix3& compliance() const { return compliance_; }
+
+ private:
+  Matrix3 compliance_;
+  Matrix3 inverse_;  ///< Not finite if a pin holds some direction.
+  double friction_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,198 @@
+#include "contact/solvers/splitting.h"
+
+#include <slipstick/errors.h>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "contact/solvers/anderson.h"
+#include "fem/linear/dense_lu.h"
+#include "fem/linear/sparse_lu.h"
+
+namespace slipstick {
+namespace {
+
+using Sparse = Eigen::SparseMatrix<double>;
+
+/// The best ρ is near the geometric mean of the least and the greatest mass that a contact feels. The least
+/// is felt when all contacts push together, and the greatest when one pushes against its held neighbours.
+Vector balanced_penalty(const Vector& response_to_all, const Vector& greatest_mass) {
+  Vector penalty(response_to_all.size());
+  for (Index i = 0; i < greatest_mass.size(); ++i) {
+    const double compliance = std::max(response_to_all.segment<3>(3 * i).norm(), 1 / greatest_mass[i]);
+    penalty.segment<3>(3 * i).setConstant(std::sqrt(greatest_mass[i] / compliance));
+  }
+  return penalty;
+}
+
+Vector unit_normal_impulses(Index count) { return Vector3::UnitX().replicate(count, 1); }
+
+class DenseSplitting final : public Splitting {
+ public:
+  DenseSplitting(const Matrix& compliance, const Vector& friction)
+      : Splitting(friction, balanced_penalty(compliance * unit_normal_impulses(friction.size()),
+                                             held_mass(compliance))) {
+    Matrix shifted = penalty().asDiagonal() * compliance;
+    shifted.diagonal().array() += 1;
+    lu_.factor(std::move(shifted));
+  }
+
+ private:
+  /// Estimated from the impulse that separates each contact from the one that follows it most closely.
+  static Vector held_mass(const Matrix& compliance) {
+    Vector mass(compliance.rows() / 3);
+    for (Index i = 0; i < mass.size(); ++i) {
+      const double own = compliance(3 * i, 3 * i);
+      double apart = own;
+      for (Index j = 0; j < mass.size(); ++j) {
+        const double shared = compliance(3 * j, 3 * i);
+        const double left = own - shared * shared / compliance(3 * j, 3 * j);
+        if (left > 1e-9 * own) apart = std::min(apart, left);
+      }
+      mass[i] = 1 / apart;
+    }
+    return mass;
+  }
+
+  Vector resolve(const Vector& impulse) const override { return lu_.solve(impulse); }
+
+  DenseLu lu_;
+};
+
+class SparseSplitting final : public Splitting {
+ public:
+  SparseSplitting(ApproximateInverse& inverse, const Sparse& lower, const Contacts& contacts,
+                  Cholesky& factor)
+      : Splitting(contacts.friction,
+                  balanced_penalty(contacts.jacobian * inverse.solve(contacts.jacobian.transpose() *
+                                                                     unit_normal_impulses(contacts.size())),
+                                   held_mass(lower, contacts))),
+        jacobian_(contacts.jacobian),
+        factor_(factor) {
+    const Sparse weighted = penalty().asDiagonal() * jacobian_;
+    const Sparse coupling = Sparse(jacobian_.transpose()) * weighted;
+    if (!factor_.factor(lower + Sparse(coupling.triangularView<Eigen::Lower>()))) {
+      throw SimulationError("contact", "the penalised system is not positive definite", "Reduce time.step.");
+    }
+  }
+
+ private:
+  static Vector held_mass(const Sparse& lower, const Contacts& contacts) {
+    const Vector compliance = contacts.jacobian.cwiseAbs2() * Vector(lower.diagonal()).cwiseInverse();
+    return compliance.reshaped(3, contacts.size()).row(0).cwiseInverse();
+  }
+
+  /// By Woodbury's identity.
+  Vector resolve(const Vector& impulse) const override {
+    return impulse - penalty().cwiseProduct(jacobian_ * factor_.solve(jacobian_.transpose() * impulse));
+  }
+
+  const SparseRows& jacobian_;
+  Cholesky& factor_;
+};
+
+class LocalSplitting final : public Splitting {
+ public:
+  LocalSplitting(const LocalProblem& problem, double scale)
+      : Splitting(problem.friction, scale * own_masses(problem)) {
+    Sparse identity(penalty().size(), penalty().size());
+    identity.setIdentity();
+    lu_.factor(identity + Sparse(penalty().asDiagonal() * problem.compliance));
+  }
+
+ private:
+  static Vector own_masses(const LocalProblem& problem) {
+    const Vector diagonal = problem.compliance.diagonal();
+    return diagonal.reshaped(3, problem.friction.size())
+        .colwise()
+        .mean()
+        .cwiseInverse()
+        .replicate(3, 1)
+        .reshaped();
+  }
+
+  Vector resolve(const Vector& impulse) const override { return lu_.solve(impulse); }
+
+  SparseLu lu_;
+};
+
+}  // namespace
+
+int Splitting::solve(const Vector& relative_velocity, double reduction, double tolerance, int max_iterations,
+                     Vector& impulses) const {
+  const Vector start = impulses;
+  const Vector start_sum = start + penalty_.cwiseProduct(relative_velocity);
+  Vector split = start - penalty_.cwiseProduct(relative_velocity);
+  Vector on_cone(start.size());
+  Vector plain;
+  Anderson anderson(10);
+  double first_error = 0;
+  double least_error = INFINITY;
+  double last_error = INFINITY;
+
+  for (int iteration = 0; iteration < max_iterations; ++iteration) {
+    for (Index i = 0; i < friction_.size(); ++i) {
+      on_cone.segment<3>(3 * i) = project_on_cone(split.segment<3>(3 * i), friction_[i]);
+    }
+    // The impulses on the elastic side that have the same r + ρu, less those on the cone.
+    const Vector change = start + resolve(2 * on_cone - split - start_sum) - on_cone;
+    const Vector weighted = change.cwiseQuotient(penalty_);
+    const double error = std::sqrt(change.dot(weighted));
+    if (iteration == 0) first_error = error;
+    if (error < least_error) {
+      least_error = error;
+      impulses = on_cone;
+    }
+    const double size = std::sqrt(on_cone.dot(on_cone.cwiseQuotient(penalty_)));
+    if (error <= std::max(reduction * first_error, tolerance * size)) return iteration + 1;
+
+    if (!(error <= 2 * last_error) && plain.size() > 0) {
+      // The mix overshot a change of regime, so take the step that it replaced.
+      split = std::exchange(plain, Vector());
+      anderson.clear();
+      continue;
+    }
+    last_error = error;
+    plain = split + change;
+    split = anderson.mix(plain, change, weighted);
+  }
+  return max_iterations;
+}
+
+std::unique_ptr<Splitting> dense_splitting(const Matrix& compliance, const Vector& friction) {
+  return std::make_unique<DenseSplitting>(compliance, friction);
+}
+
+void SparseSplittingSolver::linearise(const ContactProblem& problem) {
+  splitting_ =
+      std::make_unique<SparseSplitting>(problem.inverse, problem.inverse.matrix(), problem.contacts, factor_);
+}
+
+int SparseSplittingSolver::correct(const ContactProblem& problem, const Vector& relative_velocity,
+                                   Vector& impulses) {
+  return splitting_->solve(relative_velocity, 1e-3, 1e-3 * problem.tolerance, 300, impulses);
+}
+
+LocalSolution solve_by_splitting(const LocalProblem& problem) {
+  constexpr std::array scales{1.0, 10.0, 100.0, 0.1, 1e3, 1e4, 0.01, 1e5};
+  const int max_iterations = problem.max_iterations.value_or(20'000);
+  LocalSolution best{Vector::Zero(problem.free_velocity.size())};
+  Vector impulses = best.impulses;
+  double least = problem.error(impulses);
+  const auto is_done = [&] { return least <= problem.allowed_error || best.iterations >= max_iterations; };
+  for (std::size_t k = 0; !is_done(); ++k) {
+    const LocalSplitting splitting(problem, scales.at(k % scales.size()));
+    for (bool gains = true; gains && !is_done();) {
+      best.iterations += splitting.solve(problem.compliance * impulses + problem.free_velocity, 1e-2, 0,
+                                         std::min<int>(200, max_iterations - best.iterations), impulses);
+      const double error = problem.error(impulses);
+      gains = error < least / 2;
+      if (error < least) best.impulses = impulses;
+      least = std::min(least, error);
+    }
+  }
+  return best;
+}
+
+}  // namespace slipstick
