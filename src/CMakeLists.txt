@@ -1,0 +1,116 @@
+# The built-in scenes become string literals.
+set(examples "")
+foreach(name ball cantilever conveyor drape fingers flag incline press)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scene/examples/${name}.toml)
+  file(READ scene/examples/${name}.toml text)
+  string(APPEND examples "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/examples.inc CONTENT "@examples@" @ONLY)
+
+slipstick_layer(core
+  dynamics/accounts.cpp
+  dynamics/advance.cpp
+  dynamics/advice.cpp
+  dynamics/attempt.cpp
+  dynamics/balance.cpp
+  dynamics/discretisation.cpp
+  dynamics/failure.cpp
+  dynamics/forces.cpp
+  dynamics/integrator.cpp
+  dynamics/kept_factor.cpp
+  dynamics/meshing.cpp
+  dynamics/observables.cpp
+  dynamics/overlap.cpp
+  dynamics/selections.cpp
+  dynamics/state.cpp
+  dynamics/step.cpp
+  dynamics/step_contacts.cpp
+  dynamics/step_report.cpp
+  dynamics/vibration.cpp
+  dynamics/warped_inverse.cpp
+  dynamics/workspace.cpp
+  fclib/hdf5_file.cpp
+  fclib/read_fclib.cpp
+  fclib/write_fclib.cpp
+  results/assessment.cpp
+  results/checkpoint.cpp
+  results/columns.cpp
+  results/folder.cpp
+  results/frames.cpp
+  results/grids.cpp
+  results/history_file.cpp
+  results/measure.cpp
+  results/mode_files.cpp
+  results/outcome.cpp
+  results/plot.cpp
+  results/plot_script.cpp
+  results/summary.cpp
+  results/surface_files.cpp
+  results/table.cpp
+  results/tally.cpp
+  results/vtu.cpp
+  scene/csv.cpp
+  scene/examples.cpp
+  scene/expression.cpp
+  scene/keyframes.cpp
+  scene/overrides.cpp
+  scene/read_scene.cpp
+  scene/read_things.cpp
+  scene/reference.cpp
+  scene/resolve.cpp
+  scene/scene_files.cpp
+  scene/schema.cpp
+  scene/schema_things.cpp
+  scene/signals.cpp
+  scene/toml.cpp
+  scene/value.cpp
+  studies/compare.cpp
+  studies/compare_step.cpp
+  studies/contenders.cpp
+  studies/demo.cpp
+  studies/grid.cpp
+  studies/journal.cpp
+  studies/pool.cpp
+  studies/rigid_block.cpp
+  studies/run.cpp
+  studies/run_record.cpp
+  studies/side_by_side.cpp
+  studies/sweep.cpp
+  studies/sweep_plots.cpp
+  studies/sweep_table.cpp
+  studies/threshold.cpp
+  studies/track.cpp
+  studies/worker.cpp)
+target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(slipstick_core
+  PUBLIC slipstick_contact
+  PRIVATE HDF5::HDF5 MPI::MPI_C muparser::muparser tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
+          VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
+set_source_files_properties(studies/pool.cpp PROPERTIES COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+set_source_files_properties(results/summary.cpp PROPERTIES COMPILE_DEFINITIONS SLIPSTICK_VERSION="${PROJECT_VERSION}")
+
+slipstick_layer(cli
+  cli/check_command.cpp
+  cli/command_line.cpp
+  cli/compare_command.cpp
+  cli/console.cpp
+  cli/demo_command.cpp
+  cli/examples_command.cpp
+  cli/keys_command.cpp
+  cli/modes_command.cpp
+  cli/program.cpp
+  cli/progress.cpp
+  cli/run_command.cpp
+  cli/solve_command.cpp
+  cli/sweep_command.cpp
+  cli/threshold_command.cpp
+  cli/watched_run.cpp)
+target_link_libraries(slipstick_cli
+  PUBLIC slipstick_core
+  PRIVATE Boost::program_options nlohmann_json::nlohmann_json TBB::tbb)
+
+target_precompile_headers(slipstick_cli PRIVATE <nlohmann/json.hpp>)
+
+add_executable(slipstick cli/main.cpp)
+target_link_libraries(slipstick PRIVATE slipstick_cli)
+install(TARGETS slipstick)

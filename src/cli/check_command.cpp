@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/cli/console.h"
+#include "src/studies/run.h"
+
+namespace slipstick::cli {
+namespace {
+
+Json to_json(const Vector3& point) { return {point.x(), point.y(), point.z()}; }
+
+void describe_body(const Discretisation& mesh, const Body& body, const BodySpec& spec, Json& json,
+                   std::string& text) {
+  double worst = 1;
+  for (const Tet& tet : body.tets) worst = std::min(worst, quality(corners(mesh.rest, tet)));
+  for (std::size_t f = 0; f < body.surface.size() && body.is_cloth(); ++f)
+    worst = std::min(worst, quality(mesh.rest, body.surface[f]));
+  const Vector3 low = body.part(mesh.rest).rowwise().minCoeff();
+  const Vector3 high = body.part(mesh.rest).rowwise().maxCoeff();
+  json = {{"vertices", body.node_count}, {"elements", body.element_count()},  {"mass", body.mass},
+          {"volume", body.volume},       {"element_size", body.element_size}, {"worst_quality", worst},
+          {"model", spec.model},         {"centre", to_json(body.centre)},    {"low", to_json(low)},
+          {"high", to_json(high)}};
+  if (body.is_cloth()) {
+    json["area"] = body.volume / body.thickness;
+    json["thickness"] = body.thickness;
+    text += fmt::format("cloth {}: {}, {:.6g} kg, {:.6g} m^2, {:.3g} m thick\n", body.name, spec.model,
+                        body.mass, body.volume / body.thickness, body.thickness);
+  } else {
+    text +=
+        fmt::format("solid {}: {}, {:.6g} kg, {:.6g} m^3\n", body.name, spec.model, body.mass, body.volume);
+  }
+  text += fmt::format("  {} vertices, {} {} of about {:.3g} m; worst quality {:.2g} (1 is regular)\n",
+                      body.node_count, body.element_count(), body.is_cloth() ? "triangles" : "tetrahedra",
+                      body.element_size, worst);
+  text += fmt::format("  from {} to {}, centre of mass {}\n", describe(low), describe(high),
+                      describe(body.centre));
+}
+
+Exit check_scene(const Arguments& arguments) {
+  const Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
+  const Model& model = simulation.model();
+  const Discretisation& mesh = simulation.mesh();
+  const Notes warnings = check_run(simulation);
+  std::ranges::for_each(warnings, print_warning);
+
+  Json json{{"status", "ok"},
+            {"steps", model.time.steps},
+            {"method", model.contact.method.name},
+            {"warnings", warnings}};
+  std::string text = fmt::format("{} is valid: {} steps of {:g} s, contact by {}\n", model.source,
+                                 model.time.steps, model.time.step, model.contact.method.name);
+  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
+    describe_body(mesh, mesh.bodies[b], model.body(b), json["bodies"][mesh.bodies[b].name], text);
+  }
+  for (const Obstacle& obstacle : model.obstacles) {
+    json["obstacles"][obstacle.name] = {{"moves", obstacle.moves()}};
+    text += fmt::format("obstacle {}: {}\n", obstacle.name, obstacle.moves() ? "moving" : "fixed");
+    if (!obstacle.mesh) continue;
+    const ObstacleMesh& surface = *obstacle.mesh;
+    json["obstacles"][obstacle.name].update({{"triangles", surface.triangles.size()},
+                                             {"closed", surface.is_closed},
+                                             {"frames", surface.frames.size()}});
+    text += fmt::format("  {} triangles, {}; frames: {}\n", surface.triangles.size(),
+                        surface.is_closed ? "closed" : "open", surface.frames.size());
+  }
+  const auto describe_selection = [&](const std::string& kind, const std::string& name,
+                                      const NodeMean& nodes) {
+    const Vector3 centre = nodes.of(mesh.rest);
+    json[kind + "s"][name] = {{"vertices", nodes.nodes.size()}, {"centre", to_json(centre)}};
+    text += fmt::format("{} {}: {} vertices about {}\n", kind, name, nodes.nodes.size(), describe(centre));
+  };
+  for (std::size_t i = 0; i < mesh.pins.size(); ++i)
+    describe_selection("pin", model.pins[i].name, mesh.pins[i].vertices);
+  for (std::size_t i = 0; i < mesh.loads.size(); ++i)
+    describe_selection("load", model.loads[i].name, mesh.loads[i].shares);
+  for (std::size_t i = 0; i < mesh.probes.size(); ++i)
+    describe_selection("probe", model.probes[i].name, mesh.probes[i]);
+  print_result(arguments, json, text);
+  return Exit::done;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {
+      "check", "SCENE", "Validates a scene and describes its bodies, without simulating.", {}, check_scene};
+}
+
+}  // namespace slipstick::cli

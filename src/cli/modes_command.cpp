@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/cli/console.h"
+#include "src/dynamics/advice.h"
+#include "src/dynamics/simulation.h"
+#include "src/results/mode_files.h"
+
+namespace slipstick::cli {
+namespace {
+
+Exit find_modes(const Arguments& arguments) {
+  const int count = arguments.count("count", 10);
+  const Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
+  const std::filesystem::path folder = arguments.output(simulation.model().name);
+  std::ranges::for_each(simulation.notes(), print_warning);
+  std::ranges::for_each(advise_on_materials(simulation.model()), print_warning);
+  const Vibration vibration = natural_modes(simulation.model(), simulation.state(), count);
+  write_modes(folder, simulation.mesh(), vibration);
+
+  const std::vector<double> frequencies(vibration.frequencies.begin(), vibration.frequencies.end());
+  std::string text = "mode  frequency (Hz)\n";
+  for (std::size_t i = 0; i < frequencies.size(); ++i) {
+    text += fmt::format("{:4}  {:.7g}{}\n", i + 1, frequencies[i], frequencies[i] == 0 ? " (rigid)" : "");
+  }
+  print_result(arguments, {{"status", "ok"}, {"frequencies", frequencies}},
+               text + fmt::format("The shapes are in {}\n", (folder / "modes.vtu").string()));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command modes_command() {
+  return {"modes",
+          "SCENE",
+          "Finds natural frequencies and mode shapes, without contact.",
+          {{"count", "N", "How many of the lowest modes. By default 10."}},
+          find_modes};
+}
+
+}  // namespace slipstick::cli

@@ -1,0 +1,46 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/cli/console.h"
+#include "src/cli/watched_run.h"
+
+namespace slipstick::cli {
+namespace {
+
+std::string describe(const Summary& summary, const std::filesystem::path& folder) {
+  if (summary.status != Status::ok) return "";
+  const Tally& tally = summary.tally;
+  std::string text = fmt::format(
+      "{} steps to t = {:g} s by {}, in {:.3g} s. {} unconverged, {} halved; worst residual {:.2g}.\n",
+      summary.steps, summary.time, summary.method, summary.seconds.at("wall"), tally.unconverged_steps,
+      tally.halved_steps, tally.max_residual);
+  for (const BodySummary& body : summary.bodies) {
+    if (!body.verdict) continue;
+    text += fmt::format("{}: {} (in the last quarter: tilt {:.3g} degrees, slip {:.3g} m)\n", body.name,
+                        body.verdict->outcome, body.verdict->tilt, body.verdict->slip);
+  }
+  for (const auto& [name, value] : summary.measures) text += fmt::format("{} = {:.9g}\n", name, value);
+  return text + fmt::format("Results are in {}\n", folder.string());
+}
+
+Exit run_scene(const Arguments& arguments) {
+  Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
+  const std::filesystem::path folder = arguments.output(simulation.model().name);
+  const Summary summary = watched_run(simulation, arguments, folder, simulation.model().name);
+  print_result(arguments, to_json(summary), describe(summary, folder));
+  return exit_status(summary.status);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run",
+          "SCENE",
+          "Simulates a scene.",
+          {{"resume", "", "Goes on from the folder's checkpoint."},
+           {"export-problem", "TIME", "Writes the step that reaches TIME as the FCLIB file problem.hdf5."}},
+          run_scene};
+}
+
+}  // namespace slipstick::cli

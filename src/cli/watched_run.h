@@ -1,0 +1,31 @@
+#pragma once
+
+#include "src/cli/command.h"
+#include "src/cli/progress.h"
+#include "src/studies/observer.h"
+#include "src/studies/run.h"
+
+namespace slipstick::cli {
+
+/// From now on Ctrl-C or SIGTERM only sets `is_interrupted`. A second one ends the program.
+void catch_interruptions();
+bool is_interrupted();
+
+/// Runs with a progress bar until done or interrupted, and prints warnings and any failure.
+/// `label` names the run, and `collect` gets its rows.
+Summary watched_run(Simulation& simulation, const Arguments& arguments, const std::filesystem::path& folder,
+                    const std::string& label, const std::function<void(const Row&)>& collect = {});
+
+/// Shows a study's warnings and progress, and lets Ctrl-C interrupt it.
+class StudyConsole {
+ public:
+  explicit StudyConsole(const Arguments& arguments) : bar_(!arguments.has("quiet")) { catch_interruptions(); }
+  Observer observer();
+
+ private:
+  ProgressBar bar_;
+};
+
+Exit exit_status(Status status);
+
+}  // namespace slipstick::cli

@@ -1,0 +1,70 @@
+#include "src/dynamics/advance.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "src/dynamics/failure.h"
+
+namespace slipstick {
+namespace {
+
+void require_sound(const Model& model, const Discretisation& mesh, const EnergyBudget& energy,
+                   const Attempt& attempt) {
+  const double time = attempt.scheme.end_time;
+  // The geometric method strains a stiff base with energy that the next step removes, so a solved step is
+  // judged by its motion alone.
+  const double held = energy.kinetic + (attempt.converged ? 0 : energy.elastic);
+  if (!std::isfinite(energy.numerical_loss())) fail_diverged(model, time, "the energy is not finite");
+  if (held > 100 * (energy.peak_supply + negligible_energy(model, mesh))) {
+    fail_diverged(
+        model, time,
+        fmt::format("the bodies hold {:.3g} J, though only {:.3g} J were put in", held, energy.peak_supply));
+  }
+}
+
+}  // namespace
+
+StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State& state) {
+  const Scheme& scheme = attempt.scheme;
+  if (!std::isfinite(attempt.residual)) {
+    fail_diverged(model, scheme.end_time,
+                  "a force is not finite, because an element has inverted or a value has overflowed");
+  }
+  if (!attempt.impasse.empty()) fail_crushed(model, scheme.end_time, attempt.impasse);
+  require_sound(model, *state.mesh, accounts.energy, attempt);
+
+  StepReport report = std::move(accounts.report);
+  report.penetration = attempt.penetration;
+  report.residual = attempt.residual;
+  report.iterations = attempt.iterations;
+  report.inner_iterations = attempt.inner_iterations;
+  report.held_nodes = attempt.held_nodes;
+  report.converged = attempt.converged;
+  report.used_fallback = attempt.used_fallback;
+  report.first_order = scheme.integrator != model.time.integrator;
+
+  const double ratio = scheme.step / state.previous_step;
+  state.is_smooth =
+      4 * (attempt.velocity - state.velocity - ratio * (state.velocity - state.previous_velocity))
+              .squaredNorm() <
+      (attempt.velocity - state.velocity).squaredNorm();
+  state.time = scheme.end_time;
+  state.previous_step = scheme.step;
+  state.previous_displacement = std::exchange(state.displacement, std::move(attempt.displacement));
+  state.previous_velocity = std::exchange(state.velocity, std::move(attempt.velocity));
+  state.previous_strain = std::exchange(state.strain, std::move(accounts.strain));
+  state.applied_force = std::move(attempt.applied_force);
+  state.pin_force = std::move(accounts.pin_force);
+  state.contacts = report.contacts;
+  state.allowances = std::move(attempt.allowances);
+  state.method_memory = std::move(attempt.method_memory);
+  state.linearisations = std::move(attempt.linearisations);
+  state.energy = accounts.energy;
+  state.slip = accounts.slip;
+  if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
+  return report;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,227 @@
+#include "src/dynamics/attempt.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "contact/detection/detector.h"
+#include "contact/guard/hold_back.h"
+#include "contact/guard/leniency.h"
+#include "src/dynamics/failure.h"
+#include "src/dynamics/overlap.h"
+#include "src/dynamics/step_contacts.h"
+#include "src/dynamics/warped_inverse.h"
+
+namespace slipstick {
+namespace {
+
+constexpr int max_passes = 12;
+
+class Attempter {
+ public:
+  Attempter(const Model& model, const State& state, Workspace& workspace, Scheme scheme)
+      : model_(model),
+        state_(state),
+        mesh_(*state.mesh),
+        workspace_(workspace),
+        unknowns_(workspace.unknowns()),
+        balance_(model, state, workspace, std::move(scheme)),
+        scheme_(balance_.scheme()),
+        result_{.allowances = state.allowances, .linearisations = state.linearisations},
+        detector_({mesh_.surfaces, model.obstacles, std::span(mesh_.surface).first(mesh_.solid_surface_size),
+                   mesh_.rest},
+                  result_.allowances, state.displacement, scheme_.start_time, scheme_.end_time),
+        contacts_(model, state, unknowns_, balance_) {}
+
+  Attempt run() {
+    WarpedInverse inverse(state_, balance_, workspace_, result_.linearisations);
+    ContactSolution solution{first_guess()};
+    detect([&] { look_ahead(balance_.displacement(solution.velocity)); });
+
+    for (int pass = 0, failures = 0;; ++pass) {
+      if (const auto pinch = detector_.find_pinch())
+        fail_crushed(model_, scheme_.end_time, describe_pinch(*pinch));
+      const Contacts contacts =
+          detect([&] { return contacts_.gather(detector_.touches(), solution.velocity); });
+      solution =
+          solve(pose(inverse, contacts, solution.velocity, contacts_.impulses(), state_.method_memory, pass));
+      record(contacts, solution);
+      if (!std::isfinite(result_.residual)) break;
+      const bool holds = detect([&] { return detector_.confirm(result_.displacement, pass); });
+      if (holds) break;
+      // More contacts do not mend a method that keeps failing by far.
+      failures = result_.converged || result_.residual < 0.1 ? 0 : failures + 1;
+      if (pass + 1 < max_passes && failures < 2) continue;
+      detect([&] { guard(contacts, solution); });
+      result_.converged = false;
+      break;
+    }
+
+    if (result_.impasse.empty()) look_for_crush();
+    const Vector& velocity = solution.velocity;
+    result_.penetration = detect([&] { return detector_.penetration(result_.displacement); });
+    result_.velocity = balance_.node_velocity(velocity);
+    result_.applied_force = balance_.applied_force(velocity);
+    result_.unbalanced = balance_.node_imbalance(velocity) - result_.contact_impulse;
+    result_.scheme = scheme_;
+    return std::move(result_);
+  }
+
+  void freeze(const std::function<void(const FrozenStep&)>& visit) {
+    const Attempt solved = run();
+    const Vector guess = first_guess();
+    const Contacts contacts = contacts_.gather(detector_.touches(), guess);
+    const Vector solved_impulses = contacts_.impulses();
+    contacts_.warm_up(detector_.touches());
+    const Vector first_impulses = contacts_.impulses();
+    const auto pose_afresh = [&](const std::function<void(const ContactProblem&)>& use) {
+      Linearisations kept = state_.linearisations;
+      WarpedInverse inverse(state_, balance_, workspace_, kept);
+      use(pose(inverse, contacts, guess, first_impulses, Vector(), 0));
+    };
+    visit({scheme_.end_time, unknowns_.coordinates.sample(solved.velocity), solved_impulses, pose_afresh});
+  }
+
+ private:
+  Residual judge(const Contacts& contacts, const Vector& velocity, const Vector& impulses,
+                 const Projection& law) {
+    return residual(balance_.sample(velocity), contacts, unknowns_.body, velocity, impulses, law);
+  }
+
+  ContactProblem pose(WarpedInverse& inverse, const Contacts& contacts, const Vector& velocity,
+                      const Vector& impulses, const Vector& memory, int pass) {
+    const auto worst = [this, &contacts](const Vector& v, const Vector& r, const Projection& law) {
+      return judge(contacts, v, r, law).worst;
+    };
+    return {balance_, inverse,  contacts, worst, model_.contact.tolerance, model_.contact.iteration_limit(),
+            velocity, impulses, memory,   pass};
+  }
+
+  template <class Work>
+  std::invoke_result_t<Work> detect(const Work& work) {
+    const auto timing = workspace_.stopwatch().enter(Phase::detection);
+    return work();
+  }
+
+  Vector first_guess() const {
+    const double trend = state_.is_smooth ? scheme_.step / state_.previous_step : 0;
+    return unknowns_.coordinates.sample(state_.velocity +
+                                        trend * (state_.velocity - state_.previous_velocity));
+  }
+
+  void look_ahead(const Points& end) {
+    Allowances& allowances = result_.allowances;
+    if (allowances.room.minCoeff() < 1) {
+      allowances.room = allowances.room.cwiseMax(
+          measure_room(mesh_.surfaces, model_.obstacles, state_.displacement, state_.time));
+    }
+    if (model_.contact.releases_pinched) allowances.released = release_pinched(detector_.passage_to(end));
+    detector_.look_ahead(end);
+    contacts_.warm_up(detector_.touches());
+  }
+
+  ContactSolution solve(const ContactProblem& problem) {
+    ContactSolution solution = workspace_.method().solve(problem);
+    if (solution.velocity.size() != problem.velocity.size() ||
+        solution.impulses.size() != problem.impulses.size()) {
+      throw std::logic_error("the contact method " + model_.contact.method.name +
+                             " returned vectors of the wrong size");
+    }
+    return solution;
+  }
+
+  void record(const Contacts& contacts, ContactSolution& solution) {
+    const Residual judged = judge(contacts, solution.velocity, solution.impulses, project_on_cone);
+    const ContactSpec& settings = model_.contact;
+    result_.residual = judged.worst;
+    result_.iterations += solution.iterations;
+    result_.inner_iterations += solution.inner_iterations;
+    result_.converged = solution.converged && std::isfinite(judged.worst) &&
+                        (!settings.method.solves_exact_cone || judged.worst <= settings.tolerance);
+    result_.used_fallback = result_.used_fallback || solution.used_fallback;
+    result_.method_memory = std::move(solution.memory);
+    result_.displacement = balance_.displacement(solution.velocity);
+    contacts_.record(contacts, solution, judged.scale, result_);
+  }
+
+  /// Holds back what still crosses after the last pass. The residual then tells how far that is from a
+  /// solution.
+  void guard(const Contacts& contacts, ContactSolution& solution) {
+    if (detector_.crossings().empty()) return;
+    Vector mass = mesh_.mass;
+    for (int node = 0; node < mass.size(); ++node) mass[node] *= unknowns_.coordinates.is_free(node) ? 1 : 0;
+    HeldBack held = hold_back(detector_.passage_to(result_.displacement), mass);
+    result_.held_nodes = held.nodes;
+    if (held.crossing) result_.impasse = describe_crossing(*held.crossing);
+    solution.velocity += unknowns_.coordinates.sample((held.end - result_.displacement) / scheme_.span);
+    result_.displacement = std::move(held.end);
+    result_.residual = judge(contacts, solution.velocity, solution.impulses, project_on_cone).worst;
+  }
+
+  /// A gap that a solve leaves far short, under prescribed motion, had no room to open.
+  void look_for_crush() {
+    const auto is_driven = [](const auto& thing) { return thing.moves(); };
+    if (std::ranges::none_of(model_.obstacles, is_driven) &&
+        std::ranges::none_of(model_.pins, is_driven, &PinSpec::motion))
+      return;
+    const Points move = result_.displacement - state_.displacement;
+    for (const Touch& touch : detector_.touches()) {
+      const Body& body = mesh_.bodies[touch.site.body];
+      const double allowed = model_.contact.method.solves_exact_cone && touch.thickness > 0
+                                 ? 0.4 * body.thickness
+                                 : body.thickness + body.element_size / 4;
+      if (touch.site.obstacle() == nobody || !touch.pressed || touch.gap(move) - touch.owed > -allowed)
+        continue;
+      result_.converged = false;
+      result_.impasse = fmt::format("'{}' is crushed into '{}' near {}, with no room to give way", body.name,
+                                    model_.obstacles[touch.site.obstacle()].name, place_of(touch.site));
+      return;
+    }
+  }
+
+  std::string place_of(const ContactSite& site) const {
+    return describe(site.mean(mesh_.rest) + site.mean(state_.displacement));
+  }
+
+  /// Without room there is no solution, though boundless impulses would make the relative residual small.
+  std::string describe_pinch(const std::pair<Touch, Touch>& pinch) const {
+    const ContactSite& site = pinch.first.site;
+    return fmt::format(
+        "'{}' and '{}' leave no room for '{}' between them, near {}", model_.obstacles[site.obstacle()].name,
+        model_.obstacles[pinch.second.site.obstacle()].name, mesh_.bodies[site.body].name, place_of(site));
+  }
+
+  std::string describe_crossing(const std::array<int, 4>& vertices) const {
+    const auto [node, other] = std::ranges::minmax(vertices);
+    const std::string& name = name_of(model_, mesh_.surfaces.part_of(node));
+    const std::string& other_name = name_of(model_, mesh_.surfaces.part_of(other));
+    return fmt::format("'{}' is forced through {} near {}", name,
+                       name == other_name ? "itself" : "'" + other_name + "'",
+                       describe(mesh_.rest.col(node) + state_.displacement.col(node)));
+  }
+
+  const Model& model_;
+  const State& state_;
+  const Discretisation& mesh_;
+  Workspace& workspace_;
+  const Unknowns& unknowns_;
+  StepBalance balance_;
+  const Scheme& scheme_;
+  Attempt result_;
+  Detector detector_;
+  StepContacts contacts_;
+};
+
+}  // namespace
+
+Attempt attempt_step(const Model& model, const State& state, Workspace& workspace, Scheme scheme) {
+  return Attempter(model, state, workspace, std::move(scheme)).run();
+}
+
+void freeze_attempt(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
+                    const std::function<void(const FrozenStep&)>& visit) {
+  Attempter(model, state, workspace, std::move(scheme)).freeze(visit);
+}
+
+}  // namespace slipstick

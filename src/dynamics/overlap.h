@@ -1,0 +1,14 @@
+#pragma once
+
+#include "src/dynamics/state.h"
+
+namespace slipstick {
+
+/// Throws InputError, with the place, if a body as placed crosses or lies in an obstacle, another body or
+/// itself.
+void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes);
+
+/// The name of the body or the obstacle that a part of the surfaces belongs to.
+const std::string& name_of(const Model& model, const Surfaces::Part& part);
+
+}  // namespace slipstick

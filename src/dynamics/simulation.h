@@ -1,0 +1,46 @@
+#pragma once
+
+#include "src/dynamics/step.h"
+
+namespace slipstick {
+
+/// A scene with its meshes built, ready to step. Construction throws InputError for any fault in them.
+class Simulation {
+ public:
+  explicit Simulation(Scene scene)
+      : model_(std::move(scene)),
+        state_(initial_state(model_, discretise(model_, notes_), notes_)),
+        workspace_(model_, state_, stopwatch_) {}
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  const Model& model() const { return model_; }
+  const State& state() const { return state_; }
+  const Discretisation& mesh() const { return *state_.mesh; }
+  Stopwatch& stopwatch() { return stopwatch_; }
+
+  /// What was repaired in the meshes, or is doubtful about the start.
+  const Notes& notes() const { return notes_; }
+
+  bool is_finished() const { return state_.step >= model_.time.steps; }
+  double done() const {
+    return is_finished() ? 1 : static_cast<double>(state_.step) / static_cast<double>(model_.time.steps);
+  }
+  StepReport step() { return slipstick::step(model_, state_, workspace_); }
+
+  void freeze_step(const std::function<void(const FrozenStep&)>& visit) {
+    slipstick::freeze_step(model_, state_, workspace_, visit);
+  }
+
+  /// Continues from a state of the same scene, and on the same meshes.
+  void restore(State state) { state_ = std::move(state); }
+
+ private:
+  Stopwatch stopwatch_;
+  Model model_;
+  Notes notes_;
+  State state_;
+  Workspace workspace_;
+};
+
+}  // namespace slipstick

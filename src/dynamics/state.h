@@ -1,0 +1,86 @@
+#pragma once
+
+#include "contact/detection/allowances.h"
+#include "src/dynamics/discretisation.h"
+
+namespace slipstick {
+
+/// What stays constant through a run: schedules, obstacles and settings. The meshes are in the State.
+using Model = Scene;
+
+/// A contact that pressed during a step.
+struct ActiveContact {
+  ContactSite site;
+  Vector3 force;  ///< On the site's body, N.
+  Vector3 normal;
+  double slip_speed;  ///< At the end of the step, m/s.
+  bool sliding;
+  bool landing;  ///< It was open in the step before.
+};
+
+/// J, summed from t = 0.
+struct EnergyBudget {
+  double initial = 0;
+  double kinetic = 0;
+  double elastic = 0;
+  double external_work = 0;
+  double friction_loss = 0;
+  double impact_loss = 0;
+  double damping_loss = 0;
+  double peak_supply = 0;      ///< The most that the initial energy and the work have added up to.
+  double loss_at_restart = 0;  ///< `numerical_loss` after the latest backward Euler step.
+
+  /// What the other entries leave unexplained.
+  double numerical_loss() const {
+    return initial + external_work - kinetic - elastic - friction_loss - impact_loss - damping_loss;
+  }
+};
+
+/// The point at which a kept factorisation was made, which is enough to make it again.
+struct Linearisation {
+  double span;  ///< γh
+  double time;
+  Points displacement;
+  Vector strain_base;
+  Points velocity;  ///< In wind only.
+};
+
+using Linearisations = std::vector<std::shared_ptr<const Linearisation>>;
+
+/// All that the rest of a run depends on, and so all that a checkpoint stores.
+struct State {
+  std::shared_ptr<const Discretisation> mesh;
+  long step = 0;
+  double time = 0;
+  Points displacement;
+  Points velocity;
+  Vector strain;
+
+  // The integrator's history.
+  Points previous_displacement;
+  Points previous_velocity;
+  Vector previous_strain;
+  double previous_step = 0;
+  Points acceleration;  ///< From all forces but contact and pins. Kept for Newmark only.
+  Vector strain_rate;   ///< Likewise.
+  Points applied_force;
+  Points pin_force;
+  int first_order_steps = 0;  ///< Still to be taken by backward Euler.
+  bool is_smooth = false;     ///< Whether the last velocity followed the trend of those before it.
+
+  std::vector<bool> pin_holds;
+  std::vector<ActiveContact> contacts;  ///< By key.
+  Allowances allowances;
+  Vector method_memory;
+  Linearisations linearisations;  ///< At most one for each span, the latest last.
+
+  EnergyBudget energy;
+  Vector slip;  ///< By body: the impulse-weighted distance that its contacts have slipped, m.
+};
+
+double kinetic_energy(const Discretisation& mesh, const Points& velocity);
+
+/// Throws InputError if the scene starts tangled.
+State initial_state(const Model& model, std::shared_ptr<const Discretisation> mesh, Notes& notes);
+
+}  // namespace slipstick

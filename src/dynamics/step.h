@@ -1,0 +1,21 @@
+#pragma once
+
+#include "src/dynamics/frozen_step.h"
+#include "src/dynamics/step_report.h"
+#include "src/dynamics/workspace.h"
+
+namespace slipstick {
+
+/// Advances the state by one of the scene's steps. A step that does not converge is taken and reported.
+/// One that diverges throws SimulationError, and leaves the state at the end of the step before.
+StepReport step(const Model& model, State& state, Workspace& workspace);
+
+/// Shows the problem of the next step to `visit`, without taking the step.
+void freeze_step(const Model& model, State state, Workspace& workspace,
+                 const std::function<void(const FrozenStep&)>& visit);
+
+/// The number of the step that ends at `time`, or is the first to pass it. Throws InputError, at `place`, if
+/// the run has no such step.
+long step_reaching(const Model& model, double time, const std::string& place);
+
+}  // namespace slipstick

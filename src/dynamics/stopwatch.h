@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <ctime>
+#include <string_view>
+#include <utility>
+
+namespace slipstick {
+
+enum class Phase { setup, solve, factorisation, detection, output };
+inline constexpr std::array<std::string_view, 5> phase_names{"setup", "solve", "factorisation", "detection",
+                                                             "output"};
+
+/// Shares wall time out among phases. A phase inside another takes its time from that one.
+class Stopwatch {
+ public:
+  class [[nodiscard]] Scope {
+   public:
+    Scope(Stopwatch& watch, Phase phase) : watch_(watch), outer_(watch.switch_to(phase)) {}
+    ~Scope() { watch_.switch_to(outer_); }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    Stopwatch& watch_;
+    Phase outer_;
+  };
+
+  Scope enter(Phase phase) { return {*this, phase}; }
+
+  /// In the order of `phase_names`.
+  std::array<double, phase_names.size()> seconds() {
+    switch_to(current_);
+    return seconds_;
+  }
+
+  /// Of all threads, since it was made.
+  double cpu_seconds() const { return static_cast<double>(std::clock() - cpu_start_) / CLOCKS_PER_SEC; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Phase switch_to(Phase phase) {
+    const Clock::time_point now = Clock::now();
+    seconds_[static_cast<std::size_t>(current_)] +=
+        std::chrono::duration<double>(now - std::exchange(since_, now)).count();
+    return std::exchange(current_, phase);
+  }
+
+  std::array<double, phase_names.size()> seconds_{};
+  Phase current_ = Phase::setup;
+  Clock::time_point since_ = Clock::now();
+  std::clock_t cpu_start_ = std::clock();
+};
+
+}  // namespace slipstick

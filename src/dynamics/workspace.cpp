@@ -1,0 +1,106 @@
+#include "src/dynamics/workspace.h"
+
+#include <algorithm>
+
+#include "src/dynamics/failure.h"
+#include "src/dynamics/forces.h"
+
+namespace slipstick {
+namespace {
+
+std::vector<HeldNodes> held_nodes(const Model& model, const Discretisation& mesh,
+                                  const std::vector<bool>& holds) {
+  std::vector<HeldNodes> groups;
+  for (std::size_t p = 0; p < holds.size(); ++p) {
+    if (holds[p]) groups.push_back({mesh.pins[p].vertices.nodes, model.pins[p].free});
+  }
+  return groups;
+}
+
+}  // namespace
+
+Unknowns::Unknowns(const Model& model, const Discretisation& mesh, const NodeMatrix& pattern,
+                   std::vector<bool> holds)
+    : pin_holds(std::move(holds)),
+      coordinates(pattern, mesh.node_count(), held_nodes(model, mesh, pin_holds)),
+      mass(coordinates.reduce(Points(Vector3::Ones() * mesh.mass.transpose()))),
+      body(coordinates.size()),
+      runs(mesh.bodies.size()) {
+  for (int node = 0; node < mesh.node_count(); ++node) {
+    const int owner = mesh.body_of_node[node];
+    Run& run = runs[owner];
+    if (coordinates.is_free(node) && run.nodes++ == 0) run.first = coordinates.of(node, 0);
+    for (int axis = 0; axis < 3; ++axis) {
+      const int unknown = coordinates.of(node, axis);
+      if (unknown == FreeCoordinates::held) continue;
+      body[unknown] = owner;
+      // A pin's free axis stays fixed in space.
+      if (!coordinates.is_free(node) || !mesh.bodies[owner].is_objective) run.can_turn = false;
+    }
+  }
+}
+
+Workspace::Workspace(const Model& model, const State& state, Stopwatch& stopwatch)
+    : model_(model),
+      mesh_(state.mesh),
+      stopwatch_(stopwatch),
+      method_(model.contact.method.create(model.contact.settings)),
+      matrix_(stiffness_pattern(*mesh_)) {}
+
+void Workspace::follow_pins(const State& state) {
+  if (unknowns_ && unknowns_->pin_holds == state.pin_holds) return;
+  const auto timing = stopwatch_.enter(Phase::setup);
+  unknowns_ = std::make_unique<Unknowns>(model_, *mesh_, matrix_, state.pin_holds);
+  factors_.clear();
+  projective_factors_.clear();
+}
+
+SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
+  assemble_tangent(model_, *mesh_, at, curvature, matrix_);
+  SparseMatrix lower = unknowns_->coordinates.reduce(matrix_);
+  lower.coeffs() *= at.span * at.span;
+  return lower;
+}
+
+KeptFactor& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at) {
+  auto slot = std::ranges::find_if(factors_,
+                                   [&](const auto& kept) { return kept->at && kept->at->span == at->span; });
+  if (slot == factors_.end()) {
+    // The least recently used one makes room, and keeps its ordering.
+    if (factors_.size() < kept_factors) factors_.insert(factors_.begin(), std::make_unique<KeptFactor>());
+    slot = factors_.begin();
+  }
+  std::rotate(slot, slot + 1, factors_.end());
+  KeptFactor& kept = *factors_.back();
+  if (kept.at == at) return kept;
+
+  const auto timing = stopwatch_.enter(Phase::factorisation);
+  kept.at = nullptr;
+  if (!kept.factor(tangent(*at, Curvature::exact))) {
+    // Round-off can still spoil the positive part where stiffness dwarfs mass.
+    SparseMatrix positive = tangent(*at, Curvature::positive);
+    for (double shift = 1e-14; !kept.factor(positive); shift *= 100) {
+      if (shift > 1) fail_diverged(model_, at->time, "the stiffness is not finite");
+      positive.diagonal() *= 1 + shift;
+    }
+  }
+  kept.at = at;
+  kept.orientations.clear();
+  for (const Body& body : mesh_->bodies)
+    kept.orientations.push_back(best_fit_rotation(*mesh_, body, at->displacement));
+  return kept;
+}
+
+const Cholesky& Workspace::projective_factor(double span) {
+  const auto [entry, is_new] = projective_factors_.try_emplace(span);
+  if (!is_new) return entry->second;
+  const auto timing = stopwatch_.enter(Phase::factorisation);
+  assemble_projective(*mesh_, span, matrix_);
+  // Without its zeros, it falls into one system for each axis.
+  if (!entry->second.factor((span * span * unknowns_->coordinates.reduce(matrix_)).pruned())) {
+    fail_diverged(model_, 0, "the stiffness dwarfs the mass");
+  }
+  return entry->second;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "geometry/mesh/mesh.h"
+#include "src/dynamics/frozen_step.h"
+
+// FCLIB, the exchange format for frictional contact problems.
+namespace slipstick {
+
+/// Reads the file's local problem, or else condenses its global one. Throws InputError.
+LocalProblem read_fclib(const std::filesystem::path& path, Notes& notes);
+
+/// The bytes of a file with the step's problem, linearised at its solution, in both forms and with that
+/// solution.
+std::string encode_fclib(const FrozenStep& step, const std::string& title);
+
+}  // namespace slipstick

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "src/results/history_file.h"
+#include "src/results/tally.h"
+
+namespace slipstick {
+
+/// The checkpoint format that this release writes. It reads this one and all before it.
+inline constexpr int checkpoint_format = 1;
+
+/// All that a run needs to go on as if it had never stopped.
+struct Checkpoint {
+  State state;
+  Tally tally;
+  HistoryMark history;
+  std::map<std::string, double> seconds;  ///< Spent so far, as in the summary.
+};
+
+/// A line of text with the format and a digest, and then named fields in CBOR.
+std::string encode_checkpoint(const Model& model, Checkpoint checkpoint);
+
+/// Throws InputError if the file is damaged, or belongs to another scene or to other meshes than `mesh`.
+Checkpoint read_checkpoint(const std::filesystem::path& path, const Model& model,
+                           const std::shared_ptr<const Discretisation>& mesh);
+
+}  // namespace slipstick

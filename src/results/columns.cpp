@@ -1,0 +1,130 @@
+#include "src/results/columns.h"
+
+#include <slipstick/errors.h>
+
+#include <algorithm>
+
+#include "src/dynamics/observables.h"
+#include "src/scene/value.h"
+
+namespace slipstick {
+namespace {
+
+/// One pass gives names and values alike, so the two cannot fall out of step.
+class RowBuilder {
+ public:
+  RowBuilder(const Model& model, const State& state, const StepReport& report, Columns* names)
+      : state_(state), mesh_(*state.mesh), report_(report), names_(names) {
+    add_totals();
+    for (std::size_t b = 0; b < mesh_.bodies.size(); ++b) add_body(b);
+    for (std::size_t p = 0; p < model.probes.size(); ++p) add_position(model.probes[p].name, mesh_.probes[p]);
+    for (std::size_t o = 0; o < model.obstacles.size(); ++o)
+      add_wrench(model.obstacles[o].name, report.obstacles[o]);
+    for (std::size_t p = 0; p < model.pins.size(); ++p) {
+      add_wrench(model.pins[p].name, report.pins[p]);
+      add_position(model.pins[p].name, mesh_.pins[p].vertices);
+    }
+    for (const PairSpec& pair : model.contact.pairs) add_pair(pair);
+  }
+
+  Row take() { return std::move(row_); }
+
+ private:
+  void add(std::string_view owner, std::string_view quantity, double value) {
+    // Adding zero turns −0 into 0.
+    row_.push_back(value + 0.0);
+    if (names_ != nullptr) names_->push_back(std::string(owner).append(quantity));
+  }
+
+  void add(std::string_view owner, const std::array<const char*, 3>& quantities, const Vector3& value) {
+    for (int axis = 0; axis < 3; ++axis) add(owner, quantities[axis], value[axis]);
+  }
+
+  void add_totals() {
+    const EnergyBudget& energy = state_.energy;
+    const auto contacts = static_cast<double>(report_.contacts.size());
+    const auto sliding =
+        static_cast<double>(std::ranges::count(report_.contacts, true, &ActiveContact::sliding));
+    add("", "time", state_.time);
+    add("", "kinetic_energy", energy.kinetic);
+    add("", "elastic_energy", energy.elastic);
+    add("", "external_work", energy.external_work);
+    add("", "friction_loss", energy.friction_loss);
+    add("", "impact_loss", energy.impact_loss);
+    add("", "damping_loss", energy.damping_loss);
+    add("", "numerical_loss", energy.numerical_loss());
+    add("", "contacts", contacts);
+    add("", "sticking", contacts - sliding);
+    add("", "sliding", sliding);
+    add("", "penetration", report_.penetration);
+    add("", "residual", report_.residual);
+    add("", "iterations", report_.iterations);
+    add("", "inner_iterations", static_cast<double>(report_.inner_iterations));
+    add("", "converged", report_.converged ? 1 : 0);
+    add("", "held_vertices", report_.held_nodes);
+    add("", "released_vertices", static_cast<double>(std::ranges::count(state_.allowances.released, true)));
+  }
+
+  void add_body(std::size_t index) {
+    const Body& body = mesh_.bodies[index];
+    const auto touches = [&](const ActiveContact& contact) {
+      return contact.site.involves(static_cast<int>(index));
+    };
+    add(body.name, {".x", ".y", ".z"}, body.centre + mass_mean(mesh_, body, state_.displacement));
+    add(body.name, {".vx", ".vy", ".vz"}, mass_mean(mesh_, body, state_.velocity));
+    add(body.name, ".tilt", tilt(state_, body));
+    add(body.name, ".slip", state_.slip[static_cast<Index>(index)]);
+    add(body.name, ".contacts", static_cast<double>(std::ranges::count_if(report_.contacts, touches)));
+  }
+
+  void add_position(const std::string& name, const NodeMean& nodes) {
+    add(name, {".x", ".y", ".z"}, nodes.of(mesh_.rest) + nodes.of(state_.displacement));
+  }
+
+  void add_wrench(const std::string& name, const Wrench& wrench) {
+    add(name, {".fx", ".fy", ".fz"}, wrench.force);
+    add(name, {".tx", ".ty", ".tz"}, wrench.torque);
+  }
+
+  void add_pair(const PairSpec& pair) {
+    const Traction total = traction(state_, report_.contacts, pair);
+    add(pair.name, ".normal_force", total.normal_force);
+    add(pair.name, ".tangential_force", total.tangential_force);
+    add(pair.name, ".area", total.area);
+    add(pair.name, ".stuck_area", total.stuck_area);
+  }
+
+  const State& state_;
+  const Discretisation& mesh_;
+  const StepReport& report_;
+  Columns* names_;
+  Row row_;
+};
+
+}  // namespace
+
+Columns history_columns(const Model& model, const State& state) {
+  Columns names;
+  RowBuilder(model, state, empty_report(model), &names).take();
+  return names;
+}
+
+Row history_row(const Model& model, const State& state, const StepReport& report) {
+  return RowBuilder(model, state, report, nullptr).take();
+}
+
+bool is_of_a_step(const std::string& column) {
+  const std::string quantity = column.substr(column.rfind('.') + 1);
+  constexpr std::array of_a_state{"time", "x", "y", "z", "vx", "vy", "vz", "tilt", "slip"};
+  return std::ranges::count(of_a_state, quantity) == 0 && !quantity.ends_with("_energy") &&
+         !quantity.ends_with("_work") && !quantity.ends_with("_loss");
+}
+
+std::size_t find_column(const Columns& columns, const std::string& name, const std::string& place) {
+  const auto found = std::ranges::find(columns, name);
+  if (found == columns.end())
+    throw InputError(place, "the history has no column '" + name + "'", suggest(name, columns));
+  return found - columns.begin();
+}
+
+}  // namespace slipstick

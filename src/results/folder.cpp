@@ -1,0 +1,193 @@
+#include "src/results/folder.h"
+
+#include <fcntl.h>
+#include <slipstick/errors.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+namespace slipstick {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* write_remedy =
+    "Free some space or check the permissions, or choose another folder with -o.";
+
+/// True for a dangling link too.
+bool is_present(const fs::path& path) {
+  std::error_code error;
+  return exists(fs::symlink_status(path, error));
+}
+
+fs::path draft_of(const fs::path& path) {
+  return path.parent_path() / ("." + path.filename().string() + ".part");
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  create_directories(path, error);
+  if (error) throw WriteError(path.string(), "cannot create the folder: " + error.message(), write_remedy);
+}
+
+/// Returns errno, or 0.
+int write_at(int descriptor, std::size_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return errno;
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  return 0;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path path, std::size_t keep)
+    : path_(std::move(path)),
+      descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
+      size_(keep) {
+  if (descriptor_ < 0) fail(errno);
+  if (keep == whole) {
+    size_ = lseek(descriptor_, 0, SEEK_END);
+  } else if (ftruncate(descriptor_, static_cast<off_t>(keep)) != 0) {
+    const int error = errno;
+    close(descriptor_);
+    fail(error);
+  }
+}
+
+OutputFile::~OutputFile() { close(descriptor_); }
+
+void OutputFile::replace_end(std::string_view old_end, std::string_view bytes) {
+  const std::size_t offset = size_ - old_end.size();
+  if (const int error = write_at(descriptor_, offset, bytes); error != 0) {
+    if (ftruncate(descriptor_, static_cast<off_t>(size_)) == 0) write_at(descriptor_, offset, old_end);
+    fail(error);
+  }
+  size_ = offset + bytes.size();
+}
+
+void OutputFile::rewrite(std::string_view bytes) {
+  size_ = 0;
+  append(bytes);
+  if (ftruncate(descriptor_, static_cast<off_t>(size_)) != 0) fail(errno);
+}
+
+void OutputFile::sync() {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail(errno);
+}
+
+// Some cluster file systems have no locks. That is no reason to refuse a run.
+bool OutputFile::lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+void OutputFile::fail(int error) const {
+  throw WriteError(path_.string(), "cannot write: " + std::generic_category().message(error), write_remedy);
+}
+
+ResultFolder::ResultFolder(fs::path path, const std::string& command, const NameTest& may_write)
+    : path_(std::move(path)), list_path_(path_ / (".slipstick-" + command)) {
+  if (std::error_code error; is_present(path_) && !is_directory(path_, error)) {
+    throw InputError(path_.string(), "this is a file, and results need a folder", "Choose a folder with -o.");
+  }
+  std::ifstream lines(list_path_);
+  for (std::string name; std::getline(lines, name);) {
+    if (may_write(name)) own_.insert(name);
+  }
+  refuse_foreign_files(may_write);
+
+  make_folder(path_);
+  list_ = std::make_unique<OutputFile>(list_path_, OutputFile::whole);
+  if (!list_->lock()) {
+    throw InputError(path_.string(), "another run is writing to this folder",
+                     "Wait for it, or choose another folder with -o.");
+  }
+}
+
+void ResultFolder::refuse_foreign_files(const NameTest& may_write) const {
+  std::error_code error;
+  const auto options =
+      fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator entry(path_, options, error), end; entry != end;
+       entry.increment(error)) {
+    if (entry.depth() > 0) entry.disable_recursion_pending();
+    const std::string name = entry->path().lexically_relative(path_).generic_string();
+    if (!may_write(name) || own_.contains(name)) continue;
+    throw InputError(entry->path().string(),
+                     "the results would replace this file, which Slipstick did not write",
+                     "Move it, or choose another folder with -o.");
+  }
+}
+
+bool ResultFolder::holds(const std::string& name) const {
+  return own_.contains(name) && is_present(path(name));
+}
+
+void ResultFolder::clear(const NameTest& keep) {
+  std::set<std::string> kept;
+  std::string listing;
+  for (const std::string& name : own_) {
+    std::error_code error;
+    fs::remove(draft_of(path(name)), error);
+    if (keep && keep(name)) {
+      kept.insert(name);
+      listing += name + '\n';
+    } else if (fs::remove(path(name), error); error) {
+      throw WriteError(path(name).string(), "cannot delete this earlier result: " + error.message(),
+                       write_remedy);
+    }
+  }
+  own_ = std::move(kept);
+  list_->rewrite(listing);
+}
+
+void ResultFolder::erase() {
+  std::set<fs::path> folders;
+  for (const std::string& name : own_) folders.insert(path(name).parent_path());
+  clear();
+  unlink(list_path_.c_str());
+  for (const fs::path& folder : folders) rmdir(folder.c_str());
+  rmdir(path_.c_str());
+}
+
+fs::path ResultFolder::claim(const std::string& name) {
+  fs::path target = path(name);
+  if (own_.contains(name)) return target;
+  if (is_present(target)) {
+    throw WriteError(target.string(), "Slipstick did not write this file, so it will not replace it",
+                     "Move it, or choose another folder with -o.");
+  }
+  make_folder(target.parent_path());
+  list_->append(name + '\n');
+  own_.insert(name);
+  return target;
+}
+
+void ResultFolder::write(const std::string& name, std::string_view bytes, bool durable) {
+  write_with(name, [&](OutputFile& file) {
+    file.append(bytes);
+    if (durable) file.sync();
+  });
+}
+
+void ResultFolder::write_with(const std::string& name, const std::function<void(OutputFile&)>& fill) {
+  const fs::path target = claim(name);
+  const fs::path draft = draft_of(target);
+  std::error_code error;
+  try {
+    OutputFile file(draft);
+    file.rename_in_errors(target);
+    fill(file);
+  } catch (const WriteError&) {
+    fs::remove(draft, error);
+    throw;
+  }
+  fs::rename(draft, target, error);
+  if (error) throw WriteError(target.string(), "cannot write: " + error.message(), write_remedy);
+}
+
+}  // namespace slipstick

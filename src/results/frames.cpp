@@ -1,0 +1,103 @@
+#include "src/results/frames.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "src/results/collection.h"
+#include "src/results/grids.h"
+#include "src/results/surface_files.h"
+
+namespace slipstick {
+namespace {
+
+using Touching = std::span<const ActiveContact>;
+
+/// One file of each frame. The VTK ones are the index's parts, in this order.
+struct Part {
+  std::string_view name;
+  std::string_view format;
+  bool needs_obstacles;
+  std::string (*encode)(const Model&, const State&, Touching);
+
+  std::string file(long step) const { return fmt::format("frames/{}_{:06}.{}", name, step, format); }
+
+  bool is_wanted(const Model& model) const {
+    return model.output.fps > 0 && std::ranges::count(model.output.formats, format) > 0 &&
+           !(needs_obstacles && model.obstacles.empty());
+  }
+};
+
+constexpr std::array<Part, 5> parts{{
+    {"bodies", "vtu", false,
+     [](const Model&, const State& state, Touching contacts) {
+       return encode_vtu(body_grid(state, contacts));
+     }},
+    {"obstacles", "vtu", true,
+     [](const Model& model, const State& state, Touching) {
+       return encode_vtu(obstacle_grid(model, state));
+     }},
+    {"contacts", "vtu", true,
+     [](const Model&, const State& state, Touching contacts) {
+       return encode_vtu(contact_grid(state, contacts));
+     }},
+    {"bodies", "obj", false, [](const Model&, const State& state, Touching) { return encode_obj(state); }},
+    {"bodies", "ply", false, [](const Model&, const State& state, Touching) { return encode_ply(state); }},
+}};
+
+}  // namespace
+
+bool is_frame_due(const Model& model, long step) {
+  const double per_step = std::min(1.0, model.output.fps * model.time.step);
+  const auto frames_by = [&](long steps) {
+    return std::floor(static_cast<double>(steps) * per_step * (1 + 1e-12));
+  };
+  return step == 0 || step == model.time.steps || frames_by(step) > frames_by(step - 1);
+}
+
+std::optional<long> frame_step(const std::string& name) {
+  long step = 0;
+  std::from_chars(name.data() + (name.rfind('_') + 1), name.data() + name.size(), step);
+  if (std::ranges::none_of(parts, [&](const Part& part) { return part.file(step) == name; }))
+    return std::nullopt;
+  return step;
+}
+
+FrameSeries::FrameSeries(const Model& model, ResultFolder& folder, long step)
+    : model_(model), folder_(folder) {
+  std::string index(collection_start);
+  for (long earlier = 0; earlier <= step; ++earlier) {
+    const auto is_missing = [&](const Part& part) {
+      return part.is_wanted(model) && !folder.holds(part.file(earlier));
+    };
+    if (!is_frame_due(model, earlier) || std::ranges::any_of(parts, is_missing)) continue;
+    index += index_entries(earlier);
+    latest_ = earlier;
+  }
+  if (!parts.front().is_wanted(model)) return;
+  folder.write(index_name, index.append(collection_end));
+  index_.emplace(folder.path(index_name), OutputFile::whole);
+}
+
+std::string FrameSeries::index_entries(long step) const {
+  std::string entries;
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    if (parts[k].format != "vtu" || !parts[k].is_wanted(model_)) continue;
+    entries +=
+        collection_entry(static_cast<double>(step) * model_.time.step, k, parts[k].name, parts[k].file(step));
+  }
+  return entries;
+}
+
+void FrameSeries::write(const State& state, std::span<const ActiveContact> contacts) {
+  if (state.step == latest_) return;
+  for (const Part& part : parts) {
+    if (part.is_wanted(model_)) folder_.write(part.file(state.step), part.encode(model_, state, contacts));
+  }
+  if (index_) index_->replace_end(collection_end, index_entries(state.step).append(collection_end));
+  latest_ = state.step;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "src/dynamics/state.h"
+#include "src/results/folder.h"
+
+namespace slipstick {
+
+/// True for the first and the last step, and for the first to reach each multiple of 1/fps.
+bool is_frame_due(const Model& model, long step);
+
+/// The step of the frame that a file belongs to, if the name is a frame's.
+std::optional<long> frame_step(const std::string& name);
+
+/// frames/ and frames.pvd. The index is a whole document after every frame, and lists whole frames only.
+class FrameSeries {
+ public:
+  static constexpr const char* index_name = "frames.pvd";
+
+  /// Goes on from the frames up to `step` that the folder holds.
+  FrameSeries(const Model& model, ResultFolder& folder, long step);
+
+  /// Does nothing if the scene asks for no frames, or if this state has one.
+  void write(const State& state, std::span<const ActiveContact> contacts);
+
+ private:
+  std::string index_entries(long step) const;
+
+  const Model& model_;
+  ResultFolder& folder_;
+  std::optional<OutputFile> index_;
+  long latest_ = -1;
+};
+
+}  // namespace slipstick

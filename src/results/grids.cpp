@@ -1,0 +1,159 @@
+#include "src/results/grids.h"
+
+#include <cmath>
+
+#include "geometry/shapes/tessellate.h"
+#include "src/dynamics/observables.h"
+
+namespace slipstick {
+namespace {
+
+/// The contact fields of some points. A node in several contacts sums their forces and stresses.
+struct ContactFields {
+  explicit ContactFields(Index count)
+      : force(Matrix::Zero(3, count)), pressure(Matrix::Zero(1, count)), shear(pressure), regime(pressure) {}
+
+  /// `share` of the contact's force goes to this point, over `area`.
+  void add(Index point, const ActiveContact& contact, double share, double area) {
+    const double normal_force = contact.normal.dot(contact.force);
+    force.col(point) += share * contact.force;
+    pressure(point) += std::abs(share) * normal_force / area;
+    shear(point) += std::abs(share) * (contact.force - normal_force * contact.normal).norm() / area;
+    if (std::abs(share) >= least_share) regime(point) = std::max(regime(point), contact.sliding ? 2.0 : 1.0);
+  }
+
+  void add_to(Grid& grid) const {
+    grid.point_fields.insert(grid.point_fields.end(), {{"contact_force", force},
+                                                       {"contact_pressure", pressure},
+                                                       {"contact_shear", shear},
+                                                       {"contact_state", regime, true}});
+  }
+
+  Matrix force;
+  Matrix pressure;
+  Matrix shear;
+  Matrix regime;
+};
+
+Field numbering(const std::string& name, const std::vector<double>& numbers) {
+  return {name, Matrix::Map(numbers.data(), 1, std::ssize(numbers)), true};
+}
+
+Grid placed_bodies(const Discretisation& mesh) {
+  Grid grid{.points = mesh.rest};
+  std::vector<double> owners;
+  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
+    grid.tets.insert(grid.tets.end(), mesh.bodies[b].tets.begin(), mesh.bodies[b].tets.end());
+    if (mesh.bodies[b].is_cloth())
+      std::ranges::copy(mesh.bodies[b].surface, std::back_inserter(grid.triangles));
+    owners.resize(grid.tets.size() + grid.triangles.size(), static_cast<double>(b));
+  }
+  grid.cell_fields.push_back(numbering("body", owners));
+  return grid;
+}
+
+void add_stresses(const State& state, Grid& grid) {
+  const Index count = std::ssize(grid.tets) + std::ssize(grid.triangles);
+  Matrix von_mises(1, count);
+  Matrix stress(6, count);
+  Matrix volume_ratio(1, count);
+  const Points shape = without_translation(*state.mesh, state.displacement);
+  Index cell = 0;
+  for (const Body& body : state.mesh->bodies) {
+    for (const auto& [cauchy, ratio] : body.elements->stresses(shape)) {
+      von_mises(cell) = std::sqrt(1.5) * (cauchy - cauchy.trace() / 3 * Matrix3::Identity()).norm();
+      stress.col(cell) << cauchy(0, 0), cauchy(1, 1), cauchy(2, 2), cauchy(0, 1), cauchy(1, 2), cauchy(0, 2);
+      volume_ratio(cell++) = ratio;
+    }
+  }
+  grid.cell_fields.insert(grid.cell_fields.end(),
+                          {{"von_mises", von_mises}, {"stress", stress}, {"volume_ratio", volume_ratio}});
+}
+
+/// In an obstacle's frame: the corners of a cube about each body, where it started and where it is.
+Points surroundings(const State& state, const Pose& pose) {
+  std::vector<Vector3> corners;
+  for (const Body& body : state.mesh->bodies) {
+    for (const Vector3& shift : {Vector3(0, 0, 0), mass_mean(*state.mesh, body, state.displacement)}) {
+      const Vector3 centre = pose.to_local(body.centre, shift);
+      for (int k = 0; k < 8; ++k) {
+        const Vector3 corner(k % 2 == 0 ? -1 : 1, k % 4 < 2 ? -1 : 1, k < 4 ? -1 : 1);
+        corners.emplace_back(centre + 0.8 * body.diagonal * corner);
+      }
+    }
+  }
+  return to_points(corners);
+}
+
+}  // namespace
+
+Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
+  Grid grid = placed_bodies(*state.mesh);
+  grid.points += state.displacement;
+  grid.point_fields = {{"displacement", state.displacement}, {"velocity", state.velocity}};
+  ContactFields fields(state.mesh->node_count());
+  for (const ActiveContact& contact : contacts) {
+    contact.site.for_each_node([&](int node, double weight) {
+      fields.add(node, contact, weight,
+                 contact_area(state, node, std::copysign(1.0, weight) * contact.normal));
+    });
+  }
+  fields.add_to(grid);
+  add_stresses(state, grid);
+  return grid;
+}
+
+Grid obstacle_grid(const Model& model, const State& state) {
+  Grid grid;
+  std::vector<Vector3> points;
+  std::vector<double> owners;
+  for (std::size_t o = 0; o < model.obstacles.size(); ++o) {
+    const Obstacle& obstacle = model.obstacles[o];
+    const Pose pose = obstacle.pose(state.time);
+    const TriangleMesh surface =
+        obstacle.shape ? tessellate(*obstacle.shape, surroundings(state, pose))
+                       : TriangleMesh{obstacle.mesh->vertices(state.time), obstacle.mesh->triangles};
+    const auto first = static_cast<int>(points.size());
+    for (const auto& vertex : surface.vertices.colwise())
+      points.emplace_back(pose.placed_centre + pose.arm(vertex));
+    for (const auto& [a, b, c] : surface.triangles)
+      grid.triangles.push_back({first + a, first + b, first + c});
+    owners.resize(grid.triangles.size(), static_cast<double>(o));
+  }
+  grid.points = to_points(points);
+  grid.cell_fields.push_back(numbering("obstacle", owners));
+  return grid;
+}
+
+Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
+  const auto count = static_cast<int>(contacts.size());
+  Grid grid{.points = Points(3, count)};
+  ContactFields fields(count);
+  Matrix normals(3, count);
+  Matrix slip_speeds(1, count);
+  for (int i = 0; i < count; ++i) {
+    const ActiveContact& contact = contacts[i];
+    grid.points.col(i) = contact.site.mean(state.mesh->rest) + contact.site.mean(state.displacement);
+    grid.dots.push_back({i});
+    double area = 0;
+    contact.site.for_each_node([&](int node, double weight) {
+      if (weight > 0) area += weight * contact_area(state, node, contact.normal);
+    });
+    fields.add(i, contact, 1, area);
+    normals.col(i) = contact.normal;
+    slip_speeds(i) = contact.slip_speed;
+  }
+  grid.point_fields = {{"contact_normal", normals}, {"slip_speed", slip_speeds}};
+  fields.add_to(grid);
+  return grid;
+}
+
+Grid mode_grid(const Discretisation& mesh, const Vibration& vibration) {
+  Grid grid = placed_bodies(mesh);
+  for (const Points& shape : vibration.shapes) {
+    grid.point_fields.push_back({"mode_" + std::to_string(grid.point_fields.size() + 1), shape});
+  }
+  return grid;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "src/dynamics/state.h"
+#include "src/dynamics/vibration.h"
+#include "src/results/vtu.h"
+
+// What ParaView shows. docs/results.md gives the meaning of each field.
+namespace slipstick {
+
+Grid body_grid(const State& state, std::span<const ActiveContact> contacts);
+Grid obstacle_grid(const Model& model, const State& state);
+Grid contact_grid(const State& state, std::span<const ActiveContact> contacts);
+Grid mode_grid(const Discretisation& mesh, const Vibration& vibration);
+
+}  // namespace slipstick

@@ -1,0 +1,56 @@
+#include "src/results/summary.h"
+
+#include <nlohmann/json.hpp>
+
+#include "src/results/version.h"
+
+namespace slipstick {
+
+std::string version() { return SLIPSTICK_VERSION; }
+
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string summary_text(const Summary& summary) { return json_text(to_json(summary)); }
+
+std::string status_name(Status status) {
+  constexpr std::array<const char*, 3> names{"ok", "failed", "interrupted"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+Json to_json(const Summary& summary) {
+  const Tally& tally = summary.tally;
+  Json json{{"status", status_name(summary.status)},
+            {"version", version()},
+            {"method", summary.method},
+            {"steps", summary.steps},
+            {"time", summary.time},
+            {"unconverged_steps", tally.unconverged_steps},
+            {"halved_steps", tally.halved_steps},
+            {"fallback_steps", tally.fallback_steps},
+            {"first_order_steps", tally.first_order_steps},
+            {"held_steps", tally.held_steps},
+            {"iterations", tally.iterations},
+            {"inner_iterations", tally.inner_iterations},
+            {"max_residual", tally.max_residual},
+            {"max_penetration", tally.max_penetration},
+            {"seconds", summary.seconds},
+            {"bodies", Json::object()},
+            {"measures", Json::object()},
+            {"warnings", summary.scene_warnings}};
+  for (const std::string& doubt : summary.doubts) json["warnings"].push_back(doubt);
+  if (!summary.reason.empty()) json["reason"] = summary.reason;
+  for (const BodySummary& body : summary.bodies) {
+    json["bodies"][body.name] = {{"vertices", body.vertices},
+                                 {"elements", body.elements},
+                                 {"mass", body.mass},
+                                 {"outcome", body.verdict ? Json(body.verdict->outcome) : Json()},
+                                 {"tilt", body.verdict ? Json(body.verdict->tilt) : Json()},
+                                 {"slip", body.verdict ? Json(body.verdict->slip) : Json()}};
+  }
+  for (const auto& [name, value] : summary.measures) json["measures"][name] = value;
+  return json;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "src/results/json.h"
+#include "src/results/tally.h"
+
+namespace slipstick {
+
+struct BodySummary {
+  std::string name;
+  int vertices;
+  std::size_t elements;
+  double mass;
+
+  /// Of the last quarter, so a run that stopped early has none.
+  struct Verdict {
+    std::string outcome;
+    double tilt;
+    double slip;
+  };
+  std::optional<Verdict> verdict;
+};
+
+enum class Status { ok, failed, interrupted };
+
+struct Summary {
+  Status status = Status::ok;
+  std::string reason;  ///< Of a failure, with its remedy.
+  std::string method;
+  long steps = 0;
+  double time = 0;
+  Tally tally;
+  std::map<std::string, double> seconds;
+  std::vector<BodySummary> bodies;
+  std::vector<std::pair<std::string, double>> measures;  ///< NaN if the run stopped early.
+  std::vector<std::pair<std::string, double>> last_row;
+  Notes scene_warnings;
+  Notes doubts;  ///< Warnings about the run itself.
+};
+
+std::string status_name(Status status);
+
+/// What summary.json holds.
+Json to_json(const Summary& summary);
+std::string summary_text(const Summary& summary);
+
+}  // namespace slipstick

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "src/dynamics/state.h"
+
+// The bodies' surfaces as text, for renderers. Every frame has the same vertices in the same order.
+namespace slipstick {
+
+std::string encode_obj(const State& state);
+std::string encode_ply(const State& state);
+
+}  // namespace slipstick

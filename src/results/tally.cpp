@@ -1,0 +1,135 @@
+#include "src/results/tally.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/calculus/rotation.h"
+#include "src/dynamics/failure.h"
+
+namespace slipstick {
+namespace {
+
+constexpr long sampling_interval = 16;
+
+void sample_shapes(const Model& model, const State& state, Tally& tally) {
+  const Discretisation& mesh = *state.mesh;
+  const auto in_elements = [&](const Intrusion& one) {
+    return one.depth / mesh.bodies[one.body].element_size;
+  };
+  tally.intrusion = std::ranges::max(tally.intrusion, deepest_intrusion(model, state), {}, in_elements);
+  tally.least_volume_ratio.resize(mesh.bodies.size(), 1);
+  tally.greatest_turn.resize(mesh.bodies.size(), 0);
+  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
+    const Body& body = mesh.bodies[b];
+    const double cosine = (best_fit_rotation(mesh, body, state.displacement).trace() - 1) / 2;
+    tally.greatest_turn[b] = std::max(tally.greatest_turn[b], std::acos(std::clamp(cosine, -1.0, 1.0)));
+    tally.least_volume_ratio[b] =
+        std::min(tally.least_volume_ratio[b], body.elements->least_volume_ratio(state.displacement));
+  }
+}
+
+void sample_pins(const State& state, Tally& tally) {
+  for (std::size_t p = 0; p < state.pin_holds.size(); ++p) {
+    const auto is_held = [&](const ActiveContact& contact) {
+      return contact.site.weights[0] == 1 &&
+             std::ranges::binary_search(state.mesh->pins[p].vertices.nodes, contact.site.nodes[0]);
+    };
+    if (state.pin_holds[p] && std::ranges::any_of(state.contacts, is_held))
+      tally.pressed_pin = static_cast<int>(p);
+  }
+}
+
+/// Cloth may use up its thickness for a step, and solids that meet each other their skin.
+double harmless_penetration(const Discretisation& mesh) {
+  const double part = mesh.surfaces.parts.size() > 1 ? Surfaces::skin_ratio : 1e-3;
+  return std::max(part * std::ranges::min(mesh.bodies, {}, &Body::element_size).element_size,
+                  std::ranges::max(mesh.bodies, {}, &Body::thickness).thickness);
+}
+
+void doubt_bodies(const Model& model, const Discretisation& mesh, const Tally& tally, Notes& notes) {
+  for (std::size_t b = 0; b < tally.greatest_turn.size(); ++b) {
+    const Body& body = mesh.bodies[b];
+    if (!body.is_objective && tally.greatest_turn[b] > 3 * degree) {
+      notes.push_back(
+          fmt::format("'{}' turned by {:.3g} degrees, but the {} model holds for small rotations only. "
+                      "Use corotated",
+                      body.name, tally.greatest_turn[b] / degree, model.body(b).model));
+    }
+    if (tally.least_volume_ratio[b] <= 0) {
+      notes.push_back(
+          fmt::format("elements of '{}' turned inside out, and their stresses mean little. Refine the mesh, "
+                      "or check the loads against the stiffness",
+                      body.name));
+    }
+  }
+}
+
+}  // namespace
+
+void Tally::add(const Model& model, const State& state, const StepReport& report) {
+  if (!report.converged && unconverged_steps++ == 0) first_unconverged_time = state.time;
+  halved_steps += report.halved ? 1 : 0;
+  fallback_steps += report.used_fallback ? 1 : 0;
+  first_order_steps += report.first_order ? 1 : 0;
+  held_steps += report.held_nodes > 0 ? 1 : 0;
+  most_released = std::max<long>(most_released, std::ranges::count(state.allowances.released, true));
+  iterations += report.iterations;
+  inner_iterations += report.inner_iterations;
+  max_residual = std::max(max_residual, report.residual);
+  max_penetration = std::max(max_penetration, report.penetration);
+  energy_gain = std::max(energy_gain, -state.energy.numerical_loss());
+  if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
+  sample_shapes(model, state, *this);
+  sample_pins(state, *this);
+}
+
+Notes doubts(const Model& model, const State& state, const Tally& tally) {
+  const Discretisation& mesh = *state.mesh;
+  Notes notes;
+  if (tally.unconverged_steps > 0) {
+    notes.push_back(
+        fmt::format("{} of {} steps did not converge, the first at t = {:g} s; the worst residual is {:.2g}. "
+                    "Reduce time.step, or raise contact.max_iterations",
+                    tally.unconverged_steps, state.step, tally.first_unconverged_time, tally.max_residual));
+  }
+  if (tally.energy_gain > 0.01 * state.energy.peak_supply + negligible_energy(model, mesh)) {
+    notes.push_back(
+        fmt::format("the bodies gained {:.3g} J that nothing supplied, beside {:.3g} J put in, so the energy "
+                    "columns are unreliable. Reduce time.step",
+                    tally.energy_gain, state.energy.peak_supply));
+  }
+  if (tally.held_steps > 0) {
+    notes.push_back(
+        fmt::format("in {} steps the guard held vertices back so that surfaces would not cross, and their "
+                    "motion there is not that of the forces. Reduce time.step",
+                    tally.held_steps));
+  }
+  if (tally.most_released > 0) {
+    notes.push_back(fmt::format("up to {} pinched vertices were released, and may lie inside an obstacle",
+                                tally.most_released));
+  }
+  if (tally.max_penetration > harmless_penetration(mesh)) {
+    notes.push_back(
+        fmt::format("a vertex went {:.3g} m into an obstacle or a body. Either a step did not converge, or a "
+                    "pin forces it there",
+                    tally.max_penetration));
+  }
+  if (const Body& body = mesh.bodies[tally.intrusion.body]; tally.intrusion.depth > 0.1 * body.element_size) {
+    notes.push_back(
+        fmt::format("'{}' reached {:.3g} m into '{}' between its vertices, where contact does not act. "
+                    "Refine the mesh",
+                    model.obstacles[tally.intrusion.obstacle].name, tally.intrusion.depth, body.name));
+  }
+  if (tally.pressed_pin >= 0) {
+    notes.push_back(fmt::format(
+        "an obstacle pressed on vertices that '{}' holds. They move as one, so the contact pressure, "
+        "friction and torque there are arbitrary. Pin vertices that touch nothing",
+        model.pins[tally.pressed_pin].name));
+  }
+  doubt_bodies(model, mesh, tally, notes);
+  return notes;
+}
+
+}  // namespace slipstick

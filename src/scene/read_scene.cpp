@@ -1,0 +1,300 @@
+// From a resolved value tree to a Scene, with the checks that span several keys.
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "src/scene/read_things.h"
+#include "src/scene/resolve.h"
+#include "src/scene/scene.h"
+#include "src/scene/signals.h"
+#include "src/scene/toml.h"
+
+namespace slipstick {
+namespace {
+
+constexpr double max_steps = 1e8;
+
+std::span<const Value> entries(const Value& root, std::string_view section) {
+  const Value* table = root.find(section);
+  return table != nullptr ? std::span(table->items) : std::span<const Value>();
+}
+
+std::vector<std::string> names_of(const Value& root, std::string_view section) {
+  std::vector<std::string> names;
+  for (const Value& entry : entries(root, section)) names.push_back(entry.key);
+  return names;
+}
+
+int position_of(const std::string& name, const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? -1 : static_cast<int>(found - names.begin());
+}
+
+std::vector<std::string> body_names(const Value& root) {
+  std::vector<std::string> names = names_of(root, "solids");
+  std::ranges::copy(names_of(root, "cloths"), std::back_inserter(names));
+  return names;
+}
+
+int body_of(const Value& owner, const Value& root) {
+  const std::vector<std::string> bodies = body_names(root);
+  const Value& body = owner["body"];
+  const int index = position_of(body.text, bodies);
+  if (index < 0)
+    body.reject(fmt::format("is '{}', which is no solid or cloth", body.text), suggest(body.text, bodies));
+  return index;
+}
+
+void require_unique_names(const Value& root) {
+  std::map<std::string, std::string> owners;
+  for (const char* section : {"solids", "cloths", "obstacles", "pins", "probes"}) {
+    for (const Value& entry : entries(root, section)) {
+      if (const auto [first, is_new] = owners.emplace(entry.key, entry.path); !is_new) {
+        entry.reject("has the same name as " + first->second,
+                     "Rename one: names head the history's columns.");
+      }
+    }
+  }
+}
+
+TimeSpec read_time(const Value& time, const Key& declaration) {
+  const double step = time["step"].number;
+  // The allowance keeps 0.07 / 0.01 from becoming 8 steps.
+  const double steps = std::ceil(time["duration"].number / step * (1 - 1e-12));
+  if (steps > max_steps) {
+    time["step"].reject(fmt::format("makes {:.3g} steps, and the limit is {:g}", steps, max_steps),
+                        "Lengthen time.step or shorten time.duration.");
+  }
+  const int integrator = position_of(time["integrator"].text, declaration.child("integrator")->choices);
+  return {step, static_cast<long>(steps), static_cast<Integrator>(integrator),
+          count_of(time["max_halvings"])};
+}
+
+VectorSignal read_gravity(const Value& world, const SignalReader& signals) {
+  return [gravity = signals.vector(world["gravity"]), ramp = world["gravity_ramp"].number](double time) {
+    const double s = time < ramp ? time / ramp : 1;
+    return Vector3(s * s * (3 - 2 * s) * gravity(time));
+  };
+}
+
+std::optional<WindSpec> read_wind(const Value& root, const SignalReader& signals) {
+  const Value* wind = root["world"].find("wind");
+  if (wind == nullptr) return std::nullopt;
+  if (entries(root, "cloths").empty())
+    wind->reject("acts on cloth only, and there is none", "Remove it, or push the solid with a load.");
+  return WindSpec{signals.vector((*wind)["velocity"]),
+                  (*wind)["density"].number * (*wind)["drag"].number / 2};
+}
+
+/// Cloth has many contacts, and its wrinkles do not repay eight digits.
+void loosen_default_tolerance(const Value& root, Key& schema) {
+  if (entries(root, "cloths").empty()) return;
+  Key& contact = *std::ranges::find(schema.children, "contact", &Key::name);
+  std::ranges::find(contact.children, "tolerance", &Key::name)->fallback = "1e-4";
+}
+
+Friction read_friction(const Value& table) {
+  const Friction friction{table["static"].number, table["kinetic"].number};
+  if (friction.slipping > friction.at_rest) {
+    table.reject(fmt::format("has kinetic {} above static {}", friction.slipping, friction.at_rest),
+                 "Make kinetic at most static.");
+  }
+  return friction;
+}
+
+PairSpec read_pair(const Value& pair, const Value& root) {
+  std::vector<std::string> known = body_names(root);
+  const auto bodies = static_cast<int>(known.size());
+  std::ranges::copy(names_of(root, "obstacles"), std::back_inserter(known));
+  const Value& between = pair["between"];
+  const auto position = [&](const std::string& name) {
+    const int found = position_of(name, known);
+    if (found < 0)
+      between.reject(fmt::format("names '{}', which is no body or obstacle", name), suggest(name, known));
+    return found;
+  };
+  const auto [first, second] =
+      std::minmax({position(between.items[0].text), position(between.items[1].text)});
+  if (first >= bodies)
+    between.reject("names no body", "Obstacles do not meet each other, so name a solid or a cloth.");
+  if (first == second && !root["contact"]["self"].flag)
+    between.reject("asks for self-contact, but contact.self is false", "Remove one of the two.");
+  const Value* own = pair.find("friction");
+  return {between.items[0].text + "." + between.items[1].text, first, second < bodies ? second : nobody,
+          second < bodies ? nobody : second - bodies,
+          read_friction(own != nullptr ? *own : root["contact"]["friction"])};
+}
+
+ContactSpec read_contact(const Value& root) {
+  const Value& contact = root["contact"];
+  ContactSpec spec{.method = contact_method(contact["method"].text),
+                   .friction = read_friction(contact["friction"]),
+                   .stick_speed = contact["stick_speed"].number,
+                   .tolerance = contact["tolerance"].number,
+                   .self_contact = contact["self"].flag,
+                   .releases_pinched = contact["pinch"].text == "release"};
+  if (const Value* limit = contact.find("max_iterations")) spec.max_iterations = count_of(*limit);
+  for (const Setting& setting : spec.method.settings) {
+    const Value& given = contact[spec.method.name][setting.name];
+    SettingValue& value = spec.settings[setting.name] = setting.default_value;
+    if (std::holds_alternative<bool>(value)) value = given.flag;
+    if (std::holds_alternative<double>(value)) value = given.number;
+    if (std::holds_alternative<std::string>(value)) value = given.text;
+  }
+  std::set<std::array<int, 3>> seen;
+  for (const Value& pair : contact["pairs"].items) {
+    spec.pairs.push_back(read_pair(pair, root));
+    if (!seen.insert({spec.pairs.back().body, spec.pairs.back().other_body, spec.pairs.back().obstacle})
+             .second) {
+      pair.reject("repeats an earlier pair", "Keep one of them.");
+    }
+  }
+  return spec;
+}
+
+PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signals) {
+  const Value* motion = pin.find("motion");
+
+  PinSpec spec{.name = pin.key,
+               .body = body_of(pin, root),
+               .where = signals.selection(pin["where"]),
+               .motion = signals.motion(pin, Vector3::Zero()),
+               .has_pivot = pivot_of(pin) != nullptr,
+               .until = number_or(pin, "until", INFINITY),
+               .free = {},
+               .force = signals.is_zero(pin["force"]) ? nullptr : signals.vector(pin["force"])};
+  for (const Value& axis : pin["free"].items) spec.free.at(axis.text[0] - 'x') = true;
+
+  // Along each axis either the motion or the force rules. The other would be ignored.
+  for (int axis = 0; axis < 3; ++axis) {
+    const char letter = static_cast<char>('x' + axis);
+    if (!spec.free[axis]) {
+      if (signals.is_zero(pin["force"].items[axis])) continue;
+      pin["force"].reject(fmt::format("acts along {}, where the pin is held", letter),
+                          fmt::format("Add \"{}\" to the pin's `free` list.", letter));
+    }
+    if (signals.moves_along(spec.motion, axis)) {
+      motion->reject(fmt::format("moves vertices along {}, where the pin is free", letter),
+                     "Prescribe either the motion or the force along each axis.");
+    }
+  }
+  return spec;
+}
+
+LoadSpec read_load(const Value& load, const Value& root, const SignalReader& signals) {
+  LoadSpec spec{load.key, body_of(load, root), signals.selection(load["where"]), {}, {}};
+  if (const Value* force = load.find("force")) spec.force = signals.vector(*force);
+  if (const Value* pressure = load.find("pressure")) spec.pressure = signals.scalar(*pressure);
+  return spec;
+}
+
+ProbeSpec read_probe(const Value& probe, const Value& root, const SignalReader& signals) {
+  ProbeSpec spec{probe.key, place_of(probe), body_of(probe, root), {}};
+  if (const Value* at = probe.find("at")) {
+    spec.target = vector_of(*at);
+  } else {
+    spec.target = signals.selection(probe["where"]);
+  }
+  return spec;
+}
+
+MeasureSpec read_measure(const Value& measure) {
+  MeasureSpec spec{measure.key,
+                   place_of(measure),
+                   measure["column"].text,
+                   measure["reduce"].text,
+                   measure["from"].number,
+                   number_or(measure, "to", INFINITY)};
+  if (spec.to < spec.from) measure.reject("ends before it starts", "Make `to` at least `from`.");
+  return spec;
+}
+
+std::vector<CurveSpec> read_curves(const Value& root, const Parameters& parameters) {
+  const auto evaluate = [&](const Value& formula) {
+    return formula.kind == Value::Kind::text ? Expression(formula, parameters, "")() : formula.number;
+  };
+  std::vector<CurveSpec> curves;
+  for (const Value& curve : entries(root, "curves")) {
+    const double value = evaluate(curve["equals"]);
+    const bool holds = evaluate(curve["where"]) != 0 && std::isfinite(value);
+    curves.push_back({curve.key, place_of(curve), curve["of"].text, holds ? value : NAN});
+  }
+  return curves;
+}
+
+OutputSpec read_output(const Value& output) {
+  OutputSpec spec{output["fps"].number, {}, {}};
+  for (const Value& format : output["formats"].items) {
+    if (position_of(format.text, spec.formats) < 0) spec.formats.push_back(format.text);
+  }
+  if (const Value* steps = output.find("checkpoint_steps")) spec.checkpoint_steps = count_of(*steps);
+  return spec;
+}
+
+}  // namespace
+
+ContactSpec parse_contact(const std::string& source, const std::vector<std::string>& overrides) {
+  Key schema = scene_schema();
+  std::erase_if(schema.children, [](const Key& key) { return key.name != "contact"; });
+  Value root = parse_toml("", source, {});
+  for (const std::string& assignment : overrides) apply_override(assignment, schema, root);
+  resolve(schema, root);
+  return read_contact(root);
+}
+
+std::vector<CurveSpec> SceneText::parse_curves(const std::vector<std::string>& overrides) const try {
+  Key schema = scene_schema();
+  Value root = parse_toml(text, source, folder);
+  for (const std::string& assignment : overrides) apply_override(assignment, schema, root);
+  const auto is_other = [](const std::string& name) { return name != "parameters" && name != "curves"; };
+  std::erase_if(schema.children, [&](const Key& key) { return is_other(key.name); });
+  std::erase_if(root.items, [&](const Value& value) { return is_other(value.key); });
+  return read_curves(root, resolve(schema, root));
+} catch (const InputError&) {
+  return {};
+}
+
+Scene parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
+                  const std::vector<std::string>& overrides) {
+  Key schema = scene_schema();
+  Value root = parse_toml(text, source, folder);
+  for (const std::string& assignment : overrides) apply_override(assignment, schema, root);
+  loosen_default_tolerance(root, schema);
+  const Parameters parameters = resolve(schema, root);
+  if (body_names(root).empty()) {
+    root.reject("has no solid or cloth",
+                "Add a [solids.NAME] or [cloths.NAME] table. `slipstick examples incline` prints a scene to "
+                "start from.");
+  }
+  require_unique_names(root);
+
+  Scene scene{.name = std::filesystem::path(source).stem().string(),
+              .source = source,
+              .parameters = parameters,
+              .time = read_time(root["time"], *schema.child("time")),
+              .contact = read_contact(root),
+              .outcome = {root["outcome"]["tilt"].number, root["outcome"]["slip"].number},
+              .output = read_output(root["output"]),
+              .resolved = write_toml(root)};
+  const SignalReader signals(parameters, scene.time);
+  scene.gravity = read_gravity(root["world"], signals);
+  for (const Value& entry : entries(root, "solids"))
+    scene.solids.push_back(read_solid(entry, scene.mesh_files));
+  for (const Value& entry : entries(root, "cloths"))
+    scene.cloths.push_back(read_cloth(entry, scene.mesh_files));
+  scene.wind = read_wind(root, signals);
+  for (const Value& entry : entries(root, "obstacles"))
+    scene.obstacles.push_back(read_obstacle(entry, signals, scene.mesh_files));
+  for (const Value& entry : entries(root, "pins")) scene.pins.push_back(read_pin(entry, root, signals));
+  for (const Value& entry : entries(root, "loads")) scene.loads.push_back(read_load(entry, root, signals));
+  for (const Value& entry : entries(root, "probes")) scene.probes.push_back(read_probe(entry, root, signals));
+  for (const Value& entry : entries(root, "measures")) scene.measures.push_back(read_measure(entry));
+  scene.curves = read_curves(root, parameters);
+  return scene;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,261 @@
+#pragma once
+
+#include <slipstick/contact_method.h>
+
+#include <array>
+#include <filesystem>
+#include <optional>
+
+#include "contact/detection/obstacle.h"
+#include "contact/detection/site.h"
+
+// A scene as plain, validated values in SI units. docs/scene-keys.md gives the meaning of each.
+// A `place` says where in the file a thing stands, for the errors that only show once meshes exist.
+namespace slipstick {
+
+using Signal = std::function<double(double time)>;
+using VectorSignal = std::function<Vector3(double time)>;
+
+struct Selection {
+  std::function<bool(const Vector3&)> contains;
+  std::string text;
+  std::string place;
+};
+
+struct Friction {
+  double at_rest;
+  double slipping;
+};
+
+/// What solids and cloths share.
+struct BodySpec {
+  std::string name;
+  std::string place;
+  double scale;
+  Matrix3 rotation;
+  Vector3 translation;
+  Vector3 velocity;
+  Vector3 angular_velocity;
+  std::string model;
+  double density;
+  double mass_damping;
+  double stiffness_damping;
+};
+
+struct SolidSpec : BodySpec {
+  struct BoxGrid {
+    Vector3 size;
+    std::array<int, 3> cells;
+  };
+  struct SphereGrid {
+    double radius;
+    int cells;
+  };
+  struct HemisphereGrid : SphereGrid {};
+  struct CylinderGrid {
+    double radius;
+    double length;
+    std::array<int, 2> cells;
+  };
+  struct MeshFile {
+    std::filesystem::path path;
+    std::optional<double> element_size;  ///< In the file's units.
+  };
+
+  /// As placed.
+  struct Refinement {
+    Vector3 centre;
+    double radius;
+    double size;
+    double growth;
+  };
+
+  std::variant<BoxGrid, SphereGrid, HemisphereGrid, CylinderGrid, MeshFile> shape;
+  std::optional<Refinement> refinement;
+  double young;
+  double poisson;
+  bool nodal_volume;
+};
+
+struct ClothSpec : BodySpec {
+  struct Grid {
+    Vector2 size;
+    std::array<int, 2> cells;
+  };
+
+  /// As `sheet_moduli` gives them.
+  struct Shell {
+    Matrix3 membrane;  ///< N/m
+    Matrix3 bending;   ///< N·m
+    Vector3 warp;      ///< Before placement.
+  };
+
+  /// N/m
+  struct Springs {
+    double structural;
+    double shear;
+    double bend;
+  };
+
+  std::variant<Grid, std::filesystem::path> shape;
+  double thickness;
+  std::variant<Shell, Springs> material;
+};
+
+struct WindSpec {
+  VectorSignal velocity;
+  double coefficient;  ///< Half the air's density times the drag coefficient, kg/m³.
+};
+
+struct PinSpec {
+  std::string name;
+  int body;
+  Selection where;
+  RigidMotion motion;
+  bool has_pivot;  ///< If not, the pivot is the mean of its vertices.
+  double until;
+  std::array<bool, 3> free;
+  VectorSignal force;  ///< Empty if zero.
+};
+
+/// Has either a force or a pressure.
+struct LoadSpec {
+  std::string name;
+  int body;
+  Selection where;
+  VectorSignal force;
+  Signal pressure;
+};
+
+struct ProbeSpec {
+  std::string name;
+  std::string place;
+  int body;
+  std::variant<Selection, Vector3> target;
+};
+
+struct PairSpec {
+  std::string name;  ///< "A.B", in the scene's order.
+  int body;
+  int other_body;  ///< Either this or the obstacle is `nobody`.
+  int obstacle;
+  Friction friction;
+
+  bool covers(const ContactSite& site) const {
+    return site.obstacle() == obstacle &&
+           std::minmax(site.body, site.other_body) == std::minmax(body, other_body);
+  }
+};
+
+struct MeasureSpec {
+  std::string name;
+  std::string place;
+  std::string column;
+  std::string reduce;
+  double from;
+  double to;
+};
+
+/// A closed form for one parameter or column, at this scene's parameters.
+struct CurveSpec {
+  std::string name;
+  std::string place;
+  std::string of;
+  double value;  ///< NaN where it does not hold.
+};
+
+enum class Integrator { backward_euler, bdf2, newmark };
+
+struct TimeSpec {
+  double step;
+  long steps;
+  Integrator integrator;
+  int max_halvings;
+};
+
+struct ContactSpec {
+  ContactMethodEntry method;
+  Settings settings;
+  Friction friction;
+  std::vector<PairSpec> pairs;
+  double stick_speed;
+  double tolerance;
+  std::optional<int> max_iterations;
+  bool self_contact;
+  bool releases_pinched;
+
+  int iteration_limit() const { return max_iterations.value_or(method.max_iterations); }
+};
+
+struct OutcomeSpec {
+  double tilt;  ///< Degrees.
+  double slip;  ///< Of the diagonal.
+};
+
+struct OutputSpec {
+  double fps;
+  std::vector<std::string> formats;
+  std::optional<long> checkpoint_steps;
+};
+
+/// Its functions share evaluators with its copies, so each thread reads a scene of its own.
+struct Scene {
+  std::string name;
+  std::string source;  ///< What messages call the file.
+  std::map<std::string, double> parameters;
+  VectorSignal gravity;
+  std::optional<WindSpec> wind;
+  TimeSpec time;
+  ContactSpec contact;
+  std::vector<SolidSpec> solids;
+  std::vector<ClothSpec> cloths;
+  std::vector<Obstacle> obstacles;
+  std::vector<PinSpec> pins;
+  std::vector<LoadSpec> loads;
+  std::vector<ProbeSpec> probes;
+  std::vector<MeasureSpec> measures;
+  std::vector<CurveSpec> curves;
+  OutcomeSpec outcome;
+  OutputSpec output;
+
+  std::string resolved;  ///< As TOML, with every default and override filled in.
+  std::vector<std::filesystem::path> mesh_files;
+
+  /// The solids come first, and then the cloths.
+  std::size_t body_count() const { return solids.size() + cloths.size(); }
+  const BodySpec& body(std::size_t index) const {
+    return index < solids.size() ? static_cast<const BodySpec&>(solids[index])
+                                 : cloths[index - solids.size()];
+  }
+};
+
+/// A scene as it was read, so that a study's runs all get the same one.
+struct SceneText {
+  std::string text;
+  std::string source;
+  std::filesystem::path folder;
+
+  std::string name() const { return std::filesystem::path(source).stem().string(); }
+  Scene parse(const std::vector<std::string>& overrides) const;
+
+  /// The curves alone, for which the rest of the scene need not be valid. None if the parameters are not.
+  std::vector<CurveSpec> parse_curves(const std::vector<std::string>& overrides) const;
+};
+
+/// Reads a file, or else takes the built-in scene of that name. Throws InputError.
+SceneText find_scene(const std::string& file_or_example);
+
+Scene load_scene(const std::string& file_or_example, const std::vector<std::string>& overrides = {});
+
+/// `folder` is where the text's relative paths start.
+Scene parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
+                  const std::vector<std::string>& overrides = {});
+
+/// The `[contact]` table alone, from its defaults and overrides. `source` is for messages.
+ContactSpec parse_contact(const std::string& source, const std::vector<std::string>& overrides);
+
+/// The first key that `after` gives another value than `before`, among those that steer the simulation: all
+/// but the duration, measures, curves, outcome and checkpoint interval. Both are resolved scenes.
+std::optional<std::string> first_difference(const std::string& before, const std::string& after);
+
+}  // namespace slipstick

@@ -1,0 +1,226 @@
+#include "src/scene/schema.h"
+
+#include <fmt/core.h>
+#include <slipstick/contact_method.h>
+
+#include <algorithm>
+
+#include "src/scene/declare.h"
+
+namespace slipstick {
+namespace {
+
+using namespace keys;
+
+Declare body() { return text("body", "The name of a solid or a cloth.").needed(); }
+Declare where() {
+  return {Type::condition, "where", "Selects the body's vertices by their placed x, y and z."};
+}
+
+Declare friction(const char* help) {
+  return table("friction", help)
+      .with_shorthand()
+      .holding(
+          {number("static", "For contacts at rest.").within(not_negative).needed(),
+           number("kinetic", "For contacts that slip; at most `static`.").within(not_negative).needed()});
+}
+
+Key method_settings(const ContactMethodEntry& method) {
+  Declare settings =
+      Declare(Type::table, method.name, "Settings for this method: " + method.description + ".")
+          .or_else("{}");
+  for (const Setting& setting : method.settings) {
+    Key key{.name = setting.name,
+            .range = {setting.least, setting.most},
+            .choices = setting.choices,
+            .help = setting.help};
+    if (const auto* flag = std::get_if<bool>(&setting.default_value)) {
+      key.type = Type::flag;
+      key.fallback = *flag ? "true" : "false";
+    } else if (const auto* word = std::get_if<std::string>(&setting.default_value)) {
+      key.type = Type::text;
+      key.fallback = in_quotes(*word);
+    } else {
+      key.type = setting.whole ? Type::count : Type::number;
+      key.fallback = fmt::format("{}", std::get<double>(setting.default_value));
+    }
+    settings.children.push_back(key);
+  }
+  return settings;
+}
+
+Key world() {
+  return table("world", "")
+      .or_else("{}")
+      .holding(
+          {signal("gravity", "").list_of(3).in("m/s²").or_else("[0, -9.81, 0]"),
+           number("gravity_ramp", "Gravity grows from zero over this time, as a smoothstep.")
+               .in("s")
+               .within(not_negative)
+               .or_else("0"),
+           table("wind",
+                 "Presses on cloth with ½ density · drag · wₙ², by the relative wind along its normal.")
+               .holding({signal("velocity", "Still air slows cloth too.")
+                             .list_of(3)
+                             .in("m/s")
+                             .or_else("[0, 0, 0]"),
+                         number("drag", "").within(not_negative).or_else("1"),
+                         number("density", "Of the air.").in("kg/m³").within(positive).or_else("1.225")})});
+}
+
+Key time() {
+  return table("time", "")
+      .or_else("{}")
+      .holding({number("step", "").in("s").within(positive).or_else("0.01"),
+                number("duration", "Rounded up to whole steps.").in("s").within(not_negative).or_else("1"),
+                text("integrator", "")
+                    .from({"backward-euler", "bdf2", "newmark"})
+                    .or_else(in_quotes("backward-euler")),
+                count("max_halvings", "How often `newton` may halve a step that has not converged.")
+                    .within({0, 16})
+                    .or_else("4")});
+}
+
+Key contact() {
+  std::vector<std::string> methods;
+  for (const ContactMethodEntry& method : contact_methods()) methods.push_back(method.name);
+  Key key =
+      table("contact", "")
+          .or_else("{}")
+          .holding(
+              {text("method", "").from(methods).or_else(in_quotes(methods.front())),
+               friction("Coulomb's coefficient: one number, or this table.").or_else("0.5"),
+               number("stick_speed", "A contact that starts a step slower than this gets static friction.")
+                   .in("m/s")
+                   .within(positive)
+                   .or_else("1e-4"),
+               number("tolerance", "On the residual, which has no unit. With cloth, the default is 1e-4.")
+                   .within({0, 1, true})
+                   .or_else("1e-8"),
+               count("max_iterations", "For each solve. The default depends on the method.")
+                   .within(at_least_one),
+               Declare(Type::flag, "self", "Whether a body meets itself.").or_else("true"),
+               text("pinch",
+                    "Where obstacles leave cloth no room: `fail`, or `release` those vertices until they are "
+                    "clear.")
+                   .from({"fail", "release"})
+                   .or_else(in_quotes("fail")),
+               table("pairs", "Each pair gets its own friction and its own columns in the history.")
+                   .list_of(Key::any_length)
+                   .or_else("[]")
+                   .holding(
+                       {text("between", "A body, and an obstacle or a body. A name twice is self-contact.")
+                            .list_of(2)
+                            .needed(),
+                        friction("By default `contact.friction`.")})});
+  for (const ContactMethodEntry& method : contact_methods()) key.children.push_back(method_settings(method));
+  return key;
+}
+
+Key pins() {
+  return named("pins", "Holds vertices, or moves them.")
+      .holding({body(), where().needed(), motion(), settle(),
+                number("until", "It lets go at the end of the step that reaches this time.")
+                    .in("s")
+                    .within(not_negative),
+                text("free", "Axes along which its vertices move as one, under `force`.")
+                    .list_of(Key::any_length)
+                    .from({"x", "y", "z"})
+                    .or_else("[]"),
+                signal("force", "In total, along the free axes.").list_of(3).in("N").or_else("[0, 0, 0]")});
+}
+
+Key loads() {
+  return named("loads", "A force or a pressure on part of a body.")
+      .holding(
+          {body(), where().needed(),
+           signal("force", "In total. Shared by area over faces, by length over edges, and else equally.")
+               .list_of(3)
+               .in("N")
+               .as_alternative(),
+           signal("pressure",
+                  "Inwards on the selected faces, following them. On cloth, against their normals.")
+               .in("Pa")
+               .as_alternative()});
+}
+
+Key probes() {
+  return named("probes", "Adds a position to the history: the mean of some vertices, or one material point.")
+      .holding({body(), where().as_alternative(),
+                number("at", "A point in the placed body.").list_of(3).in("m").as_alternative()});
+}
+
+Key measures() {
+  return named("measures", "Reduces a history column to one number in the summary.")
+      .holding({text("column", "").needed(),
+                text("reduce", "`slope` is the least-squares rate per second.")
+                    .from({"last", "max", "min", "mean", "slope"})
+                    .or_else(in_quotes("last")),
+                number("from", "").in("s").within(not_negative).or_else("0"),
+                number("to", "By default the end.").in("s").within(not_negative)});
+}
+
+Key curves() {
+  return named("curves",
+               "A closed form over the parameters, which `sweep` draws on its plots and adds to its table.")
+      .holding({text("of", "The parameter or column that it predicts.").needed(),
+                Declare(Type::formula, "equals", "").needed(),
+                Declare(Type::formula, "where", "It holds where this is true.").or_else("1")});
+}
+
+Key outcome() {
+  return table("outcome", "The thresholds that judge the last quarter of the run.")
+      .or_else("{}")
+      .holding({number("tilt", "Past this, a solid topples.").in("degrees").within(positive).or_else("10"),
+                number("slip", "Past this fraction of its diagonal, a body slides.")
+                    .within(positive)
+                    .or_else("5e-5")});
+}
+
+Key output() {
+  return table("output", "")
+      .or_else("{}")
+      .holding(
+          {number("fps", "Frames for each simulated second; 0 writes none.")
+               .within(not_negative)
+               .or_else("30"),
+           text("formats", "`obj` and `ply` hold the surfaces only.")
+               .list_of(Key::any_length)
+               .from({"vtu", "obj", "ply"})
+               .or_else("[\"vtu\"]"),
+           count("checkpoint_steps", "Steps between checkpoints. By default there is about one a minute.")
+               .within(at_least_one)});
+}
+
+}  // namespace
+
+std::string Range::describe() const {
+  if (low == -unbounded)
+    return high == unbounded ? "" : fmt::format("{} {}", open ? "below" : "at most", high);
+  if (high == unbounded) return fmt::format("{} {}", open ? "above" : "at least", low);
+  return open ? fmt::format("above {} and below {}", low, high) : fmt::format("from {} to {}", low, high);
+}
+
+const Key* Key::child(std::string_view child_name) const {
+  const auto found = std::ranges::find(children, child_name, &Key::name);
+  return found == children.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Key::child_names() const {
+  std::vector<std::string> names;
+  names.reserve(children.size());
+  for (const Key& key : children) names.push_back(key.name);
+  return names;
+}
+
+Key scene_schema() {
+  return table("", "").holding(
+      {count("format", "The version of the scene format.").within({1, scene_format}).or_else("1"),
+       Declare(Type::parameters, "parameters",
+               "Named numbers for expressions and `--set`. They may use each other.")
+           .or_else("{}"),
+       world(), time(), contact(), solids(), cloths(), obstacles(), pins(), loads(), probes(), measures(),
+       curves(), outcome(), output()});
+}
+
+}  // namespace slipstick

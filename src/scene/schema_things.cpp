@@ -1,0 +1,210 @@
+// The keys of bodies and obstacles.
+
+#include <slipstick/material.h>
+
+#include <algorithm>
+
+#include "fem/cloth/fabrics.h"
+#include "src/scene/declare.h"
+
+namespace slipstick::keys {
+namespace {
+
+std::vector<Key> with_placement(std::vector<Key> keys) {
+  const auto after_shapes = std::ranges::find(keys, false, &Key::alternative);
+  keys.insert(after_shapes,
+              {number("scale", "Applied first, about the origin.").within(positive).or_else("1"),
+               table("rotate", "Applied second, about the origin.")
+                   .or_else("{}")
+                   .holding({number("axis", "Right-handed.").list_of(3).or_else("[0, 0, 1]"),
+                             number("degrees", "").or_else("0")}),
+               number("translate", "Applied last.").list_of(3).in("m").or_else("[0, 0, 0]")});
+  return keys;
+}
+
+Key velocity() { return number("velocity", "At t = 0.").list_of(3).in("m/s").or_else("[0, 0, 0]"); }
+
+Key angular_velocity() {
+  return number("angular_velocity", "At t = 0, about the centre of mass.")
+      .list_of(3)
+      .in("rad/s")
+      .or_else("[0, 0, 0]");
+}
+
+Key damping() {
+  return table("damping", "Rayleigh's, D = α M + β K.")
+      .or_else("{}")
+      .holding({number("mass", "α. Like air, it slows rigid motion too.")
+                    .in("1/s")
+                    .within(not_negative)
+                    .or_else("0"),
+                number("stiffness", "β. It acts on the strain rate, so rigid motion is undamped.")
+                    .in("s")
+                    .within(not_negative)
+                    .or_else("0")});
+}
+
+Key material() {
+  std::vector<std::string> models;
+  for (const MaterialModel& model : material_models()) models.push_back(model.name);
+  return table("material", "")
+      .needed()
+      .holding({text("model", "").from(models).or_else(in_quotes(models.front())),
+                number("young", "Young's modulus.").in("Pa").within(positive).needed(),
+                number("poisson", "Poisson's ratio.").within({-1, 0.5, true}).needed(),
+                number("density", "").in("kg/m³").within(positive).needed(),
+                text("volume",
+                     "`nodal` averages the pressure at nodes, so that a nearly incompressible solid "
+                     "does not lock.")
+                    .from({"element", "nodal"})
+                    .or_else(in_quotes("element"))});
+}
+
+Key cloth_material() {
+  std::vector<std::string> names(fabrics.size());
+  std::ranges::transform(fabrics, names.begin(),
+                         [](const Fabric& fabric) { return std::string(fabric.name); });
+  return table("material",
+               "A shell takes a `fabric`, or `young` and `poisson`, or `warp`, `weft` and `shear`.")
+      .needed()
+      .holding(
+          {text("model", "").from({"shell", "springs"}).or_else(in_quotes("shell")),
+           text("fabric", "A measured shell. `density` and `bending` may replace its own.").from(names),
+           number("density", "").in("kg/m³").within(positive),
+           number("young", "Young's modulus of an isotropic shell.").in("Pa").within(positive),
+           number("poisson", "Poisson's ratio. In a weave, that of a pull along the warp; by default 0.")
+               .within({-1, 1, true}),
+           number("warp", "Young's modulus of a weave along its warp.").in("Pa").within(positive),
+           number("weft", "Likewise across it.").in("Pa").within(positive),
+           number("shear", "A weave's shear modulus, or the stiffness of a diagonal spring.")
+               .in("Pa or N/m")
+               .within(not_negative),
+           number("warp_direction",
+                  "Before placement; by default x. Each triangle takes the nearest direction in its plane.")
+               .list_of(3),
+           number("bending",
+                  "A shell's bending stiffness, along the warp in a weave. By default E h³ / 12 (1 − ν²).")
+               .in("N·m")
+               .within(not_negative),
+           number("structural", "Of a spring along an edge.").in("N/m").within(positive),
+           number("bend", "Of a spring over two edges.").in("N/m").within(not_negative)});
+}
+
+}  // namespace
+
+Key motion() {
+  return table("motion", "An offset from the placed pose, zero at t = 0. It turns first and then translates.")
+      .holding(
+          {signal("translate", "").list_of(3).in("m").or_else("[0, 0, 0]"),
+           table("rotate", "")
+               .holding({number("axis", "Right-handed.").list_of(3).needed(), signal("degrees", "").needed(),
+                         number("pivot", "By default the placed centre. Torques are taken about it.")
+                             .list_of(3)
+                             .in("m")}),
+           table("keyframes",
+                 "Offsets at rising times, in place of `translate` and `rotate`. The last one stays.")
+               .list_of(Key::any_length)
+               .holding({number("time", "").in("s").within(not_negative).needed(),
+                         number("translate", "").list_of(3).in("m").or_else("[0, 0, 0]"),
+                         table("rotate",
+                               "The axis times the angle is interpolated, so it may exceed a whole turn.")
+                             .holding({number("axis", "Right-handed.").list_of(3).needed(),
+                                       number("degrees", "").needed()})}),
+           text("interpolation", "Between keyframes; by default `linear`. `smooth` comes to rest at each.")
+               .from({"linear", "smooth"}),
+           number("pivot", "For keyframes, as `rotate.pivot`.").list_of(3).in("m")});
+}
+
+Key settle() {
+  return number("settle", "It waits this long before its motion starts, whose `t` counts from then.")
+      .in("s")
+      .within(not_negative)
+      .or_else("0");
+}
+
+Key solids() {
+  return named("solids", "A deformable body of linear tetrahedra.")
+      .holding(with_placement(
+          {table("box", "Centred.")
+               .as_alternative()
+               .holding({length("size").list_of(3),
+                         count("cells", "Six tetrahedra each. Even counts give a symmetric mesh.")
+                             .list_of(3)
+                             .within(at_least_one)
+                             .or_else("[4, 4, 4]")}),
+           table("sphere", "Centred. Its vertices lie on the sphere, so its volume is a little less.")
+               .as_alternative()
+               .holding(
+                   {length("radius"), count("cells", "Across the diameter; even.").within({2}).or_else("8")}),
+           table("hemisphere", "The half of that sphere below y = 0.")
+               .as_alternative()
+               .holding(
+                   {length("radius"), count("cells", "Across the diameter; even.").within({2}).or_else("8")}),
+           table("cylinder", "Centred, along y.")
+               .as_alternative()
+               .holding({length("radius"), length("length"),
+                         count("cells", "Across the diameter (even), and along the length.")
+                             .list_of(2)
+                             .within(at_least_one)
+                             .or_else("[6, 6]")}),
+           Declare(Type::file, "mesh", "Gmsh (.msh), TetGen (.node, .ele), or a closed .obj or .stl to fill.")
+               .as_alternative(),
+           number("mesh_size",
+                  "The edge length to fill a surface with, after scaling. By default no element "
+                  "exceeds 1/500 of the volume.")
+               .in("m")
+               .within(positive),
+           table("refine", "Splits elements towards a region. Round shapes get rounder there.")
+               .holding(
+                   {number("at", "The region's centre, as placed.").list_of(3).in("m").needed(),
+                    number("radius", "The region's.").in("m").within(not_negative).or_else("0"),
+                    length("size", "The longest edge in the region."),
+                    number("growth", "Outside, edges may be longer by this times their distance from it.")
+                        .within({0.05, 2})
+                        .or_else("0.5")}),
+           velocity(), angular_velocity(), material(), damping()}));
+}
+
+Key cloths() {
+  return named("cloths",
+               "A sheet of triangles. Its mid-surface keeps half its thickness from other surfaces.")
+      .holding(with_placement(
+          {table("grid", "Centred, in the xz plane.")
+               .as_alternative()
+               .holding({length("size").list_of(2), count("cells", "Two triangles each.")
+                                                        .list_of(2)
+                                                        .within(at_least_one)
+                                                        .or_else("[16, 16]")}),
+           Declare(Type::file, "mesh", "An .obj or .stl surface, which is also the shape at rest.")
+               .as_alternative(),
+           number("thickness",
+                  "For mass, stiffness and contact; `scale` leaves it alone. With a `fabric` it is optional, "
+                  "and for contact only.")
+               .in("m")
+               .within(positive),
+           velocity(), angular_velocity(), cloth_material(), damping()}));
+}
+
+Key obstacles() {
+  return named("obstacles", "A shape or a mesh, fixed or on a prescribed path.")
+      .holding(with_placement(
+          {table("plane", "Through the origin, and solid behind.")
+               .as_alternative()
+               .holding({number("normal", "Points out.").list_of(3).or_else("[0, 1, 0]")}),
+           table("sphere", "Centred.").as_alternative().holding({length("radius")}),
+           table("box", "Centred.").as_alternative().holding({length("size").list_of(3)}),
+           table("cylinder", "Centred, along y.")
+               .as_alternative()
+               .holding({length("radius"), length("length")}),
+           table("capsule", "Centred, along y.")
+               .as_alternative()
+               .holding({length("radius"), length("length", "Between the centres of the caps.")}),
+           Declare(Type::file, "mesh",
+                   "An .obj or .stl surface. A closed one is solid, and an open one has two sides.")
+               .as_alternative(),
+           table("sequence", "Deforms the `mesh` through the OBJ files that continue the number in its name.")
+               .holding({number("fps", "Files for each second.").within(positive).needed()}),
+           motion(), settle()}));
+}
+
+}  // namespace slipstick::keys

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "src/scene/expression.h"
+#include "src/scene/scene.h"
+
+namespace slipstick {
+
+Vector3 vector_of(const Value& list);
+
+/// Throws InputError for a zero vector.
+Vector3 direction_of(const Value& list);
+
+/// The pivot that the motion of an obstacle or a pin gives, or null.
+const Value* pivot_of(const Value& owner);
+
+/// Turns resolved values into functions of time and place.
+class SignalReader {
+ public:
+  SignalReader(const Parameters& parameters, const TimeSpec& time) : parameters_(parameters), time_(time) {}
+
+  /// Throws InputError if it is not finite at the steps of the run.
+  Signal scalar(const Value& value) const;
+  VectorSignal vector(const Value& list) const;
+
+  /// Whether a number, or each in a list, is zero throughout the run.
+  bool is_zero(const Value& value) const;
+
+  /// The `motion` of an obstacle or a pin; at rest if it has none. The pivot defaults to `centre`.
+  RigidMotion motion(const Value& owner, const Vector3& centre) const;
+
+  /// Whether the motion changes that coordinate of any point during the run.
+  bool moves_along(const RigidMotion& motion, int axis) const;
+
+  Selection selection(const Value& condition) const;
+
+ private:
+  /// The steps of the run, thinned out to a few thousand.
+  std::vector<double> sample_times() const;
+  void require_zero_start(const Value& value) const;
+  RigidMotion formulas(const Value& motion) const;
+
+  const Parameters& parameters_;
+  TimeSpec time_;
+};
+
+}  // namespace slipstick

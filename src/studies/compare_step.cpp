@@ -1,0 +1,157 @@
+// One frozen step under several methods.
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <chrono>
+
+#include "src/results/plot.h"
+#include "src/studies/compare.h"
+#include "src/studies/run.h"
+
+namespace slipstick {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Trace {
+  ContactSolution solution;
+  std::vector<Vector2> points;  ///< Seconds, and the residual against the exact cone.
+  double first_residual = 0;
+};
+
+/// Notes the residual whenever the method asks for its own, and at the end. The clock stops for that.
+Trace trace_solve(const ContactSpec& contact, const ContactProblem& posed) {
+  Trace trace{.first_residual = posed.residual(posed.velocity, posed.impulses)};
+  Clock::time_point start;
+  const auto note = [&](const Vector& velocity, const Vector& impulses) {
+    const Clock::time_point paused = Clock::now();
+    trace.points.emplace_back(std::chrono::duration<double>(paused - start).count(),
+                              posed.residual(velocity, impulses));
+    start += Clock::now() - paused;
+  };
+  ContactProblem problem = posed;
+  problem.tolerance = contact.tolerance;
+  problem.max_iterations = contact.iteration_limit();
+  problem.residual_under = [&](const Vector& velocity, const Vector& impulses, const Projection& law) {
+    const double own = posed.residual_under(velocity, impulses, law);
+    note(velocity, impulses);
+    return own;
+  };
+  const std::unique_ptr<ContactMethod> method = contact.method.create(contact.settings);
+  start = Clock::now();
+  trace.solution = method->solve(problem);
+  if (trace.solution.velocity.size() != posed.velocity.size() ||
+      trace.solution.impulses.size() != posed.impulses.size()) {
+    throw std::logic_error("the contact method " + contact.method.name +
+                           " returned vectors of the wrong size");
+  }
+  note(trace.solution.velocity, trace.solution.impulses);
+  return trace;
+}
+
+/// The fastest of a few tries, so that what a run keeps between steps is ready for every method alike.
+Trace fastest_trace(const ContactSpec& contact, const FrozenStep& step) {
+  Trace fastest;
+  double spent = 0;
+  for (int tries = 0; tries < 2 || (tries < 7 && spent < 1); ++tries) {
+    step.pose([&](const ContactProblem& problem) {
+      // Another method may have replaced the kept factorisation.
+      problem.inverse.compliance(
+          problem.contacts.jacobian.topRows(std::min<Index>(3 * problem.contacts.size(), 6000)));
+      Trace trace = trace_solve(contact, problem);
+      spent += trace.points.back().x();
+      if (tries == 0 || trace.points.back().x() < fastest.points.back().x()) fastest = std::move(trace);
+    });
+  }
+  return fastest;
+}
+
+std::vector<ContactSpec> solvers_of(const Contest& contest, const Observer& observer) {
+  std::vector<ContactSpec> solvers;
+  for (const Contender& contender : contest.contenders) {
+    for (const std::string& text : contender.overrides) {
+      const auto sets = [&](const std::string& key) { return text.starts_with("contact." + key); };
+      if (sets(contender.method()) || sets("tolerance") || sets("max_iterations")) continue;
+      throw InputError(contender.name + ":" + text, "with --at, all methods get the same problem",
+                       "Give a method only its own settings, contact.tolerance or contact.max_iterations. "
+                       "Use --set for the rest.");
+    }
+    const Simulation own(contest.scene_for(contender));
+    for (const std::string& warning : check_run(own)) observer.warn(contender.name + ": " + warning);
+    solvers.push_back(own.model().contact);
+  }
+  return solvers;
+}
+
+Table::Record record_of(const std::string& name, const ContactSpec& contact, const Trace& trace,
+                        const FrozenStep& step) {
+  const ContactSolution& solution = trace.solution;
+  const double residual = trace.points.back().y();
+  const bool converged =
+      solution.converged && (!contact.method.solves_exact_cone || residual <= contact.tolerance);
+  return {{"method", name},
+          {"time", step.end_time},
+          {"contacts", static_cast<double>(step.impulses.size()) / 3},
+          {"converged", converged ? 1.0 : 0.0},
+          {"first_residual", trace.first_residual},
+          {"residual", residual},
+          {"velocity_error", (solution.velocity - step.velocity).lpNorm<Eigen::Infinity>()},
+          {"iterations", static_cast<double>(solution.iterations)},
+          {"inner_iterations", static_cast<double>(solution.inner_iterations)},
+          {"seconds", trace.points.back().x()}};
+}
+
+}  // namespace
+
+Comparison compare_step(const Contest& contest, double time, const std::filesystem::path& folder,
+                        const Observer& observer) {
+  const std::vector<ContactSpec> solvers = solvers_of(contest, observer);
+  Simulation simulation(contest.reference_scene({}));
+  const long number = step_reaching(simulation.model(), time, "--at");
+  while (simulation.state().step + 1 < number) {
+    if (!observer.progress("reference",
+                           static_cast<double>(simulation.state().step) / static_cast<double>(number)))
+      return {Status::interrupted};
+    simulation.step();
+  }
+
+  Comparison comparison;
+  Table traces;
+  Panel panel{{"time to solve (s)", true}, {"residual against the exact cone", true}, {}, true};
+  simulation.freeze_step([&](const FrozenStep& step) {
+    for (std::size_t k = 0; k < solvers.size(); ++k) {
+      const std::string& name = contest.contenders[k].name;
+      if (!observer.progress(name, 0)) comparison.status = Status::interrupted;
+      if (comparison.status == Status::interrupted) return;
+      Trace trace;
+      try {
+        trace = fastest_trace(solvers[k], step);
+      } catch (const std::exception& error) {
+        observer.warn(name + " failed: " + error.what());
+        comparison.table.add({{"method", name}});
+        comparison.status = Status::failed;
+        continue;
+      }
+      comparison.table.add(record_of(name, solvers[k], trace, step));
+      Series& series = panel.series.emplace_back(Series{name});
+      for (const Vector2& point : trace.points) {
+        traces.add({{"method", name}, {"seconds", point.x()}, {"residual", point.y()}});
+        // A residual of zero is one that has sunk into round-off.
+        series.points.emplace_back(point.x(), std::max(point.y(), 2e-14));
+      }
+    }
+  });
+  if (comparison.status == Status::interrupted) return comparison;
+
+  ResultFolder files(folder, "compare", is_comparison_file);
+  clear_comparison(files);
+  files.write("compare.csv", comparison.table.csv());
+  files.write("convergence.csv", traces.csv());
+  Notes notes;
+  write_figure(files, "convergence", {panel}, notes);
+  std::ranges::for_each(notes, observer.warn);
+  return comparison;
+}
+
+}  // namespace slipstick

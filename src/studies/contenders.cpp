@@ -1,0 +1,95 @@
+#include "src/studies/contenders.h"
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "src/scene/value.h"
+#include "src/studies/run.h"
+
+namespace slipstick {
+namespace {
+
+std::vector<std::string> split_names(const std::string& list) {
+  std::vector<std::string> names;
+  std::istringstream stream(list);
+  for (std::string name; std::getline(stream >> std::ws, name, ',');)
+    names.push_back(name.erase(name.find_last_not_of(' ') + 1));
+  return names;
+}
+
+void require_valid(const Contender& contender, const std::vector<std::string>& methods) {
+  if (std::ranges::count(methods, contender.method()) == 0) {
+    throw InputError("--methods", fmt::format("'{}' is no contact method", contender.method()),
+                     suggest(contender.method(), methods));
+  }
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
+  };
+  if (!std::ranges::all_of(contender.name, is_plain)) {
+    throw InputError("--methods", fmt::format("'{}' is not a usable name", contender.name),
+                     "After METHOD and a dot, use letters, digits, _ and -.");
+  }
+}
+
+}  // namespace
+
+Scene Contest::scene_for(const Contender& contender) const {
+  std::vector<std::string> all = overrides;
+  all.insert(all.end(), contender.overrides.begin(), contender.overrides.end());
+  all.push_back("contact.method=" + contender.method());
+  return load_scene(scene, all);
+}
+
+Scene Contest::reference_scene(const std::vector<std::string>& more) const {
+  Contender tight{"newton", more};
+  tight.overrides.insert(tight.overrides.end(), {"contact.tolerance=1e-11", "contact.max_iterations=200",
+                                                 "contact.newton={}", "output.fps=0"});
+  return scene_for(tight);
+}
+
+std::vector<Contender> parse_contenders(const std::string& list, const std::vector<std::string>& settings) {
+  std::vector<std::string> methods;
+  std::ranges::transform(contact_methods(), std::back_inserter(methods), &ContactMethodEntry::name);
+  const std::vector<std::string> names = split_names(list).empty() ? methods : split_names(list);
+  std::vector<Contender> contenders;
+  for (const std::string& name : names) {
+    require_valid(contenders.emplace_back(Contender{name}), methods);
+    if (std::ranges::count(names, name) == 1) continue;
+    throw InputError("--methods", fmt::format("'{}' is listed twice", name),
+                     fmt::format("Tell them apart, as in {0}.a,{0}.b.", name));
+  }
+  for (const std::string& setting : settings) {
+    const std::size_t colon = setting.find(':');
+    if (colon > setting.find('=') || colon == std::string::npos)
+      throw InputError("--for " + setting, "it names no method", "Write --for NAME:KEY=VALUE.");
+    const std::string name = setting.substr(0, colon);
+    const auto is_meant = [&](const Contender& one) { return one.name == name || one.method() == name; };
+    if (std::ranges::none_of(contenders, is_meant)) {
+      throw InputError("--for " + setting, fmt::format("'{}' is not in the comparison", name),
+                       suggest(name, names));
+    }
+    for (Contender& one : contenders) {
+      if (is_meant(one)) one.overrides.push_back(setting.substr(colon + 1));
+    }
+  }
+  return contenders;
+}
+
+bool is_comparison_file(const std::string& name) {
+  const std::filesystem::path path(name);
+  if (path.parent_path() == "side_by_side") return path.extension() == ".vtu";
+  const std::string stem = path.parent_path().empty() ? path.stem().string() : "";
+  return name == "compare.csv" || name == "compare.pvd" || name == "convergence.csv" ||
+         ((stem == "trajectories" || stem == "cost" || stem == "convergence") &&
+          (path.extension() == ".gp" || path.extension() == ".png"));
+}
+
+void clear_comparison(ResultFolder& folder) {
+  folder.clear();
+  erase_runs(folder.path("methods"));
+}
+
+}  // namespace slipstick

@@ -1,0 +1,101 @@
+#include "src/studies/pool.h"
+
+#include <mpi.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace slipstick {
+namespace {
+
+/// An empty message means stop.
+void send_to(int rank, const std::string& message) {
+  MPI_Send(message.data(), static_cast<int>(message.size()), MPI_CHAR, rank, 0, MPI_COMM_WORLD);
+}
+
+/// MPI's own waiting would spin on a core that a run needs.
+std::optional<std::pair<int, std::string>> try_receive() {
+  int has_come = 0;
+  MPI_Status status;
+  // The first probe may only move the message in.
+  for (int tries = 0; tries < 2 && has_come == 0; ++tries)
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_come, &status);
+  if (has_come == 0) return std::nullopt;
+  int size = 0;
+  MPI_Get_count(&status, MPI_CHAR, &size);
+  std::string message(size, '\0');
+  MPI_Recv(message.data(), size, MPI_CHAR, status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return std::pair(status.MPI_SOURCE, std::move(message));
+}
+
+}  // namespace
+
+/// mpirun and srun each say how many tasks they started.
+bool is_under_launcher() {
+  constexpr std::array names{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+  return std::ranges::any_of(names, [](const char* name) {
+    const char* count = std::getenv(name);
+    return count != nullptr && std::strtol(count, nullptr, 10) > 1;
+  });
+}
+
+Pool::Pool(const Work& work, int cores) {
+  // The workers come first, since some networks forbid a fork once MPI runs.
+  workers_.resize(is_under_launcher() ? 1 : cores);
+  for (auto& worker : workers_) worker = std::make_unique<Worker>(work);
+  if (!is_under_launcher()) return;
+  MPI_Init(nullptr, nullptr);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+}
+
+Pool::~Pool() {
+  workers_.clear();
+  if (ranks_ == 0) return;
+  if (leads()) {
+    for (int rank = 1; rank < ranks_; ++rank) send_to(rank, "");
+    // Each answers last with an empty message. Results that were on their way are dropped.
+    for (int stopped = 1; stopped < ranks_;) {
+      if (const auto message = try_receive(); message && message->second.empty()) ++stopped;
+    }
+  }
+  MPI_Finalize();
+}
+
+void Pool::serve() {
+  for (;;) {
+    if (wait_for_workers(1)) send_to(0, workers_.front()->finish().packed());
+    const auto message = try_receive();
+    if (!message) continue;
+    if (message->second.empty()) return send_to(0, "");
+    workers_.front()->start(message->second);
+  }
+}
+
+void Pool::start(std::size_t slot, const std::string& task) {
+  slot < workers_.size() ? workers_[slot]->start(task) : send_to(static_cast<int>(slot), task);
+}
+
+std::optional<std::pair<std::size_t, Delivery>> Pool::collect() {
+  std::optional<std::size_t> slot = wait_for_workers(ranks_ > 0 ? 0 : 100);
+  if (!slot && ranks_ > 0) {
+    if (const auto message = try_receive())
+      return std::pair(message->first, Delivery::unpack(message->second));
+    slot = wait_for_workers(1);
+  }
+  if (!slot) return std::nullopt;
+  return std::pair(*slot, workers_[*slot]->finish());
+}
+
+std::optional<std::size_t> Pool::wait_for_workers(int milliseconds) const {
+  std::vector<pollfd> sockets;
+  sockets.reserve(workers_.size());
+  for (const auto& worker : workers_) sockets.push_back({worker->descriptor(), POLLIN, 0});
+  if (poll(sockets.data(), sockets.size(), milliseconds) <= 0) return std::nullopt;
+  return std::ranges::find_if(sockets, [](const pollfd& socket) { return socket.revents != 0; }) -
+         sockets.begin();
+}
+
+}  // namespace slipstick
