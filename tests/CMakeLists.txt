@@ -1,0 +1,54 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+slipstick_import(imported::fclib fclib.h fclib)
+
+add_executable(slipstick_tests
+  cli/compare_test.cpp
+  cli/fclib_test.cpp
+  cli/program_test.cpp
+  cli/sweep_test.cpp
+  contact/geometric_test.cpp
+  contact/laws_test.cpp
+  contact/residual_test.cpp
+  fem/cloth_test.cpp
+  fem/derivatives_test.cpp
+  fem/linear_test.cpp
+  fem/materials_test.cpp
+  geometry/collision_test.cpp
+  geometry/mesh_files_test.cpp
+  geometry/shapes_test.cpp
+  results/frames_test.cpp
+  results/run_test.cpp
+  scene/scene_test.cpp
+  support/files.cpp
+  support/history.cpp
+  support/surfaces.cpp
+  verification/bodies_test.cpp
+  verification/cloth_test.cpp
+  verification/hertz_test.cpp
+  verification/incline_test.cpp
+  verification/integrators_test.cpp
+  verification/methods_test.cpp
+  verification/obstacles_test.cpp
+  verification/robustness_test.cpp
+  verification/statics_test.cpp)
+add_dependencies(slipstick_tests slipstick)
+target_link_libraries(slipstick_tests PRIVATE
+  slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML imported::fclib)
+target_compile_definitions(slipstick_tests PRIVATE
+  SLIPSTICK_SOURCE="${PROJECT_SOURCE_DIR}" SLIPSTICK_PROGRAM="$<TARGET_FILE:slipstick>")
+# The time goes into compiling the tests, not into their own code.
+target_compile_options(slipstick_tests PRIVATE -O1)
+target_precompile_headers(slipstick_tests PRIVATE <gmock/gmock.h> <Eigen/SparseCore> <filesystem>)
+gtest_discover_tests(slipstick_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+
+add_test(NAME Install.AMethodOfOnesOwnAppearsInCompare
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile silicone
+             spinning_sphere stick_slip stiffness stopping strip toppling twist)
+  add_test(NAME Experiments.${name}
+    COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Experiments.${name} PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
+endforeach()

@@ -1,0 +1,60 @@
+#include <vtkCellData.h>
+#include <vtkPointData.h>
+#include <vtkUnstructuredGrid.h>
+#include <vtkXMLUnstructuredGridReader.h>
+
+#include "geometry/io/mesh_file.h"
+#include "src/studies/run.h"
+#include "tests/support/files.h"
+#include "tests/support/history.h"
+
+namespace slipstick::testing {
+namespace {
+
+vtkSmartPointer<vtkUnstructuredGrid> read_grid(const std::filesystem::path& path) {
+  const vtkNew<vtkXMLUnstructuredGridReader> reader;
+  reader->SetFileName(path.c_str());
+  reader->Update();
+  return reader->GetOutput();
+}
+
+TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
+  const TempFolder folder;
+  // 10 N on 0.01 m², without friction.
+  Simulation simulation(
+      parse_scene(block_scene, "", {},
+                  {"world.gravity=[0, 0, 0]", "mu=0", "young=1e9", "output.formats=['vtu', 'obj']",
+                   "loads.top={ body = 'block', where = 'y > 0.19', force = [0, -10, 0] }"}));
+  run(simulation, {folder / "a"});
+
+  const auto bodies = read_grid(folder / "a/frames/bodies_000100.vtu");
+  ASSERT_EQ(bodies->GetNumberOfPoints(), 45);
+  ASSERT_EQ(bodies->GetNumberOfCells(), 96);
+  for (int cell = 0; cell < 96; ++cell) {
+    for (int k = 0; k < 6; ++k) {
+      EXPECT_NEAR(bodies->GetCellData()->GetArray("stress")->GetComponent(cell, k), k == 1 ? -1000 : 0, 0.01);
+    }
+    EXPECT_NEAR(bodies->GetCellData()->GetArray("von_mises")->GetTuple1(cell), 1000, 0.01);
+    EXPECT_NEAR(bodies->GetCellData()->GetArray("volume_ratio")->GetTuple1(cell), 1 - 0.4e-6, 1e-10);
+  }
+  for (int node = 0; node < 45; ++node) {
+    const double height = simulation.mesh().rest(1, node);
+    EXPECT_NEAR(bodies->GetPoint(node)[1], height * (1 - 1e-6), 1e-11);
+    EXPECT_NEAR(bodies->GetPointData()->GetArray("contact_pressure")->GetTuple1(node),
+                height < 1e-9 ? 1000 : 0, 0.01);
+  }
+  EXPECT_EQ(read_grid(folder / "a/frames/contacts_000100.vtu")->GetNumberOfPoints(), 9);
+  EXPECT_EQ(read_grid(folder / "a/frames/obstacles_000100.vtu")->GetNumberOfCells(), 2);
+  EXPECT_THAT(folder.read("a/frames.pvd"),
+              AllOf(HasSubstr(R"(timestep="1" part="0" name="bodies" file="frames/bodies_000100.vtu")"),
+                    ::testing::EndsWith("</Collection>\n</VTKFile>\n")));
+
+  Notes notes;
+  const auto surface = std::get<TriangleMesh>(read_mesh(folder / "a/frames/bodies_000100.obj", notes));
+  double area = 0;
+  for (const Triangle& face : surface.triangles) area += area_vector(surface.vertices, face).norm();
+  EXPECT_NEAR(area, 0.1, 1e-6);
+}
+
+}  // namespace
+}  // namespace slipstick::testing

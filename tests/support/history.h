@@ -1,0 +1,39 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "src/dynamics/simulation.h"
+#include "src/results/columns.h"
+
+namespace slipstick::testing {
+
+inline constexpr double g = 9.81;
+
+using Overrides = std::vector<std::string>;
+
+/// A run kept in memory.
+struct History {
+  Columns columns;
+  std::vector<Row> rows;
+  State end;
+  std::string outcome;  ///< Of the first body.
+  int first_order_steps = 0;
+
+  Vector operator[](const std::string& column) const;
+  double last(const std::string& column) const { return rows.back()[find_column(columns, column)]; }
+
+  /// The mean rate of change over the second half of the run.
+  double late_rate(const std::string& column) const;
+  bool converged() const { return (*this)["converged"].minCoeff() == 1; }
+};
+
+History simulate(const std::string& scene_text, const Overrides& overrides = {});
+
+/// A 2 kg block of 0.1 × 0.2 × 0.1 m on level ground, under gravity that is tilted by `angle` towards
+/// `heading`. Its parameters are those two, `mu` and `young`.
+extern const char* const block_scene;
+
+/// "[x, y, z]"
+std::string toml(const Vector3& vector);
+
+}  // namespace slipstick::testing

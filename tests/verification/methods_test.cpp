@@ -1,0 +1,113 @@
+// Every method on the same scenes.
+
+#include "geometry/calculus/rotation.h"
+#include "src/studies/run.h"
+#include "tests/support/files.h"
+#include "tests/support/history.h"
+#include "tests/support/random.h"
+
+namespace slipstick::testing {
+namespace {
+
+const std::vector<std::string> exact_methods{"gauss-seidel", "admm", "pd"};
+const std::vector<std::string> pyramid_methods{"lcp", "staggered"};
+
+History by(const std::string& method, Overrides overrides) {
+  overrides.push_back("contact.method=" + method);
+  return simulate(block_scene, overrides);
+}
+
+TEST(Methods, EachSticksSlidesAndTopples) {
+  const double acceleration = g * (std::sin(25 * degree) - 0.3 * std::cos(25 * degree));
+  for (const std::string method : {"lcp", "staggered", "gauss-seidel", "admm", "pd"}) {
+    SCOPED_TRACE(method);
+    const History stick = by(method, {"angle=15", "mu=0.4"});
+    EXPECT_LT(std::abs(stick.late_rate("base.x")), 1e-8);
+    const History slide = by(method, {"angle=25"});
+    EXPECT_NEAR(slide.late_rate("block.vx"), acceleration, 1e-6);
+    EXPECT_TRUE(stick.converged() && slide.converged());
+    EXPECT_EQ(by(method, {"angle=35", "mu=0.9"}).outcome, "topple");
+  }
+}
+
+TEST(Methods, ExactOnesAgreeOnRandomDropsIntoACorner) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    const Overrides drop{"probes={}",
+                         "young=3e5",
+                         "time.duration=0.3",
+                         fmt::format("mu={}", random.between(0, 0.6)),
+                         "solids.block.translate.1=0.14",
+                         "solids.block.rotate={ degrees = 25, axis = " + toml(random.vector()) + " }",
+                         "solids.block.velocity=[1, 0, 0]",
+                         "obstacles.wall={ plane.normal = [-1, 0.2, 0], translate = [0.14, 0, 0] }"};
+    const History newton = by("newton", drop);
+    ASSERT_LT(newton["wall.fx"].minCoeff(), -1);
+    for (const std::string& method : exact_methods) {
+      const History run = by(method, drop);
+      EXPECT_LE(run["residual"].maxCoeff(), 1e-8) << method << seed;
+      EXPECT_LT((run.end.displacement - newton.end.displacement).cwiseAbs().maxCoeff(), 1e-7)
+          << method << seed;
+    }
+  }
+}
+
+TEST(Methods, AStaticStepLeavesNoPenetration) {
+  for (const std::string& method : exact_methods) {
+    const History run = by(
+        method, {"world.gravity=[0, 0, 0]", "time={ step = 1000, duration = 1000 }",
+                 "pins.top={ body = 'block', where = 'y > 0.19', motion.translate = [0, '-1e-6 * t', 0] }"});
+    EXPECT_TRUE(run.converged()) << method;
+    EXPECT_LT(run.last("penetration"), 1e-9) << method;
+  }
+}
+
+TEST(Methods, APyramidsFrictionActsAlongItsNearestCorner) {
+  // At a heading of 10 degrees, a square pyramid brakes along x only.
+  const double pull = g * std::sin(25 * degree);
+  const double brake = 0.1 * g * std::cos(25 * degree);
+  for (const std::string& method : pyramid_methods) {
+    const History run = by(method, {"angle=25", "mu=0.1", "heading=10", "contact." + method + ".facets=4"});
+    EXPECT_NEAR(run.late_rate("block.vx"), pull * std::cos(10 * degree) - brake, 1e-6) << method;
+    EXPECT_NEAR(run.late_rate("block.vz"), pull * std::sin(10 * degree), 1e-6) << method;
+    EXPECT_TRUE(run.converged());
+    EXPECT_GT(run.last("residual"), 1e-3) << "it is measured against the exact cone";
+  }
+}
+
+TEST(Methods, PublishedProjectiveDynamicsSuitsASoftBodyAndNotAStiffOne) {
+  const Overrides published{"angle=10",
+                            "mu=0.05",
+                            "time.duration=0.2",
+                            "contact.pd.accelerated=false",
+                            "solids.block.material.model=arap",
+                            "solids.block.damping={}",
+                            "time.step=0.002"};
+  Overrides soft = published;
+  soft.emplace_back("young=1e5");
+  const History run = by("pd", soft);
+  EXPECT_TRUE(run.converged());
+  EXPECT_NEAR(run.last("block.x"), by("newton", soft).last("block.x"), 1e-9);
+  EXPECT_FALSE(by("pd", published).converged());
+}
+
+TEST(Methods, EachWorksWithPinsAndWithoutContact) {
+  const Overrides dragged{"young=1e6", "time.duration=0.3", "mu=0.2",
+                          "pins.top={ body = 'block', where = 'y > 0.19', free = ['y'], force = [0, -5, 0], "
+                          "motion.translate = ['0.1 * t', 0, 0] }"};
+  for (const std::string method : {"lcp", "staggered", "gauss-seidel", "admm", "pd"}) {
+    EXPECT_NEAR(by(method, dragged).last("ground.fx"), -0.2 * (2 * g + 5), 0.01) << method;
+    EXPECT_NEAR(by(method, {"obstacles={}", "time.duration=0.1"}).last("block.vy"), -0.1 * g, 1e-7) << method;
+  }
+}
+
+TEST(Methods, ADenseOneRefusesALargeSceneBeforeItStarts) {
+  for (const std::string& method : pyramid_methods) {
+    const Simulation simulation(
+        parse_scene(block_scene, "", {}, {"contact.method=" + method, "solids.block.box.cells=[30, 1, 30]"}));
+    EXPECT_THAT(refusal([&] { check_run(simulation); }), AllOf(HasSubstr("961"), HasSubstr("max_contacts")));
+  }
+}
+
+}  // namespace
+}  // namespace slipstick::testing

@@ -1,0 +1,102 @@
+#include <slipstick/errors.h>
+
+#include "tests/support/files.h"
+#include "tests/support/history.h"
+#include "tests/support/random.h"
+
+namespace slipstick::testing {
+namespace {
+
+const char* const press = R"toml(
+parameters.depth = 0.09
+world.gravity = [0, 0, 0]
+time.duration = 2
+obstacles.floor.plane = {}
+
+[solids.cube]
+box = { size = [0.1, 0.1, 0.1], cells = [4, 4, 4] }
+translate = [0, 0.05, 0]
+material = { young = 1e5, poisson = 0.3, density = 1000 }
+damping = { mass = 5, stiffness = 0.01 }
+
+[obstacles.plate]
+plane.normal = [0, -1, 0]
+translate = [0, 0.1, 0]
+motion.translate = [0, "-depth * smoothstep(0, 0.5, t) + 2 * smoothstep(0.6, 1.5, t)", 0]
+)toml";
+
+TEST(Crush, ACubeRecoversFromATenthOfItsHeight) {
+  for (const std::string model : {"stable-neo-hookean", "neo-hookean", "corotated", "arap"}) {
+    const History run = simulate(press, {"solids.cube.material.model=" + model});
+    EXPECT_TRUE(run.converged()) << model;
+    EXPECT_LT(run["cube.y"].minCoeff(), 0.01) << model;
+    EXPECT_LT(run.last("elastic_energy"), 1e-8 * run["elastic_energy"].maxCoeff()) << model;
+    EXPECT_NEAR(run.end.mesh->bodies[0].elements->least_volume_ratio(run.end.displacement), 1, 1e-3) << model;
+  }
+}
+
+TEST(Crush, ObstaclesThatLeaveNoRoomEndTheRun) {
+  EXPECT_THAT([] { simulate(press, {"depth=0.12"}); },
+              ::testing::ThrowsMessage<SimulationError>(HasSubstr("no room")));
+}
+
+TEST(Drops, FiftySpinningBodiesConvergeAndGainNoEnergy) {
+  const std::vector<std::string> shapes{"box={ size = [0.1, 0.2, 0.1], cells = [4, 8, 4] }",
+                                        "sphere={ radius = 0.07, cells = 4 }",
+                                        "cylinder={ radius = 0.05, length = 0.15, cells = [4, 4] }"};
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    Random random(seed);
+    const History run =
+        simulate(block_scene, {"solids.block." + shapes[seed % 3], "probes={}",
+                               fmt::format("young={}", std::pow(10, random.between(5, 8))),
+                               fmt::format("mu={}", random.between(0, 1.5)),
+                               fmt::format("solids.block.damping.stiffness={}", seed % 2 * 0.005),
+                               fmt::format("solids.block.translate.1={}", random.between(0.15, 0.5)),
+                               "solids.block.rotate.axis=" + toml(random.vector()),
+                               fmt::format("solids.block.rotate.degrees={}", random.between(0, 180)),
+                               "solids.block.velocity=" + toml(random.vector()),
+                               "solids.block.angular_velocity=" + toml(12 * random.vector())});
+    SCOPED_TRACE(seed);
+    EXPECT_TRUE(run.converged());
+    EXPECT_LE(run["residual"].maxCoeff(), 1e-8);
+    EXPECT_GT(run["contacts"].maxCoeff(), 0);
+    EXPECT_LT(run["penetration"].maxCoeff(), 1e-9);
+    const Vector total =
+        run["kinetic_energy"] + run["elastic_energy"] + run.end.mesh->bodies[0].mass * g * run["block.y"];
+    EXPECT_LE(total.maxCoeff(), total[0] * (1 + 1e-12));
+    EXPECT_GE(run["numerical_loss"].minCoeff(), 0);
+  }
+}
+
+TEST(LargeSteps, ALimpBeamHangsTheSameAfterOneStepAsAfterMany) {
+  const Overrides beam{"obstacles={}",
+                       "young=1e5",
+                       "solids.block.box={ size = [1, 0.1, 0.1], cells = [20, 2, 2] }",
+                       "solids.block.translate=[0.5, 0, 0]",
+                       "pins.root={ body = 'block', where = 'x < 1e-9' }",
+                       "solids.block.damping={ mass = 10 }"};
+  const auto sag = [&](const char* step, const char* duration) {
+    Overrides overrides = beam;
+    overrides.insert(overrides.end(), {step, duration});
+    return simulate(block_scene, overrides).last("block.y");
+  };
+  EXPECT_NEAR(sag("time.step=1e7", "time.duration=1e7"), sag("time.step=0.05", "time.duration=20"), 1e-5);
+}
+
+TEST(LargeSteps, AStarvedSolveSaysSo) {
+  const History run = simulate(block_scene, {"angle=35", "mu=0.9", "contact.max_iterations=1",
+                                             "time.max_halvings=0", "time.duration=0.2"});
+  EXPECT_FALSE(run.converged());
+  EXPECT_GT(run["residual"].maxCoeff(), 1e-8);
+}
+
+TEST(LargeSteps, AHalvedStepReportsMeanForces) {
+  const History run =
+      simulate(block_scene, {"angle=35", "mu=0.9", "contact.max_iterations=4", "time.step=0.02"});
+  const double impulse = 0.02 * run["ground.fy"].sum();
+  EXPECT_GT(run["iterations"].maxCoeff(), 8);
+  EXPECT_NEAR(impulse, 2 * (run.last("block.vy") + g * std::cos(35 * M_PI / 180)), 1e-4);
+}
+
+}  // namespace
+}  // namespace slipstick::testing
