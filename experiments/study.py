@@ -1,0 +1,124 @@
+"""What the experiments share: running the program, and drawing a figure with gnuplot."""
+
+import argparse
+import csv
+import json
+import math
+import os
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PROGRAM = os.environ.get("SLIPSTICK", str(HERE.parent / "slipstick"))
+METHODS = ["newton", "geometric", "lcp", "staggered", "gauss-seidel", "admm", "pd"]
+GRAVITY = 9.81
+
+Settings = Mapping[str, object]
+Curves = Mapping[str, Sequence[tuple[float, float]]]
+
+
+def sliding_acceleration(degrees: float, mu: float) -> float:
+    return GRAVITY * (math.sin(math.radians(degrees)) - mu * math.cos(math.radians(degrees)))
+
+
+def read_history(folder: Path) -> dict[str, list[float]]:
+    rows = read_table(folder / "history.csv")
+    return {name: [float(row[name]) for row in rows] for name in rows[0]}
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+def late_rate(history: Mapping[str, Sequence[float]], column: str) -> float:
+    """The mean rate of change over the second half of a run."""
+    middle = len(history["time"]) // 2
+    return (history[column][-1] - history[column][middle]) / (history["time"][-1] - history["time"][middle])
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print(
+            "| " + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
+        )
+
+
+class Study:
+    """One experiment's command line, runs and figure."""
+
+    def __init__(self, name: str, description: str | None, scene: str = "block.toml") -> None:
+        parser = argparse.ArgumentParser(description=description)
+        parser.add_argument("--short", action="store_true", help="a coarse mesh and fewer runs")
+        parser.add_argument("-o", "--output", type=Path, default=Path("results", name))
+        arguments = parser.parse_args()
+        self.short: bool = arguments.short
+        self.folder: Path = arguments.output
+        self._scene = str(HERE / scene) if scene.endswith(".toml") else scene
+        self._defaults = {"cells": 2} if self.short and scene == "block.toml" else {}
+        self._panels: list[str] = []
+        self._names: list[str] = []
+
+    def call(self, command: str, name: str, settings: Settings, *options: str) -> Any:
+        """Runs a command into the subfolder `name`, and returns its JSON."""
+        words = [
+            PROGRAM,
+            command,
+            self._scene,
+            "-o",
+            str(self.folder / name),
+            "--json",
+        ]
+        for key, value in {**self._defaults, **settings}.items():
+            words += ["--set", f"{key}={value}"]
+        done = subprocess.run([*words, *options], capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
+        return json.loads(done.stdout)
+
+    def run(self, name: str, settings: Settings) -> dict[str, list[float]]:
+        self.call("run", name, settings)
+        return read_history(self.folder / name)
+
+    def add_panel(
+        self,
+        set_up: str,
+        curves: Curves,
+        marks: bool = False,
+        closed_forms: Sequence[str] = (),
+        dots: bool = False,
+    ) -> None:
+        """`set_up` is gnuplot commands, and `closed_forms` are plot clauses. A name keeps its look."""
+        self._names += [name for name in curves if name not in self._names]
+        clauses = [f"{form} with lines linecolor '#bbbbbb' linewidth 6" for form in closed_forms]
+        data = ""
+        for name, points in curves.items():
+            k = self._names.index(name) + 1
+            look = f"linespoints linetype {k}" if marks else f"lines linetype {k} dashtype {k}"
+            if dots:
+                look = f"points linetype {k} pointtype 7 pointsize 0.6"
+            clauses.append(f"'-' with {look} linewidth 2 title '{name}'")
+            data += "".join(f"{x:.9g} {y:.9g}\n" for x, y in points) + "e\n"
+        self._panels.append(f"{set_up}\nplot {', '.join(clauses)}\n{data}")
+
+    def add_picture(self, panel: str) -> None:
+        self._panels.append(panel)
+
+    def draw(self, columns: int) -> None:
+        rows = math.ceil(len(self._panels) / columns)
+        colours = ["0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"]
+        script = [
+            f"set terminal pngcairo size {max(500 * columns, 640)},{400 * rows} font 'sans,11'",
+            "set output 'figure.png'",
+            *(
+                f"set linetype {k} linecolor '#{colour}' pointtype {2 * k}"
+                for k, colour in enumerate(colours, 1)
+            ),
+            f"set multiplot layout {rows},{columns}; set grid linecolor '#cccccc'",
+            *self._panels,
+        ]
+        (self.folder / "figure.gp").write_text("\n".join(script))
+        subprocess.run(["gnuplot", "figure.gp"], cwd=self.folder, check=True)
+        print(f"\nThe figure is {self.folder / 'figure.png'}")
