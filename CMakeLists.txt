@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(slipstick VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SLIPSTICK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLIPSTICK_BY_FOLDER "Compile each folder as one unit, which halves a full build" ON)
+option(SLIPSTICK_SANITIZE "Check addresses and undefined behaviour; with Clang, build the fuzzers too" OFF)
 option(SLIPSTICK_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -17,9 +17,29 @@ if(SLIPSTICK_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(SLIPSTICK_SANITIZE)
+  # The checks of every object's size and type take more time to compile than all the others.
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=object-size,vptr -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers})
+  add_link_options(${sanitizers})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+
 # The kernels keep vectors in structs, which SVE and RVV do not allow. The SSE targets gain little on doubles.
 add_compile_definitions(
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+# Most of the time of the compiler and of clang-tidy goes into headers, so each folder is one unit. The private names
+# within a folder must therefore differ. Highway's kernels include themselves, and stand alone.
+function(slipstick_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SLIPSTICK_BY_FOLDER} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "_kernels\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
 
 # slipstick_layer(NAME SOURCES...): private headers are included from the repository's root,
 # installed ones from the layer's include/.
@@ -37,5 +57,14 @@ function(slipstick_layer name)
     install(DIRECTORY include/ TYPE INCLUDE)
   endif()
   target_precompile_headers(${target} PRIVATE <Eigen/SparseCore> <algorithm> <filesystem> <map> <memory>)
+  if(SLIPSTICK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND name MATCHES "geometry|core")
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
+  slipstick_compile_by_folder(${target})
+  # Eigen stays out of the files that are compiled for several instruction sets.
+  list(FILTER ARGN INCLUDE REGEX "_kernels\\.cpp$")
+  if(ARGN)
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  endif()
   install(TARGETS ${target} EXPORT slipstick)
 endfunction()

@@ -18,11 +18,8 @@ slipstick_layer(fem
   modes/modes.cpp
   solids/solid.cpp
   solids/solid_hessian.cpp
-  solids/tet_kernels.cpp)
+  solids/tet_kernels.cpp
+  terms/term_sum.cpp)
 target_link_libraries(slipstick_fem
   PUBLIC slipstick_geometry
   PRIVATE hwy::hwy TBB::tbb Spectra::Spectra imported::cholmod imported::umfpack imported::openblas $<LINK_ONLY:OpenMP::OpenMP_CXX>)
-
-# Eigen stays out of the files that are compiled for several instruction sets.
-set_source_files_properties(cloth/shell_kernels.cpp linear/triangular_kernels.cpp materials/stress_kernels.cpp solids/tet_kernels.cpp
-  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -4,13 +4,24 @@ slipstick_layer(geometry
   collision/bvh.cpp
   collision/closest.cpp
   collision/continuous.cpp
+  io/abaqus.cpp
   io/gmsh.cpp
+  io/legacy_vtk.cpp
+  io/medit.cpp
+  io/mesh_builder.cpp
   io/mesh_file.cpp
   io/obj.cpp
+  io/off.cpp
+  io/ply.cpp
   io/scanner.cpp
   io/sequence.cpp
   io/stl.cpp
   io/tetgen_files.cpp
+  io/vtk_piece.cpp
+  io/vtu_file.cpp
+  io/writers.cpp
+  mesh/groups.cpp
+  mesh/inspect.cpp
   mesh/mesh.cpp
   mesh/polygon.cpp
   mesh/primitives.cpp
@@ -21,4 +32,4 @@ slipstick_layer(geometry
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)
-target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE imported::tetgen)
+target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE imported::tetgen imported::lz4 LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)

@@ -26,12 +26,15 @@ slipstick_layer(core
   dynamics/step.cpp
   dynamics/step_contacts.cpp
   dynamics/step_report.cpp
+  dynamics/units.cpp
   dynamics/vibration.cpp
   dynamics/warped_inverse.cpp
   dynamics/workspace.cpp
   fclib/hdf5_file.cpp
   fclib/read_fclib.cpp
   fclib/write_fclib.cpp
+  library/scene.cpp
+  library/simulation.cpp
   results/assessment.cpp
   results/checkpoint.cpp
   results/columns.cpp
@@ -40,6 +43,7 @@ slipstick_layer(core
   results/grids.cpp
   results/history_file.cpp
   results/measure.cpp
+  results/mesh_export.cpp
   results/mode_files.cpp
   results/outcome.cpp
   results/plot.cpp
@@ -50,6 +54,7 @@ slipstick_layer(core
   results/tally.cpp
   results/vtu.cpp
   scene/csv.cpp
+  scene/encoding.cpp
   scene/examples.cpp
   scene/expression.cpp
   scene/keyframes.cpp
@@ -86,8 +91,7 @@ target_link_libraries(slipstick_core
   PUBLIC slipstick_contact
   PRIVATE HDF5::HDF5 MPI::MPI_C muparser::muparser tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
           VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
-set_source_files_properties(studies/pool.cpp PROPERTIES COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
-set_source_files_properties(results/summary.cpp PROPERTIES COMPILE_DEFINITIONS SLIPSTICK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(slipstick_core PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX SLIPSTICK_VERSION="${PROJECT_VERSION}")
 
 slipstick_layer(cli
   cli/check_command.cpp
@@ -97,6 +101,7 @@ slipstick_layer(cli
   cli/demo_command.cpp
   cli/examples_command.cpp
   cli/keys_command.cpp
+  cli/mesh_command.cpp
   cli/modes_command.cpp
   cli/program.cpp
   cli/progress.cpp

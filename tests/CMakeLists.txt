@@ -32,6 +32,7 @@ add_executable(slipstick_tests
   verification/obstacles_test.cpp
   verification/robustness_test.cpp
   verification/statics_test.cpp)
+slipstick_compile_by_folder(slipstick_tests)
 add_dependencies(slipstick_tests slipstick)
 target_link_libraries(slipstick_tests PRIVATE
   slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML imported::fclib)
@@ -41,6 +42,8 @@ target_compile_definitions(slipstick_tests PRIVATE
 target_compile_options(slipstick_tests PRIVATE -O1)
 target_precompile_headers(slipstick_tests PRIVATE <gmock/gmock.h> <Eigen/SparseCore> <filesystem>)
 gtest_discover_tests(slipstick_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+
+add_subdirectory(fuzz)
 
 add_test(NAME Install.AMethodOfOnesOwnAppearsInCompare
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

@@ -201,9 +201,8 @@ class NarrowPhase {
                                                    const PairVertices& cores, const ClosestPoints& closest,
                                                    const Spacing& spacing) {
     const double cosine = closest.normal.dot(plane_normal(kind, cores));
-    const double overhang = closest.distance * std::sqrt(std::max(0.0, 1 - cosine * cosine));
-    if (std::abs(cosine) < 0.8 || overhang > 0.3 * spacing.skin + 1e-3 * spacing.thickness)
-      return std::nullopt;
+    const double aside = closest.distance * std::sqrt(std::max(0.0, 1 - cosine * cosine));
+    if (std::abs(cosine) < 0.8 || aside > 0.3 * spacing.skin + 1e-3 * spacing.thickness) return std::nullopt;
     Vector3 normal = plane_normal(kind, x);
     if (normal.dot(closest.normal) < 0) normal = -normal;
     if (normal.dot(closest.normal) < 0.8) return std::nullopt;

@@ -94,7 +94,7 @@ class GaussSeidel final : public ContactMethod, ImpulseSolver {
   double relaxation_ = 1;  ///< As the step's earlier rounds left it.
 };
 
-LocalSolution solve_local(const LocalProblem& problem, const Settings& /*settings*/) {
+LocalSolution solve_local_by_gauss_seidel(const LocalProblem& problem, const Settings& /*settings*/) {
   const Eigen::SparseMatrix<double> columns = problem.compliance;
   Sweeper sweeper(columns, problem.friction);
   Vector velocity = problem.free_velocity;
@@ -130,7 +130,7 @@ ContactMethodEntry gauss_seidel_entry() {
       .max_iterations = 50,
       .advise = [](const SceneFacts& scene,
                    const Settings& settings) { return SizeLimit("gauss-seidel", settings).advise(scene); },
-      .solve_local = solve_local};
+      .solve_local = solve_local_by_gauss_seidel};
 }
 
 }  // namespace slipstick

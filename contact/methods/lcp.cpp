@@ -84,7 +84,7 @@ class Lcp final : public ContactMethod, ImpulseSolver {
   std::unique_ptr<FrictionLcp> lcp_;
 };
 
-LocalSolution solve_local(const LocalProblem& problem, const Settings& settings) {
+LocalSolution solve_local_by_lcp(const LocalProblem& problem, const Settings& settings) {
   SizeLimit("lcp", settings).require(problem.friction.size());
   LocalSolution solution{Vector::Zero(problem.free_velocity.size())};
   solution.iterations = FrictionLcp(problem.compliance, problem.friction, Pyramid::from(settings))
@@ -103,7 +103,7 @@ ContactMethodEntry lcp_entry() {
           .solves_exact_cone = false,
           .advise = [](const SceneFacts& scene,
                        const Settings& settings) { return SizeLimit("lcp", settings).advise(scene); },
-          .solve_local = solve_local};
+          .solve_local = solve_local_by_lcp};
 }
 
 }  // namespace slipstick

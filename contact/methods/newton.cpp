@@ -98,7 +98,7 @@ class Newton final : public ContactMethod {
   SparseSplittingSolver sparse_solver_;
 };
 
-LocalSolution solve_local(const LocalProblem& problem, const Settings& settings) {
+LocalSolution solve_local_by_newton(const LocalProblem& problem, const Settings& settings) {
   if (!std::get<bool>(settings.at("fallback"))) return solve_by_proximal_newton(problem, true);
   const bool is_small =
       static_cast<double>(problem.friction.size()) <= std::get<double>(settings.at("dense_limit"));
@@ -137,7 +137,7 @@ ContactMethodEntry newton_entry() {
                         .least = 0,
                         .whole = true}},
           .retries_in_halves = true,
-          .solve_local = solve_local};
+          .solve_local = solve_local_by_newton};
 }
 
 }  // namespace slipstick

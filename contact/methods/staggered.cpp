@@ -131,7 +131,7 @@ class Staggered final : public ContactMethod, ImpulseSolver {
   std::unique_ptr<Projections> projections_;
 };
 
-LocalSolution solve_local(const LocalProblem& problem, const Settings& settings) {
+LocalSolution solve_local_by_staggered(const LocalProblem& problem, const Settings& settings) {
   SizeLimit("staggered", settings).require(problem.friction.size());
   const Pyramid pyramid = Pyramid::from(settings);
   LocalSolution solution{Vector::Zero(problem.free_velocity.size())};
@@ -153,7 +153,7 @@ ContactMethodEntry staggered_entry() {
       .solves_exact_cone = false,
       .advise = [](const SceneFacts& scene,
                    const Settings& settings) { return SizeLimit("staggered", settings).advise(scene); },
-      .solve_local = solve_local};
+      .solve_local = solve_local_by_staggered};
 }
 
 }  // namespace slipstick

@@ -131,13 +131,14 @@ Matrix3 isotropic_moduli(double young, double poisson) {
   return sheet_moduli(young, young, young / (2 + 2 * poisson), poisson);
 }
 
-std::vector<Chart> charts_of(const TriangleMesh& rest, const Vector3& warp, const Vector3& weft) {
+std::vector<Chart> charts_of(const TriangleMesh& rest, const MaterialOfFace& material_of) {
   std::vector<Chart> charts;
   charts.reserve(rest.triangles.size());
   for (const Triangle& face : rest.triangles) {
     const Vector3 normal = area_vector(rest.vertices, face).normalized();
-    const Vector3 along = warp - normal.dot(warp) * normal;
-    const Vector3 first = (along.norm() > 1e-3 ? along : weft.cross(normal)).normalized();
+    const SheetMaterial& material = material_of(charts.size());
+    const Vector3 along = material.warp - normal.dot(material.warp) * normal;
+    const Vector3 first = (along.norm() > 1e-3 ? along : material.weft.cross(normal)).normalized();
     Chart axes;
     axes << first.transpose(), normal.cross(first).transpose();
     Matrix3 corners;
@@ -163,12 +164,14 @@ Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli) {
   return area_of(corners) * strain.transpose() * moduli * strain;
 }
 
-SparseRows bending_stiffness(const Topology& topology, std::span<const Chart> charts, const Matrix3& moduli) {
-  if (moduli.isZero(0)) return {std::ssize(topology.edges), std::ssize(topology.edges)};
+SparseRows bending_stiffness(const Topology& topology, std::span<const Chart> charts,
+                             const MaterialOfFace& material_of) {
   const Index sides = 3 * std::ssize(charts);
   SparseRows by_face(sides, sides);
   by_face.reserve(Eigen::VectorXi::Constant(sides, 3));
   for (int face = 0; face < std::ssize(charts); ++face) {
+    const Matrix3& moduli = material_of(face).bending;
+    if (moduli.isZero(0)) continue;
     const Matrix3 stiffness = face_stiffness(topology, face, charts[face], moduli);
     for (int entry = 0; entry < 9; ++entry)
       by_face.insert(3 * face + entry / 3, 3 * face + entry % 3) = stiffness(entry);

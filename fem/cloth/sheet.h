@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/SparseCore>
+#include <functional>
 
 #include "geometry/mesh/topology.h"
 
@@ -12,11 +13,21 @@ namespace slipstick {
 Matrix3 sheet_moduli(double warp, double weft, double shear, double poisson);
 Matrix3 isotropic_moduli(double young, double poisson);
 
+struct SheetMaterial {
+  Matrix3 membrane;  ///< `sheet_moduli`, N/m.
+  Matrix3 bending;   ///< Likewise, N·m.
+  double thickness;  ///< Over which a stress is taken.
+  Vector3 warp = Vector3::UnitX();
+  Vector3 weft = Vector3::UnitZ();
+};
+
+using MaterialOfFace = std::function<const SheetMaterial&(std::size_t face)>;
+
 /// A triangle's corners in its own plane, with the warp as the first axis.
 using Chart = Eigen::Matrix<double, 2, 3>;
 
 /// The warp is the nearest direction to `warp` in each triangle, or to `weft` turned, where that is surer.
-std::vector<Chart> charts_of(const TriangleMesh& rest, const Vector3& warp, const Vector3& weft);
+std::vector<Chart> charts_of(const TriangleMesh& rest, const MaterialOfFace& material_of);
 
 /// Edge k runs from corner k + 1 to corner k + 2.
 Chart edges_of(const Chart& corners);
@@ -28,7 +39,7 @@ Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli);
 /// Q, for which the bending energy is θᵀ Q θ / 2. θ is the change of the angle at each edge.
 Eigen::SparseMatrix<double, Eigen::RowMajor> bending_stiffness(const Topology& topology,
                                                                std::span<const Chart> charts,
-                                                               const Matrix3& moduli);
+                                                               const MaterialOfFace& material_of);
 
 /// A third of each triangle's area for each of its corners.
 Vector nodal_areas(const TriangleMesh& mesh);

@@ -22,10 +22,10 @@ Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& pr
     : properties_(properties),
       first_node_(first_node),
       topology_(rest.triangles),
-      charts_(charts_of(rest, properties.warp, properties.weft)),
+      charts_(charts_of(rest, std::bind_front(&ShellProperties::of, &properties))),
       batches_((charts_.size() + batch_size - 1) / batch_size),
       hinges_((topology_.edges.size() + batch_size - 1) / batch_size),
-      bending_(bending_stiffness(topology_, charts_, properties.bending)),
+      bending_(bending_stiffness(topology_, charts_, std::bind_front(&ShellProperties::of, &properties))),
       rest_angles_(Vector::Zero(angle_count())) {
   for (std::size_t slot = 0; slot < batches_.size() * batch_size; ++slot) {
     TriangleBatch& batch = batches_[slot / batch_size];
@@ -40,7 +40,7 @@ Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& pr
     }
     if (face != slot) continue;
     ++batch.count;
-    const Matrix3 stiffness = membrane_stiffness(charts_[face], properties.membrane);
+    const Matrix3 stiffness = membrane_stiffness(charts_[face], properties.of(face).membrane);
     for (int k = 0; k < 3; ++k) {
       batch.stiffness(e, k) = stiffness(k, k);
       batch.stiffness(e, 3 + k) = stiffness(k, (k + 1) % 3);
@@ -176,7 +176,7 @@ std::vector<ElementStress> Shell::stresses(const Points& displacement) const {
     const Matrix3 edges = now.edges(face);
     const double area = edges.col(0).cross(edges.col(1)).norm() / 2;
     stresses[face] = {
-        edges * now.tension(face).asDiagonal() * edges.transpose() / (area * properties_.thickness),
+        edges * now.tension(face).asDiagonal() * edges.transpose() / (area * properties_.of(face).thickness),
         area / area_of(charts_[face])};
   }
   return stresses;

@@ -7,12 +7,13 @@
 namespace slipstick {
 
 struct ShellProperties {
-  Matrix3 membrane;  ///< `sheet_moduli`, N/m.
-  Matrix3 bending;   ///< Likewise, N·m.
-  double thickness;
-  double stiffness_damping = 0;  ///< Rayleigh's β, s.
-  Vector3 warp = Vector3::UnitX();
-  Vector3 weft = Vector3::UnitZ();
+  std::vector<SheetMaterial> materials;
+  std::vector<int> material_of_face;  ///< If empty, all have the first.
+  double stiffness_damping = 0;       ///< Rayleigh's β, s.
+
+  const SheetMaterial& of(std::size_t face) const {
+    return materials[material_of_face.empty() ? 0 : material_of_face[face]];
+  }
 };
 
 /// A Kirchhoff–Love shell on triangles that are wound alike. The membrane is quadratic in Green's strain,

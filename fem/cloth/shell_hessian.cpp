@@ -184,8 +184,9 @@ void Shell::add_diagonal(const Points& displacement, double span, std::span<Matr
 
 void Shell::add_projective_matrix(double span, NodeMatrix& matrix) const {
   const double weight = 1 + properties_.stiffness_damping / span;
-  const double modulus = std::max(properties_.membrane.diagonal().maxCoeff(), 2 * properties_.membrane(2, 2));
   for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Matrix3& membrane = properties_.of(face).membrane;
+    const double modulus = std::max(membrane.diagonal().maxCoeff(), 2 * membrane(2, 2));
     const Chart slopes = weighted_slopes(charts_[face]);
     const Matrix3 laplacian = weight * modulus * slopes.transpose() * slopes;
     for (Index k = 0; k < 9; ++k)
@@ -201,7 +202,7 @@ void Shell::add_projective_matrix(double span, NodeMatrix& matrix) const {
 void Shell::add_nodal_stiffness(Vector& stiffness) const {
   stiffness.segment(first_node_, nodal_bending_.size()) += nodal_bending_;
   for (std::size_t face = 0; face < charts_.size(); ++face) {
-    stiffness(nodes_of(face)) += properties_.membrane.diagonal().maxCoeff() *
+    stiffness(nodes_of(face)) += properties_.of(face).membrane.diagonal().maxCoeff() *
                                  weighted_slopes(charts_[face]).colwise().squaredNorm().transpose();
   }
 }

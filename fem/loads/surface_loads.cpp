@@ -27,28 +27,31 @@ std::vector<Triangle> faces_within(std::span<const Triangle> surface, std::span<
   return faces;
 }
 
-Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes) {
+Vector load_shares(const Points& rest, std::span<const Cell> cells, std::span<const int> nodes) {
   Vector shares = Vector::Zero(std::ssize(nodes));
-  const auto share_of = [&](int node) -> double& {
-    return shares[std::ranges::lower_bound(nodes, node) - nodes.begin()];
-  };
-  for (const Triangle& face : faces_within(surface, nodes)) {
-    for (const int node : face) share_of(node) += area_vector(rest, face).norm();
+  for (const Cell& cell : cells) {
+    const std::span<const int> ends = corners_of(cell);
+    double size = 1;
+    if (ends.size() == 2) size = (rest.col(cell[0]) - rest.col(cell[1])).norm();
+    if (ends.size() == 3) size = area_vector(rest, {cell[0], cell[1], cell[2]}).norm();
+    if (ends.size() == 4) size = std::abs(signed_volume(corners(rest, cell)));
+    for (const int node : ends) shares[std::ranges::lower_bound(nodes, node) - nodes.begin()] += size;
   }
-  if (shares.sum() > 0) return shares / shares.sum();
+  return shares / shares.sum();
+}
 
-  std::set<std::pair<int, int>> edges;
-  for (const Triangle& face : surface) {
+Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes) {
+  std::set<Cell> cells;
+  for (const Triangle& face : faces_within(surface, nodes)) cells.insert(cell_of(face));
+  for (const Triangle& face : cells.empty() ? surface : surface.first(0)) {
     for (int k = 0; k < 3; ++k) {
-      const auto [a, b] = std::minmax(face[k], face[(k + 1) % 3]);
-      if (std::ranges::binary_search(nodes, a) && std::ranges::binary_search(nodes, b)) edges.emplace(a, b);
+      const std::array ends{face[k], face[(k + 1) % 3]};
+      if (std::ranges::binary_search(nodes, ends[0]) && std::ranges::binary_search(nodes, ends[1]))
+        cells.insert(sorted_cell(ends));
     }
   }
-  for (const auto& [a, b] : edges) {
-    for (const int node : {a, b}) share_of(node) += (rest.col(a) - rest.col(b)).norm();
-  }
-  if (edges.empty()) shares.setOnes();
-  return shares / shares.sum();
+  if (cells.empty()) return Vector::Constant(std::ssize(nodes), 1 / static_cast<double>(nodes.size()));
+  return load_shares(rest, std::vector(cells.begin(), cells.end()), nodes);
 }
 
 Vector3 deformed_area(const Points& rest, const Points& displacement, const Triangle& face) {

@@ -14,6 +14,9 @@ std::vector<Triangle> faces_within(std::span<const Triangle> surface, std::span<
 /// length if they cover only its edges, and otherwise equally.
 Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes);
 
+/// The same for the corners of cells of one dimension: by their volumes, areas or lengths.
+Vector load_shares(const Points& rest, std::span<const Cell> cells, std::span<const int> nodes);
+
 /// A triangle's outward area vector in the deformed state. Rest positions are subtracted first, so that it
 /// is as accurate far from the origin.
 Vector3 deformed_area(const Points& rest, const Points& displacement, const Triangle& face);

@@ -92,7 +92,8 @@ Solid::Evaluation Solid::prepare(const Points& displacement, const StrainRate& r
       }
     }
   }
-  evaluation.nodal_means.array().rowwise() /= nodal_volumes_.transpose().array();
+  evaluation.nodal_means.array().rowwise() /=
+      (nodal_volumes_.array() > 0).select(nodal_volumes_, 1).transpose().array();
   return evaluation;
 }
 

@@ -22,7 +22,7 @@ Vector nodal_volumes(const TetMesh& mesh);
 /// Linear tetrahedra of one material. Results have the same bits for any number of threads.
 class Solid final : public ElasticTerm {
  public:
-  /// Vertex i of `rest` is node `first_node + i` of the scene.
+  /// Vertex i of `rest` is node `first_node + i` of the scene. Some may be in no tetrahedron.
   Solid(const TetMesh& rest, int first_node, SolidProperties properties);
 
   Index strain_size() const override;

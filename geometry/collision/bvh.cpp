@@ -14,6 +14,17 @@ MovingBox MovingBox::around(const Vector3& start, const Vector3& end, double rad
   return {(centre - reach).cast<float>(), (centre + reach).cast<float>()};
 }
 
+MovingBox MovingBox::of(const Points& vertices, std::span<const int> corners, const Vector3& origin,
+                        double radius) {
+  const auto box_of = [&](int corner) {
+    const Vector3 point = vertices.col(corner) - origin;
+    return around(point, point, radius);
+  };
+  MovingBox box = box_of(corners.front());
+  for (const int corner : corners.subspan(1)) box = box | box_of(corner);
+  return box;
+}
+
 int Bvh::add_tree(int first, const Points& centres) {
   const auto root = static_cast<int>(nodes_.size());
   std::vector<int> items(centres.cols());

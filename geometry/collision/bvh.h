@@ -17,6 +17,10 @@ struct MovingBox {
   Sides high;
 
   static MovingBox around(const Vector3& start, const Vector3& end, double radius);
+
+  /// Around some vertices at rest, as seen from `origin`.
+  static MovingBox of(const Points& vertices, std::span<const int> corners, const Vector3& origin,
+                      double radius);
   MovingBox operator|(const MovingBox& other) const { return {low.min(other.low), high.max(other.high)}; }
 
   /// False only if one axis keeps the boxes apart throughout.

@@ -3,66 +3,82 @@
 #include <fmt/core.h>
 #include <slipstick/errors.h>
 
-#include "geometry/io/formats.h"
-#include "geometry/io/scanner.h"
+#include "geometry/io/readers.h"
 #include "geometry/mesh/repair.h"
 
 namespace slipstick {
 namespace {
 
-using AnyMesh = std::variant<TetMesh, TriangleMesh>;
-using Path = std::filesystem::path;
-
-template <TetMesh (*read)(const Path&)>
-AnyMesh read_volume(const Path& path, Notes& notes) {
-  TetMesh mesh = read(path);
-  repair(mesh, path.string(), notes);
-  return mesh;
-}
-
-template <TriangleMesh (*read)(const Path&), bool shares_vertices>
-AnyMesh read_welded(const Path& path, Notes& notes) {
-  TriangleMesh mesh = read(path);
-  if (const int welded = weld(mesh); welded > 0 && shares_vertices) {
-    notes.push_back(fmt::format("{}: welded {} coincident vertices", path.string(), welded));
-  }
-  if (mesh.triangles.empty() || !(diagonal(mesh.vertices) > 0)) {
-    throw InputError(path.string(), "no triangle has an area", "Export the surface again.");
-  }
-  return mesh;
-}
-
-struct Format {
+struct Reader {
   std::string_view extension;
-  AnyMesh (*read)(const Path&, Notes&);
+  void (*read)(const std::filesystem::path&, MeshBuilder&);
 };
 
-constexpr std::array<Format, 5> formats{{{".msh", read_volume<read_gmsh>},
-                                         {".node", read_volume<read_tetgen>},
-                                         {".ele", read_volume<read_tetgen>},
-                                         {".obj", read_welded<read_obj, true>},
-                                         {".stl", read_welded<read_stl, false>}}};
+constexpr std::array<Reader, 13> readers{{{".msh", read_gmsh},
+                                          {".node", read_tetgen},
+                                          {".ele", read_tetgen},
+                                          {".mesh", read_medit},
+                                          {".meshb", read_medit},
+                                          {".veg", read_vega},
+                                          {".inp", read_abaqus},
+                                          {".vtk", read_legacy_vtk},
+                                          {".vtu", read_vtu},
+                                          {".obj", read_obj},
+                                          {".stl", read_stl},
+                                          {".ply", read_ply},
+                                          {".off", read_off}}};
 
-}  // namespace
-
-std::variant<TetMesh, TriangleMesh> read_mesh(const std::filesystem::path& path, Notes& notes) {
+AnyMesh build_mesh(const std::filesystem::path& path, MeshBuilder& builder, ReadingLog& log) {
   const std::string extension = lower_case(path.extension().string());
   std::string known;
-  for (const Format& format : formats) {
-    if (format.extension == extension) return format.read(path, notes);
-    known += fmt::format(" {}", format.extension);
+  for (const Reader& reader : readers) {
+    known += fmt::format(" {}", reader.extension);
+    if (reader.extension != extension) continue;
+    reader.read(path, builder);
+    log.files.insert(log.files.end(), builder.files().begin(), builder.files().end());
+    return builder.finish();
   }
   throw InputError(path.string(), fmt::format("the extension '{}' is not a known mesh format", extension),
                    "Convert the mesh to one of:" + known);
 }
 
-TriangleMesh read_surface(const std::filesystem::path& path, Notes& notes) {
-  AnyMesh mesh = read_mesh(path, notes);
-  const auto* volume = std::get_if<TetMesh>(&mesh);
-  if (volume == nullptr) return std::get<TriangleMesh>(std::move(mesh));
-  TriangleMesh surface{volume->vertices, boundary(volume->tets)};
-  weld(surface);
-  return surface;
+}  // namespace
+
+AnyMesh read_raw_mesh(const std::filesystem::path& path, ReadingLog& log) {
+  MeshBuilder builder;
+  return build_mesh(path, builder, log);
+}
+
+AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {
+  MeshBuilder builder;
+  AnyMesh mesh = build_mesh(path, builder, log);
+  const bool repeats_vertices = builder.repeats_vertices;
+  builder = {};
+  const std::string source = path.string();
+  if (auto* solid = std::get_if<TetMesh>(&mesh)) {
+    repair(*solid, source, log.notes);
+    weld_seams(*solid, repeats_vertices && !welds ? true : welds, source, log.notes);
+    return mesh;
+  }
+  auto& surface = std::get<TriangleMesh>(mesh);
+  if (repeats_vertices || welds.value_or(true)) {
+    const Index listed = surface.vertices.cols();
+    const Index used = std::ssize(vertices_of(surface.triangles));
+    const Index kept = std::ssize(weld(surface));
+    if (listed > used)
+      log.notes.push_back(
+          fmt::format("{}: dropped {} vertices that are no triangle's corner", source, listed - used));
+    if (used > kept && !repeats_vertices)
+      log.notes.push_back(fmt::format("{}: welded {} coincident vertices", source, used - kept));
+  }
+  repair(surface, source, log.notes);
+  return mesh;
+}
+
+TriangleMesh read_surface(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {
+  AnyMesh mesh = read_mesh(path, log, welds);
+  auto* solid = std::get_if<TetMesh>(&mesh);
+  return solid != nullptr ? surface_of(std::move(*solid)) : std::get<TriangleMesh>(std::move(mesh));
 }
 
 }  // namespace slipstick

@@ -1,15 +1,13 @@
 #include <fmt/core.h>
 
-#include "geometry/io/formats.h"
-#include "geometry/io/scanner.h"
-#include "geometry/mesh/polygon.h"
+#include "geometry/io/readers.h"
 
 namespace slipstick {
 namespace {
 
 /// Corners are `v`, `v/vt`, `v//vn` or `v/vt/vn`. They count from 1, or back from the latest vertex.
-std::vector<int> read_face(Scanner& in, long vertex_count) {
-  std::vector<int> polygon;
+void read_corners(Scanner& in, long vertex_count, std::vector<int>& corners) {
+  corners.clear();
   while (!in.at_line_end()) {
     const std::string_view corner = in.word();
     if (corner == "\\") {
@@ -20,31 +18,37 @@ std::vector<int> read_face(Scanner& in, long vertex_count) {
     if (number == 0 || number > vertex_count || number < -vertex_count) {
       in.fail(fmt::format("a face uses vertex {}, but {} are defined above it", number, vertex_count));
     }
-    polygon.push_back(static_cast<int>(number > 0 ? number - 1 : vertex_count + number));
+    corners.push_back(static_cast<int>(number > 0 ? number - 1 : vertex_count + number));
   }
-  if (polygon.size() < 3) in.fail("a face needs at least three vertices");
-  return polygon;
 }
 
 }  // namespace
 
-TriangleMesh read_obj(const std::filesystem::path& path) {
-  Scanner in(path, '#');
-  std::vector<Vector3> vertices;
-  std::vector<std::vector<int>> polygons;
+void read_obj(const std::filesystem::path& path, MeshBuilder& mesh) {
+  Scanner& in = mesh.open(path, {.comment = '#'});
+  // A face belongs to the latest object, groups and material at once.
+  std::map<std::string_view, std::vector<std::vector<int>*>> current;
+  std::vector<int> corners;
   while (!in.at_end()) {
     const std::string_view keyword = in.word();
-    if (keyword == "v") vertices.push_back(in.point());
-    if (keyword == "f") polygons.push_back(read_face(in, std::ssize(vertices)));
+    if (keyword == "v") {
+      mesh.add_vertex(in.point());
+    } else if (keyword == "f") {
+      read_corners(in, mesh.vertex_count(), corners);
+      const int cell = mesh.add_cell(CellKind::polygon, corners);
+      for (const auto& [kind, groups] : current) {
+        for (std::vector<int>* group : groups) group->push_back(cell);
+      }
+    } else if (keyword == "g" || keyword == "o" || keyword == "usemtl") {
+      constexpr std::size_t most_names = 32;
+      auto& groups = current[keyword];
+      for (groups.clear(); !in.at_line_end() && groups.size() < most_names;)
+        groups.push_back(&mesh.group(std::string(keyword == "g" ? in.word() : in.line())));
+    } else if (keyword == "surf") {
+      in.fail("free-form surfaces are not supported", "Export the surface as polygons.");
+    }
     in.skip_line();
   }
-  if (polygons.empty()) in.fail("the file holds no faces", "Export the surface as polygons.");
-
-  TriangleMesh mesh{to_points(vertices), {}};
-  for (const std::vector<int>& polygon : polygons) {
-    for (const Triangle& triangle : triangulate(mesh.vertices, polygon)) mesh.triangles.push_back(triangle);
-  }
-  return mesh;
 }
 
 }  // namespace slipstick

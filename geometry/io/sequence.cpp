@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <slipstick/errors.h>
 
-#include <map>
-
-#include "geometry/io/formats.h"
+#include "geometry/io/mesh_file.h"
 #include "geometry/io/scanner.h"
 #include "geometry/mesh/repair.h"
 
@@ -36,27 +34,27 @@ std::vector<std::filesystem::path> numbered_files(const std::filesystem::path& f
 }
 
 MeshSequence read_sequence(const std::vector<std::filesystem::path>& files) {
-  if (lower_case(files.front().extension().string()) != ".obj") {
-    throw InputError(files.front().string(), "a sequence must be OBJ files, which keep their vertices' order",
-                     "Export the animation as numbered OBJ files.");
+  const auto read_frame = [](const std::filesystem::path& file) {
+    ReadingLog unused;
+    AnyMesh mesh = read_raw_mesh(file, unused);
+    if (const auto* solid = std::get_if<TetMesh>(&mesh))
+      return TriangleMesh{solid->vertices, boundary(solid->tets)};
+    return std::get<TriangleMesh>(std::move(mesh));
+  };
+  if (lower_case(files.front().extension().string()) == ".stl") {
+    throw InputError(files.front().string(), "STL files do not keep the order of their vertices",
+                     "Export the animation as numbered OBJ or PLY files.");
   }
-  const TriangleMesh first = read_obj(files.front());
+  const TriangleMesh first = read_frame(files.front());
   TriangleMesh welded = first;
-  weld(welded);
-  if (welded.triangles.empty())
+  const std::vector<int> kept = weld(welded);
+  std::erase_if(welded.triangles, is_collapsed);
+  if (!(area(welded) > 0))
     throw InputError(files.front().string(), "no triangle has an area", "Export the surface again.");
-
-  // Welding keeps the coordinates of the first vertex at each place.
-  const auto place = [](const Vector3& point) { return std::array{point.x(), point.y(), point.z()}; };
-  std::map<std::array<double, 3>, int> number_at;
-  for (const int vertex : vertices_of(first.triangles))
-    number_at.emplace(place(first.vertices.col(vertex)), vertex);
-  std::vector<int> kept(welded.vertices.cols());
-  for (Index i = 0; i < welded.vertices.cols(); ++i) kept[i] = number_at.at(place(welded.vertices.col(i)));
 
   MeshSequence sequence{std::move(welded.triangles), {}};
   for (const std::filesystem::path& file : files) {
-    const TriangleMesh frame = read_obj(file);
+    const TriangleMesh frame = read_frame(file);
     if (frame.vertices.cols() != first.vertices.cols() || frame.triangles.size() != first.triangles.size()) {
       throw InputError(
           file.string(),

@@ -15,7 +15,7 @@ struct MeshSequence {
   std::vector<Points> frames;
 };
 
-/// Reads OBJ files that list the same vertices in the same order. The first gives the triangles, and decides
+/// Reads files that list the same vertices in the same order. The first gives the triangles, and decides
 /// which vertices are welded. Throws InputError.
 MeshSequence read_sequence(const std::vector<std::filesystem::path>& files);
 

@@ -1,62 +1,60 @@
-#include <cstdint>
-
-#include "geometry/io/formats.h"
-#include "geometry/io/scanner.h"
+#include "geometry/io/readers.h"
 
 namespace slipstick {
 namespace {
 
-std::vector<Vector3> read_binary(Scanner& in) {
+void read_binary_stl(Scanner& in, MeshBuilder& mesh) {
   constexpr std::size_t header_bytes = 80;
+  constexpr std::size_t facet_bytes = 50;
   constexpr std::size_t normal_bytes = 12;
   constexpr std::size_t attribute_bytes = 2;
-  in.skip_bytes(header_bytes);
-  std::vector<Vector3> vertices;
-  for (long left = in.plausible(in.binary<std::uint32_t>()); left > 0; --left) {
-    in.skip_bytes(normal_bytes);
-    for (int corner = 0; corner < 3; ++corner) {
-      for (double& coordinate : vertices.emplace_back()) coordinate = in.finite(in.binary<float>());
-    }
-    in.skip_bytes(attribute_bytes);
+  in.seek(header_bytes);
+  const long count = in.plausible(in.binary_integer({NumberType::Kind::natural, 4}), facet_bytes);
+  for (long i = 0; i < count; ++i) {
+    in.bytes(normal_bytes);
+    Triangle corners{};
+    for (int& corner : corners)
+      corner = mesh.add_vertex(Vector3{{in.binary(float32), in.binary(float32), in.binary(float32)}});
+    mesh.add_cell(CellKind::polygon, corners);
+    in.bytes(attribute_bytes);
   }
-  return vertices;
+  // Padding is harmless.
+  if (in.bytes_left() >= facet_bytes && in.rest().find_first_not_of('\0') != std::string_view::npos)
+    in.fail("the file holds more triangles than its header says", "Export it again.");
 }
 
-std::vector<Vector3> read_text(Scanner& in) {
-  std::vector<Vector3> vertices;
+void read_text_stl(Scanner& in, MeshBuilder& mesh) {
   while (!in.at_end()) {
     in.expect("solid");
-    in.skip_line();
-    for (std::string word = lower_case(in.word()); word != "endsolid"; word = lower_case(in.word())) {
-      if (word != "facet") in.fail("expected 'facet' or 'endsolid'");
+    const std::string name(in.line());
+    while (!in.accept("endsolid")) {
+      in.expect("facet");
       // The normal is redundant, and often zero or NaN.
-      while (lower_case(in.word()) != "outer") {
-      }
+      for (int skipped = 0; skipped < 4 && lower_case(in.peek()) != "outer"; ++skipped) in.word();
+      in.expect("outer");
       in.expect("loop");
-      for (int corner = 0; corner < 3; ++corner) {
+      Triangle corners{};
+      for (int& corner : corners) {
         in.expect("vertex");
-        vertices.push_back(in.point());
+        corner = mesh.add_vertex(in.point());
       }
+      const int cell = mesh.add_cell(CellKind::polygon, corners);
+      if (!name.empty()) mesh.group(name).push_back(cell);
       in.expect("endloop");
       in.expect("endfacet");
     }
     in.skip_line();
   }
-  return vertices;
 }
 
 }  // namespace
 
-TriangleMesh read_stl(const std::filesystem::path& path) {
-  Scanner in(path);
+void read_stl(const std::filesystem::path& path, MeshBuilder& mesh) {
+  Scanner& in = mesh.open(path);
+  mesh.repeats_vertices = true;
   // Binary files may start with "solid" too, but their triangle count holds a zero byte.
   const bool is_binary = in.rest().substr(0, 134).find('\0') != std::string_view::npos;
-  TriangleMesh mesh{to_points(is_binary ? read_binary(in) : read_text(in)), {}};
-  if (mesh.vertices.cols() == 0) in.fail("the file holds no triangles", "Export the surface again.");
-  for (int first = 0; first < mesh.vertices.cols(); first += 3) {
-    mesh.triangles.push_back({first, first + 1, first + 2});
-  }
-  return mesh;
+  is_binary ? read_binary_stl(in, mesh) : read_text_stl(in, mesh);
 }
 
 }  // namespace slipstick

@@ -1,59 +1,151 @@
+// TetGen's files, and Vega's, which hold the same tables.
+
 #include <fmt/core.h>
 
-#include <unordered_map>
-
-#include "geometry/io/formats.h"
-#include "geometry/io/scanner.h"
+#include "geometry/io/readers.h"
 
 namespace slipstick {
 namespace {
 
+/// Each row starts with its own number, from 0 or 1, and may end with attributes.
+class Tables {
+ public:
+  explicit Tables(MeshBuilder& mesh) : mesh_(mesh) {}
+
+  void read_nodes(Scanner& in) {
+    const long count = in.plausible(in.integer(), 8);
+    if (optional(in, 3) != 3) in.fail("the points are not three-dimensional", "Supply a tetrahedral mesh.");
+    const long attributes = optional(in, 0);
+    const bool has_markers = optional(in, 0) != 0;
+    for (long i = 0; i < count; ++i) {
+      const long number = in.integer();
+      const int vertex = mesh_.add_vertex(in.point());
+      nodes_.add(number, vertex, in);
+      for (long k = 0; k < attributes && !in.at_line_end(); ++k) in.word();
+      if (const long marker = has_markers ? optional(in, 0) : 0; marker != 0)
+        mesh_.group(numbered_group(CellKind::point, marker)).push_back(mesh_.add_point(vertex));
+      in.line();
+    }
+  }
+
+  void read_tets(Scanner& in) {
+    const long count = in.plausible(in.integer(), 10);
+    const long nodes = optional(in, 4);
+    if (nodes != 4 && nodes != 10) mesh_.refuse_cell(fmt::format("an element of {} nodes", nodes));
+    const long attributes = optional(in, 0);
+    in.line();
+    for (long i = 0; i < count; ++i) {
+      const long number = in.integer();
+      const int cell = read_cell(in, {CellKind::tet, 4, static_cast<int>(nodes)});
+      elements_.add(number, cell, in);
+      // The region is the last attribute.
+      double region = NAN;
+      for (long k = 0; k < attributes && !in.at_line_end(); ++k) region = in.real();
+      if (std::abs(region) < 1e9 && region == std::round(region))
+        mesh_.group(numbered_group(CellKind::tet, in.whole(region))).push_back(cell);
+      in.line();
+    }
+    has_mid_nodes_ = nodes == 10;
+  }
+
+  void read_faces(Scanner& in) {
+    const long count = in.plausible(in.integer(), 8);
+    if (optional(in, 0) == 0) return;
+    for (long i = 0; i < count; ++i) {
+      in.integer();
+      const int cell = read_cell(in, {CellKind::polygon, 3, has_mid_nodes_ ? 6 : 3});
+      if (const long marker = optional(in, 0); marker != 0)
+        mesh_.group(numbered_group(CellKind::polygon, marker)).push_back(cell);
+      in.line();
+    }
+  }
+
+  void read_set(Scanner& in) {
+    std::vector<int>& cells = mesh_.group(std::string(in.line()));
+    while (!in.at_end() && !in.peek().starts_with('*')) cells.push_back(elements_.at(in.integer(), in));
+  }
+
+ private:
+  static long optional(Scanner& in, long otherwise) { return in.at_line_end() ? otherwise : in.integer(); }
+
+  int read_cell(Scanner& in, const ElementType& type) {
+    Cell corners{};
+    for (int k = 0; k < type.nodes; ++k) {
+      if (in.at_line_end() && in.bytes_left() > 0)
+        in.fail(fmt::format("this element needs {} nodes", type.nodes));
+      const int node = nodes_.at(in.integer(), in);
+      if (k < type.corners) corners.at(k) = node;
+    }
+    return mesh_.add_cell(type.kind, std::span(corners).first(type.corners));
+  }
+
+  MeshBuilder& mesh_;
+  Numbering nodes_{"node"};
+  Numbering elements_{"element"};
+  bool has_mid_nodes_ = false;
+};
+
 std::filesystem::path sibling(std::filesystem::path path, const char* lower, const char* upper) {
   if (lower_case(path.extension().string()) == lower) return path;
-  return exists(path.replace_extension(upper)) ? path : path.replace_extension(lower);
+  std::error_code error;
+  return exists(path.replace_extension(upper), error) ? path : path.replace_extension(lower);
 }
 
-void require_end(Scanner& in) {
-  if (!in.at_end()) in.fail("the file holds more rows than its first line says", "Correct the count there.");
+void require_end_of_table(Scanner& in) {
+  if (!in.at_end() && !in.peek().starts_with('*'))
+    in.fail("the table holds more rows than its first line says", "Correct the count there.");
+}
+
+constexpr Syntax tetgen_syntax{.comment = '#'};
+constexpr Syntax vega_syntax{.comment = '#', .commas = true};
+
+/// A table stands in the file itself, or in one that it includes.
+void read_vega_table(Scanner& in, MeshBuilder& mesh, Tables& tables, void (Tables::*read)(Scanner&)) {
+  const bool is_included = in.accept("*INCLUDE");
+  Scanner& source = is_included ? mesh.include(in.line(), vega_syntax) : in;
+  (tables.*read)(source);
+  require_end_of_table(source);
+  if (is_included) mesh.close();
+}
+
+void read_vega_sections(Scanner& in, MeshBuilder& mesh, Tables& tables) {
+  while (!in.at_end()) {
+    const std::string keyword = lower_case(in.word());
+    if (keyword == "*vertices") {
+      read_vega_table(in, mesh, tables, &Tables::read_nodes);
+    } else if (keyword == "*elements") {
+      if (!in.accept("TET") && !in.accept("TETS"))
+        mesh.refuse_cell(fmt::format("the element type {}", printable(in.word())));
+      read_vega_table(in, mesh, tables, &Tables::read_tets);
+    } else if (keyword == "*set") {
+      tables.read_set(in);
+    } else if (keyword == "*include") {
+      read_vega_sections(mesh.include(in.line(), vega_syntax), mesh, tables);
+      mesh.close();
+    } else {
+      in.skip_line();
+    }
+  }
 }
 
 }  // namespace
 
-TetMesh read_tetgen(const std::filesystem::path& path) {
-  // Each row starts with its own number, from 0 or 1, and may end with attributes.
-  Scanner nodes(sibling(path, ".node", ".NODE"), '#');
-  TetMesh mesh{Points(3, nodes.plausible(nodes.integer())), {}};
-  if (nodes.integer() != 3) nodes.fail("the points are not three-dimensional", "Supply a tetrahedral mesh.");
-  nodes.skip_line();
-  std::unordered_map<long, int> index_of_number;
-  for (int i = 0; i < mesh.vertices.cols(); ++i) {
-    if (!index_of_number.emplace(nodes.integer(), i).second) nodes.fail("this node's number is used twice");
-    mesh.vertices.col(i) = nodes.point();
-    nodes.skip_line();
-  }
-  require_end(nodes);
+void read_tetgen(const std::filesystem::path& path, MeshBuilder& mesh) {
+  Tables tables(mesh);
+  Scanner& nodes = mesh.open(sibling(path, ".node", ".NODE"), tetgen_syntax);
+  tables.read_nodes(nodes);
+  require_end_of_table(nodes);
+  Scanner& elements = mesh.open(sibling(path, ".ele", ".ELE"), tetgen_syntax);
+  tables.read_tets(elements);
+  require_end_of_table(elements);
+  if (!mesh.has(CellKind::tet)) elements.fail("the file holds no tetrahedra", "Run TetGen again.");
+  const std::filesystem::path faces = sibling(path, ".face", ".FACE");
+  if (std::error_code error; exists(faces, error)) tables.read_faces(mesh.open(faces, tetgen_syntax));
+}
 
-  Scanner elements(sibling(path, ".ele", ".ELE"), '#');
-  mesh.tets.resize(elements.plausible(elements.integer()));
-  if (const long per_element = elements.integer();
-      mesh.tets.empty() || (per_element != 4 && per_element != 10)) {
-    elements.fail("the file holds no tetrahedra", "Supply elements of 4 or 10 nodes.");
-  }
-  elements.skip_line();
-  for (Tet& tet : mesh.tets) {
-    elements.integer();
-    for (int& vertex : tet) {
-      if (elements.at_line_end()) elements.fail("a tetrahedron needs four nodes");
-      const long number = elements.integer();
-      const auto found = index_of_number.find(number);
-      if (found == index_of_number.end())
-        elements.fail(fmt::format("node {} is not in the .node file", number));
-      vertex = found->second;
-    }
-    elements.skip_line();
-  }
-  require_end(elements);
-  return mesh;
+void read_vega(const std::filesystem::path& path, MeshBuilder& mesh) {
+  Tables tables(mesh);
+  read_vega_sections(mesh.open(path, vega_syntax), mesh, tables);
 }
 
 }  // namespace slipstick

@@ -8,6 +8,41 @@
 
 namespace slipstick {
 
+namespace {
+
+template <class Element>
+std::vector<int> used_vertices(const std::vector<Element>& elements) {
+  std::vector<int> vertices;
+  for (const Element& element : elements) {
+    std::ranges::copy_if(element, std::back_inserter(vertices), [](int vertex) { return vertex >= 0; });
+  }
+  std::ranges::sort(vertices);
+  vertices.erase(std::unique(vertices.begin(), vertices.end()), vertices.end());
+  return vertices;
+}
+
+}  // namespace
+
+Cell cell_of(std::span<const int> corners) {
+  Cell cell{-1, -1, -1, -1};
+  for (std::size_t k = 0; k < std::min(corners.size(), cell.size()); ++k) cell[k] = corners[k];
+  return cell;
+}
+
+std::vector<Cell> cells_of(std::span<const Triangle> triangles) {
+  std::vector<Cell> cells(triangles.size());
+  std::ranges::transform(triangles, cells.begin(), [](const Triangle& face) { return cell_of(face); });
+  return cells;
+}
+
+std::span<const int> corners_of(const Cell& cell) { return {cell.begin(), std::ranges::find(cell, -1)}; }
+
+Cell sorted_cell(std::span<const int> corners) {
+  Cell cell = cell_of(corners);
+  std::ranges::sort(cell, std::greater());
+  return cell;
+}
+
 Points to_points(const std::vector<Vector3>& vertices) {
   Points points(3, std::ssize(vertices));
   for (Index i = 0; i < points.cols(); ++i) points.col(i) = vertices[i];
@@ -26,12 +61,31 @@ double volume(const TetMesh& mesh) {
   return sum;
 }
 
+double area(const TriangleMesh& mesh) {
+  double sum = 0;
+  for (const Triangle& face : mesh.triangles) sum += area_vector(mesh.vertices, face).norm();
+  return sum;
+}
+
+double enclosed_volume(const Points& vertices, std::span<const Triangle> faces) {
+  double sum = 0;
+  for (const Triangle& face : faces)
+    sum += area_vector(vertices, face).dot(vertices.col(face[0]) - vertices.col(faces[0][0]));
+  return sum / 3;
+}
+
 Vector3 area_vector(const Vector3& a, const Vector3& b, const Vector3& c) {
   return cross_matrix(b - a) * (c - a) / 2;
 }
 
 Vector3 area_vector(const Points& vertices, const Triangle& triangle) {
   return area_vector(vertices.col(triangle[0]), vertices.col(triangle[1]), vertices.col(triangle[2]));
+}
+
+Vector3 middle_of(const Points& vertices, std::span<const int> corners) {
+  Vector3 sum = Vector3::Zero();
+  for (const int corner : corners) sum += vertices.col(corner);
+  return sum / static_cast<double>(corners.size());
 }
 
 double diagonal(const Points& vertices) {
@@ -80,14 +134,8 @@ std::vector<Triangle> boundary(const std::vector<Tet>& tets) {
   return triangles;
 }
 
-std::vector<int> vertices_of(const std::vector<Triangle>& triangles) {
-  std::vector<int> vertices;
-  for (const Triangle& triangle : triangles)
-    vertices.insert(vertices.end(), triangle.begin(), triangle.end());
-  std::ranges::sort(vertices);
-  vertices.erase(std::unique(vertices.begin(), vertices.end()), vertices.end());
-  return vertices;
-}
+std::vector<int> vertices_of(const std::vector<Triangle>& triangles) { return used_vertices(triangles); }
+std::vector<int> vertices_of(const std::vector<Cell>& cells) { return used_vertices(cells); }
 
 std::string describe(const Vector3& point) {
   return fmt::format("({:.6g}, {:.6g}, {:.6g})", point.x(), point.y(), point.z());

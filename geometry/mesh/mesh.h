@@ -4,7 +4,10 @@
 #include <slipstick/types.h>
 
 #include <array>
+#include <map>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace slipstick {
@@ -12,15 +15,32 @@ namespace slipstick {
 using Tet = std::array<int, 4>;
 using Triangle = std::array<int, 3>;
 
+/// The corners of a point, an edge, a triangle or a tetrahedron. Unused places hold −1.
+using Cell = std::array<int, 4>;
+
+Cell cell_of(std::span<const int> corners);
+std::vector<Cell> cells_of(std::span<const Triangle> triangles);
+std::span<const int> corners_of(const Cell& cell);
+
+/// Equal for the same corners in any order.
+Cell sorted_cell(std::span<const int> corners);
+
+/// The parts of a mesh that its file names.
+using Groups = std::map<std::string, std::vector<Cell>>;
+
 struct TetMesh {
   Points vertices;
   std::vector<Tet> tets;
+  Groups groups;
 };
 
 struct TriangleMesh {
   Points vertices;
   std::vector<Triangle> triangles;
+  Groups groups;
 };
+
+using AnyMesh = std::variant<TetMesh, TriangleMesh>;
 
 /// Sentences for the user about what was repaired or looks doubtful.
 using Notes = std::vector<std::string>;
@@ -34,10 +54,16 @@ inline constexpr long max_triangles = 10'000'000;
 Points to_points(const std::vector<Vector3>& vertices);
 TetVertices corners(const Points& vertices, const Tet& tet);
 double volume(const TetMesh& mesh);
+double area(const TriangleMesh& mesh);
+
+/// Of a closed surface that is wound outwards.
+double enclosed_volume(const Points& vertices, std::span<const Triangle> faces);
 
 /// The normal that the winding gives, with the triangle's area as its length.
 Vector3 area_vector(const Vector3& a, const Vector3& b, const Vector3& c);
 Vector3 area_vector(const Points& vertices, const Triangle& triangle);
+
+Vector3 middle_of(const Points& vertices, std::span<const int> corners);
 
 /// The length of the bounding box's diagonal.
 double diagonal(const Points& vertices);
@@ -59,8 +85,9 @@ std::vector<TetFace> sorted_faces(const std::vector<Tet>& tets);
 /// The faces that belong to one tetrahedron only, wound outwards.
 std::vector<Triangle> boundary(const std::vector<Tet>& tets);
 
-/// The vertices that the triangles use, ascending.
+/// The vertices that the triangles or the cells use, ascending.
 std::vector<int> vertices_of(const std::vector<Triangle>& triangles);
+std::vector<int> vertices_of(const std::vector<Cell>& cells);
 
 /// "(x, y, z)", for messages.
 std::string describe(const Vector3& point);

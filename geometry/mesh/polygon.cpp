@@ -24,26 +24,24 @@ bool is_ear(const Points& vertices, const std::vector<int>& polygon, const Trian
 
 }  // namespace
 
-std::vector<Triangle> triangulate(const Points& vertices, std::vector<int> polygon) {
+void triangulate(const Points& vertices, std::span<const int> corners, std::vector<Triangle>& triangles) {
+  if (corners.size() == 3) return triangles.push_back({corners[0], corners[1], corners[2]});
+  std::vector<int> polygon(corners.begin(), corners.end());
   Vector3 normal = Vector3::Zero();
   for (std::size_t i = 2; i < polygon.size(); ++i) {
     normal += area_vector(vertices, {polygon[0], polygon[i - 1], polygon[i]});
   }
-  std::vector<Triangle> triangles;
-  while (polygon.size() > 3) {
-    // A polygon without an ear crosses itself; the check of the whole surface reports that.
-    std::size_t tip = 1;
-    for (std::size_t k = 1; k <= polygon.size(); ++k) {
-      if (is_ear(vertices, polygon, corner_at(polygon, k % polygon.size()), normal)) {
-        tip = k % polygon.size();
-        break;
-      }
+  // A polygon without an ear crosses itself. It gets a fan, and the check of the whole surface reports it.
+  bool has_ears = true;
+  for (std::size_t tip = 1; polygon.size() > 3; tip %= polygon.size()) {
+    for (std::size_t tried = 0; has_ears && !is_ear(vertices, polygon, corner_at(polygon, tip), normal);) {
+      tip = (tip + 1) % polygon.size();
+      has_ears = ++tried < polygon.size();
     }
     triangles.push_back(corner_at(polygon, tip));
     polygon.erase(polygon.begin() + static_cast<std::ptrdiff_t>(tip));
   }
   triangles.push_back(corner_at(polygon, 1));
-  return triangles;
 }
 
 }  // namespace slipstick

@@ -4,7 +4,8 @@
 
 namespace slipstick {
 
-/// Splits a roughly planar polygon, convex or not, into triangles with its winding.
-std::vector<Triangle> triangulate(const Points& vertices, std::vector<int> polygon);
+/// Splits a roughly planar polygon, convex or not, and appends two triangles fewer than it has corners. They
+/// keep its winding.
+void triangulate(const Points& vertices, std::span<const int> corners, std::vector<Triangle>& triangles);
 
 }  // namespace slipstick

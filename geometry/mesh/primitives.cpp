@@ -7,19 +7,19 @@
 namespace slipstick {
 namespace {
 
-using Cell = std::array<int, 3>;
+using GridIndex = std::array<int, 3>;
 
-int vertex_index(const Cell& at, const Cell& cells) {
+int vertex_index(const GridIndex& at, const GridIndex& cells) {
   return (at[0] * (cells[1] + 1) + at[1]) * (cells[2] + 1) + at[2];
 }
 
 /// Kuhn's six tetrahedra around the cell's diagonal that points away from the grid's centre. No tetrahedron
 /// then has all its corners on the surface, so none is flattened when the cube is rounded.
-void split_cell(const Cell& cell, const Cell& cells, TetMesh& mesh) {
+void split_cell(const GridIndex& cell, const GridIndex& cells, TetMesh& mesh) {
   std::array<int, 3> order{0, 1, 2};
   do {
-    Cell at = cell;
-    Cell direction{};
+    GridIndex at = cell;
+    GridIndex direction{};
     for (int axis = 0; axis < 3; ++axis) {
       direction[axis] = cell[axis] < cells[axis] / 2 ? -1 : 1;
       if (direction[axis] < 0) ++at[axis];
@@ -35,7 +35,7 @@ void split_cell(const Cell& cell, const Cell& cells, TetMesh& mesh) {
 }
 
 /// The cube [−1, 1]³.
-TetMesh unit_grid(const Cell& cells) {
+TetMesh unit_grid(const GridIndex& cells) {
   TetMesh mesh{Points(3, vertex_index(cells, cells) + 1), {}};
   for (int i = 0; i <= cells[0]; ++i) {
     for (int j = 0; j <= cells[1]; ++j) {

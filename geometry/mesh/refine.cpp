@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "geometry/mesh/groups.h"
+
 namespace slipstick {
 namespace {
 
-using Edge = std::pair<int, int>;
+using VertexPair = std::pair<int, int>;
 
 class Refiner {
  public:
@@ -20,7 +22,7 @@ class Refiner {
   bool run(const SizeField& size) {
     // A split only shortens a tetrahedron, and the new halves join the end of the list.
     for (std::size_t t = 0; t < tets_.size(); ++t) {  // NOLINT(modernize-loop-convert)
-      for (Edge edge = longest(tets_[t]); length(edge) > size(middle(edge)); edge = longest(tets_[t])) {
+      for (VertexPair edge = longest(tets_[t]); length(edge) > size(middle(edge)); edge = longest(tets_[t])) {
         split(last_on_path(edge));
         if (std::ssize(tets_) > max_tets) return false;
       }
@@ -31,36 +33,36 @@ class Refiner {
   Points vertices() const { return to_points(points_); }
 
  private:
-  double length(const Edge& edge) const { return (points_[edge.first] - points_[edge.second]).norm(); }
-  Vector3 middle(const Edge& edge) const { return (points_[edge.first] + points_[edge.second]) / 2; }
+  double length(const VertexPair& edge) const { return (points_[edge.first] - points_[edge.second]).norm(); }
+  Vector3 middle(const VertexPair& edge) const { return (points_[edge.first] + points_[edge.second]) / 2; }
 
   /// Equal lengths go by the vertices' numbers, so that all tetrahedra agree on the order.
-  bool is_longer(const Edge& a, const Edge& b) const {
+  bool is_longer(const VertexPair& a, const VertexPair& b) const {
     return std::pair(length(a), a) > std::pair(length(b), b);
   }
 
-  Edge longest(const Tet& tet) const {
-    Edge found = std::minmax(tet[0], tet[1]);
+  VertexPair longest(const Tet& tet) const {
+    VertexPair found = std::minmax(tet[0], tet[1]);
     for (std::size_t i = 2; i < 4; ++i) {
       for (std::size_t j = 0; j < i; ++j) {
-        if (const Edge edge = std::minmax(tet[i], tet[j]); is_longer(edge, found)) found = edge;
+        if (const VertexPair edge = std::minmax(tet[i], tet[j]); is_longer(edge, found)) found = edge;
       }
     }
     return found;
   }
 
-  std::vector<int> ring(const Edge& edge) const {
+  std::vector<int> ring(const VertexPair& edge) const {
     std::vector<int> tets = around_[edge.first];
     std::erase_if(tets, [&](int t) { return std::ranges::count(tets_[t], edge.second) == 0; });
     return tets;
   }
 
   /// Follows ever longer edges to one that is the longest of all its tetrahedra.
-  Edge last_on_path(Edge edge) const {
-    for (Edge before{-1, -1}; edge != before;) {
+  VertexPair last_on_path(VertexPair edge) const {
+    for (VertexPair before{-1, -1}; edge != before;) {
       before = edge;
       for (const int t : ring(before)) {
-        if (const Edge other = longest(tets_[t]); is_longer(other, edge)) edge = other;
+        if (const VertexPair other = longest(tets_[t]); is_longer(other, edge)) edge = other;
       }
     }
     return edge;
@@ -71,7 +73,7 @@ class Refiner {
   }
 
   /// Whether a boundary face at the edge has its corners on the curved surface and lies along it.
-  bool borders_curve(const Edge& edge, const std::vector<int>& tets) const {
+  bool borders_curve(const VertexPair& edge, const std::vector<int>& tets) const {
     std::vector<int> corners;
     for (const int t : tets) corners.insert(corners.end(), tets_[t].begin(), tets_[t].end());
     const Vector3 bulge = (curved_(middle(edge)) - middle(edge)).normalized();
@@ -91,7 +93,7 @@ class Refiner {
     return signed_volume(x);
   }
 
-  void split(const Edge& edge) {
+  void split(const VertexPair& edge) {
     const std::vector<int> tets = ring(edge);
     const bool snaps = curved_ && borders_curve(edge, tets);
     const auto vertex = static_cast<int>(points_.size());
@@ -125,7 +127,9 @@ bool refine(TetMesh& mesh, const SizeField& size, const SurfaceMap& curved) {
     count = mesh.tets.size();
     if (!refiner.run(size)) return false;
   }
+  // The earlier vertices keep their numbers.
   mesh.vertices = refiner.vertices();
+  mesh.groups = carried_over(mesh.groups, mesh.vertices, mesh);
   return true;
 }
 

@@ -5,40 +5,69 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
-#include <set>
+#include <unordered_map>
+
+#include "geometry/mesh/groups.h"
+#include "geometry/mesh/topology.h"
 
 namespace slipstick {
 namespace {
 
-/// Keeps the order of the vertices that remain. Returns how many went.
-template <class Element>
-Index drop_unused_vertices(Points& vertices, std::vector<Element>& elements) {
-  std::vector<int> renumbered(vertices.cols(), -1);
-  for (const Element& element : elements) {
-    for (const int vertex : element) renumbered[vertex] = 0;
+std::vector<Tet>& elements_of(TetMesh& mesh) { return mesh.tets; }
+std::vector<Triangle>& elements_of(TriangleMesh& mesh) { return mesh.triangles; }
+
+/// Vertex i becomes vertex `same_as[i]`. Then those that no element uses go. Returns the earlier numbers of
+/// the rest, which keep their order.
+template <class Mesh>
+std::vector<int> merge_vertices(Mesh& mesh, std::vector<int> same_as) {
+  std::vector<int> numbers(same_as.size(), -1);
+  for (const auto& element : elements_of(mesh)) {
+    for (const int vertex : element) numbers[same_as[vertex]] = 0;
   }
-  int kept = 0;
-  for (Index i = 0; i < vertices.cols(); ++i) {
-    if (renumbered[i] < 0) continue;
-    vertices.col(kept) = vertices.col(i);
-    renumbered[i] = kept++;
+  std::vector<int> kept;
+  for (int i = 0; i < std::ssize(numbers); ++i) {
+    if (numbers[i] < 0) continue;
+    numbers[i] = static_cast<int>(kept.size());
+    mesh.vertices.col(numbers[i]) = mesh.vertices.col(i);
+    kept.push_back(i);
   }
-  for (Element& element : elements) {
-    for (int& vertex : element) vertex = renumbered[vertex];
+  mesh.vertices.conservativeResize(3, std::ssize(kept));
+  for (int& vertex : same_as) vertex = numbers[vertex];
+  for (auto& element : elements_of(mesh)) {
+    for (int& vertex : element) vertex = same_as[vertex];
   }
-  const Index dropped = vertices.cols() - kept;
-  vertices.conservativeResize(3, kept);
-  return dropped;
+  renumber(mesh.groups, same_as);
+  return kept;
 }
 
-std::size_t drop_repeated_tets(std::vector<Tet>& tets) {
-  std::set<Tet> seen;
-  return std::erase_if(tets, [&](Tet tet) {
-    std::ranges::sort(tet);
-    return !seen.insert(tet).second;
-  });
+std::vector<int> counting_to(Index count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+/// Returns how many went.
+template <class Mesh>
+Index drop_unused_vertices(Mesh& mesh) {
+  const Index before = mesh.vertices.cols();
+  return before - std::ssize(merge_vertices(mesh, counting_to(before)));
+}
+
+template <class Element>
+std::size_t drop_repeated(std::vector<Element>& elements) {
+  std::vector<std::pair<Cell, std::size_t>> keyed(elements.size());
+  for (std::size_t i = 0; i < elements.size(); ++i) keyed[i] = {sorted_cell(elements[i]), i};
+  std::ranges::sort(keyed);
+  for (std::size_t i = 1; i < keyed.size(); ++i) {
+    if (keyed[i].first == keyed[i - 1].first) elements[keyed[i].second][0] = -1;
+  }
+  return std::erase_if(elements, [](const Element& element) { return element[0] < 0; });
+}
+
+template <class Count>
+void note_repair(Notes& notes, const std::string& source, const char* verb, Count count, const char* what) {
+  if (count > 0) notes.push_back(fmt::format("{}: {} {} {}", source, verb, count, what));
 }
 
 int turn_flipped_tets(TetMesh& mesh, const std::string& source) {
@@ -77,94 +106,120 @@ void require_no_overlap(const TetMesh& mesh, const std::string& source) {
   }
 }
 
-/// For each vertex, the first one within `reach` of it.
-std::vector<int> first_within(const Points& vertices, double reach) {
-  using Cell = std::array<long, 3>;
-  const Vector3 low = vertices.rowwise().minCoeff();
-  const auto cell_of = [&](const Vector3& point) {
-    const Eigen::Vector3<long> at = ((point - low) / (4 * reach)).array().floor().cast<long>();
-    return Cell{at.x(), at.y(), at.z()};
+/// For each vertex, the first of the `candidates` within 1e-7 of their diagonal; for all others, itself.
+std::vector<int> first_at_each_place(const Points& vertices, const std::vector<int>& candidates) {
+  std::vector<int> first = counting_to(vertices.cols());
+  const Points places = vertices(Eigen::all, candidates);
+  const double reach = candidates.empty() ? 0 : 1e-7 * diagonal(places);
+  if (!(reach > 0)) return first;
+  // A box of the grid is 16 times as wide, so most points have one to look in, and its number fits 21 bits.
+  const Vector3 low = places.rowwise().minCoeff();
+  const auto box_of = [&](const Vector3& point, double shift) -> Eigen::Array3<long> {
+    return ((point - low).array() / (16 * reach) + 0.5 + shift / 16).cast<long>();
   };
-  std::multimap<Cell, int> grid;
-  std::vector<int> first(vertices.cols());
-  for (int i = 0; i < vertices.cols(); ++i) {
-    first[i] = i;
-    // Cells are wider than the box around a point, so its corners find all that it overlaps.
-    for (int corner = 0; corner < 8 && first[i] == i; ++corner) {
-      const Vector3 side(corner % 2 - 0.5, (corner >> 1) % 2 - 0.5, (corner >> 2) - 0.5);
-      const auto [begin, end] = grid.equal_range(cell_of(vertices.col(i) + 2 * reach * side));
-      for (auto entry = begin; entry != end; ++entry) {
-        if ((vertices.col(entry->second) - vertices.col(i)).norm() <= reach) first[i] = entry->second;
+  const auto key_of_box = [](const Eigen::Array3<long>& box) {
+    return (box[0] << 42) + (box[1] << 21) + box[2];
+  };
+  std::unordered_multimap<long, int> grid;
+  for (const int i : candidates) {
+    const Eigen::Array3<long> from = box_of(vertices.col(i), -1);
+    const Eigen::Array3<long> to = box_of(vertices.col(i), 1);
+    for (int corner = 0; corner < 8; ++corner) {
+      const Eigen::Array3<long> box = from + Eigen::Array3<long>(corner % 2, corner / 2 % 2, corner / 4);
+      if ((box > to).any()) continue;
+      for (auto [entry, end] = grid.equal_range(key_of_box(box)); entry != end; ++entry) {
+        if ((vertices.col(entry->second) - vertices.col(i)).norm() <= reach)
+          first[i] = std::min(first[i], entry->second);
       }
     }
-    if (first[i] == i) grid.emplace(cell_of(vertices.col(i)), i);
+    if (first[i] == i) grid.emplace(key_of_box(box_of(vertices.col(i), 0)), i);
   }
   return first;
+}
+
+/// Whether each vertex that has a twin lies on a face that has one.
+bool do_faces_match(std::vector<Triangle> faces, const std::vector<int>& first) {
+  for (Triangle& face : faces) {
+    for (int& vertex : face) vertex = first[vertex];
+    std::ranges::sort(face);
+  }
+  std::ranges::sort(faces);
+  std::vector<bool> is_matched(first.size(), false);
+  for (std::size_t i = 1; i < faces.size(); ++i) {
+    if (faces[i] != faces[i - 1]) continue;
+    for (const int vertex : faces[i]) is_matched[vertex] = true;
+  }
+  for (int i = 0; i < std::ssize(first); ++i) {
+    if (first[i] != i && !is_matched[first[i]]) return false;
+  }
+  return true;
+}
+
+bool has_regions(const TetMesh& mesh) {
+  return std::ranges::any_of(mesh.groups, [&](const auto& group) {
+    const std::size_t tets = cells_with(4, group.second).size();
+    return tets > 0 && tets < mesh.tets.size();
+  });
 }
 
 }  // namespace
 
 void repair(TetMesh& mesh, const std::string& source, Notes& notes) {
-  if (const int flipped = turn_flipped_tets(mesh, source); flipped > 0) {
-    notes.push_back(fmt::format("{}: turned {} flipped tetrahedra", source, flipped));
-  }
-  if (const std::size_t repeated = drop_repeated_tets(mesh.tets); repeated > 0) {
-    notes.push_back(fmt::format("{}: dropped {} repeated tetrahedra", source, repeated));
-  }
+  note_repair(notes, source, "turned", turn_flipped_tets(mesh, source), "flipped tetrahedra");
+  note_repair(notes, source, "dropped", drop_repeated(mesh.tets), "repeated tetrahedra");
   require_no_overlap(mesh, source);
-  if (const Index unused = drop_unused_vertices(mesh.vertices, mesh.tets); unused > 0) {
-    notes.push_back(fmt::format("{}: dropped {} vertices that are no tetrahedron's corner", source, unused));
-  }
+  note_repair(notes, source, "dropped", drop_unused_vertices(mesh),
+              "vertices that are no tetrahedron's corner");
 }
 
-int weld(TriangleMesh& mesh) {
-  drop_unused_vertices(mesh.vertices, mesh.triangles);
-  const double reach = 1e-7 * diagonal(mesh.vertices);
-  if (!(reach > 0) || !std::isfinite(reach)) return 0;
-  const std::vector<int> first = first_within(mesh.vertices, reach);
-  for (Triangle& triangle : mesh.triangles) {
-    for (int& vertex : triangle) vertex = first[vertex];
+void weld_seams(TetMesh& mesh, std::optional<bool> wanted, const std::string& source, Notes& notes) {
+  if (wanted == false) return;
+  const std::vector<Triangle> faces = boundary(mesh.tets);
+  const std::vector<int> first = first_at_each_place(mesh.vertices, vertices_of(faces));
+  Index twins = 0;
+  for (int i = 0; i < std::ssize(first); ++i) twins += first[i] != i ? 1 : 0;
+  if (twins == 0) return;
+  const bool is_loose = mesh.vertices.cols() == 4 * std::ssize(mesh.tets);
+  if (!wanted && !is_loose && (has_regions(mesh) || !do_faces_match(faces, first))) {
+    notes.push_back(fmt::format(
+        "{}: {} vertices coincide with others and stay apart, so the parts touch there without a bond. Set "
+        "`weld` to true to join them, or to false if that is meant",
+        source, twins));
+    return;
   }
-  std::erase_if(mesh.triangles,
-                [](const Triangle& t) { return t[0] == t[1] || t[1] == t[2] || t[2] == t[0]; });
-  return static_cast<int>(drop_unused_vertices(mesh.vertices, mesh.triangles));
+  merge_vertices(mesh, first);
+  note_repair(notes, source, "welded", twins, "coincident vertices");
+  repair(mesh, source, notes);
 }
 
-void require_closed(const TriangleMesh& mesh, const std::string& source) {
-  std::map<std::pair<int, int>, int> uses;
-  for (const Triangle& triangle : mesh.triangles) {
-    for (int k = 0; k < 3; ++k) ++uses[std::minmax(triangle[k], triangle[(k + 1) % 3])];
-  }
-  for (const auto& [edge, count] : uses) {
-    if (count == 2) continue;
-    const std::string place = fmt::format("the edge from {} to {}", describe(mesh.vertices.col(edge.first)),
-                                          describe(mesh.vertices.col(edge.second)));
-    if (count == 1) {
-      throw InputError(source, "the surface is open: a hole borders " + place,
-                       "A solid needs a closed surface. Fill the holes in a mesh editor.");
-    }
-    throw InputError(source, fmt::format("{} triangles meet at {}", count, place),
-                     "A closed surface has two at each edge. Remove repeated and inner faces.");
-  }
+std::vector<int> weld(TriangleMesh& mesh) {
+  std::vector<int> first = first_at_each_place(mesh.vertices, vertices_of(mesh.triangles));
+  return merge_vertices(mesh, std::move(first));
 }
 
-int count_pieces(const TetMesh& mesh) {
-  std::vector<int> parent(mesh.vertices.cols());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](int vertex) {
-    while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
-    return vertex;
-  };
-  auto pieces = static_cast<int>(parent.size());
-  for (const Tet& tet : mesh.tets) {
-    for (const int vertex : tet) {
-      const int a = root(vertex);
-      const int b = root(tet[0]);
-      if (a != b) --pieces;
-      parent[a] = b;
-    }
+void repair(TriangleMesh& mesh, const std::string& source, Notes& notes) {
+  note_repair(notes, source, "dropped", std::erase_if(mesh.triangles, is_collapsed), "collapsed triangles");
+  note_repair(notes, source, "dropped", drop_repeated(mesh.triangles), "repeated triangles");
+  if (!(area(mesh) > 0)) throw InputError(source, "no triangle has an area", "Export the surface again.");
+  note_repair(notes, source, "dropped", drop_unused_vertices(mesh), "vertices that are no triangle's corner");
+  note_repair(notes, source, "turned", wind_alike(mesh.triangles), "triangles to match their neighbours");
+}
+
+TriangleMesh surface_of(TetMesh mesh) {
+  TriangleMesh surface{std::move(mesh.vertices), boundary(mesh.tets)};
+  std::vector<Cell> outer;
+  for (const Triangle& face : surface.triangles) outer.push_back(sorted_cell(face));
+  std::ranges::sort(outer);
+  for (const auto& [name, cells] : mesh.groups) {
+    std::vector<Cell>& kept = surface.groups[name];
+    std::ranges::copy_if(cells, std::back_inserter(kept), [](const Cell& cell) { return cell[3] < 0; });
+    for (const TetFace& face : sorted_faces(cells_with(4, cells))) kept.push_back(cell_of(face.outward));
+    std::erase_if(kept, [&](const Cell& cell) {
+      return cell[2] >= 0 && !std::ranges::binary_search(outer, sorted_cell(cell));
+    });
   }
-  return pieces;
+  drop_unused_vertices(surface);
+  return surface;
 }
 
 }  // namespace slipstick

@@ -1,21 +1,30 @@
 #pragma once
 
+#include <optional>
+
 #include "geometry/mesh/mesh.h"
 
 namespace slipstick {
 
-/// Turns flipped tetrahedra and drops repeated ones and unused vertices, with a note for each repair.
-/// Throws InputError, which names `source`, for flat or overlapping elements.
+/// Turns flipped tetrahedra, and drops repeated ones and unused vertices, with a note for each repair.
+/// Throws InputError, which names `source`, for flat or folded elements.
 void repair(TetMesh& mesh, const std::string& source, Notes& notes);
 
-/// Welds vertices closer than 1e-7 of the diagonal, and drops collapsed triangles and unused vertices.
-/// Returns how many vertices it welded.
-int weld(TriangleMesh& mesh);
+/// Welds the coincident vertices of a repaired mesh's boundary, with a note. Unless `wanted` says otherwise,
+/// it does so only if they all lie on faces that match, and in a mesh of at most one region. Two parts may be
+/// meant to touch.
+void weld_seams(TetMesh& mesh, std::optional<bool> wanted, const std::string& source, Notes& notes);
 
-/// Throws InputError unless every edge has exactly two triangles.
-void require_closed(const TriangleMesh& mesh, const std::string& source);
+/// Welds vertices closer than 1e-7 of the diagonal. Returns the earlier number of each vertex that remains.
+std::vector<int> weld(TriangleMesh& mesh);
 
-/// The number of pieces that share no vertex.
-int count_pieces(const TetMesh& mesh);
+inline bool is_collapsed(const Triangle& t) { return t[0] == t[1] || t[1] == t[2] || t[2] == t[0]; }
+
+/// Drops collapsed and repeated triangles and unused vertices, and winds neighbours alike, with a note for
+/// each repair. Throws InputError if nothing with an area is left.
+void repair(TriangleMesh& mesh, const std::string& source, Notes& notes);
+
+/// The boundary, on its own vertices and with the groups that lie on it.
+TriangleMesh surface_of(TetMesh mesh);
 
 }  // namespace slipstick

@@ -16,6 +16,8 @@
 #include <set>
 #include <system_error>
 
+#include "geometry/mesh/groups.h"
+#include "geometry/mesh/inspect.h"
 #include "geometry/mesh/repair.h"
 
 #define TETLIBRARY
@@ -142,12 +144,13 @@ TetMesh fill(const TriangleMesh& surface, const std::string& refinement, const s
 }  // namespace
 
 TetMesh tetrahedralize(const TriangleMesh& surface, std::optional<double> size, const std::string& source) {
-  require_closed(surface, source);
+  require_sound(surface, {Defect::Kind::flat}, source);
 
   // A power of two brings the surface to unit size without rounding, so the mesh does not depend on units.
   const double unit = std::exp2(std::ceil(std::log2(diagonal(surface.vertices))));
   const TriangleMesh scaled{surface.vertices / unit, surface.triangles};
 
+  // TetGen also finds the faces that only touch, which it cannot mesh either.
   if (const auto crossing = run_tetgen(scaled, "pdQz"); crossing && !crossing->faces.empty()) {
     const Vector3 place = unit * crossing->mesh.vertices(Eigen::all, crossing->faces[0]).rowwise().mean();
     throw InputError(source,
@@ -160,12 +163,13 @@ TetMesh tetrahedralize(const TriangleMesh& surface, std::optional<double> size, 
   const double largest = size ? std::pow(*size / unit, 3) / (6 * std::numbers::sqrt2) : whole / 500;
   if (2 * whole / largest > max_tets) {
     throw InputError(source, fmt::format("this element size needs more than {} tetrahedra", max_tets),
-                     "Raise mesh_size.");
+                     "Choose a larger size.");
   }
   TetMesh mesh = fill(scaled, fmt::format("q1.6a{:.6e}", largest), source);
   mesh.vertices *= unit;
   Notes about_cavity_vertices;
   repair(mesh, source, about_cavity_vertices);
+  mesh.groups = carried_over(surface.groups, surface.vertices, mesh);
   return mesh;
 }
 

@@ -1,14 +1,13 @@
 #include "geometry/mesh/topology.h"
 
-#include <fmt/core.h>
-#include <slipstick/errors.h>
-
 #include <Eigen/Geometry>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <unordered_map>
+
+#include "geometry/collision/bvh.h"
 
 namespace slipstick {
 namespace {
@@ -19,20 +18,6 @@ std::uint64_t key_of(int a, int b) {
 
 bool is_wound_alike(const Edge& edge, std::span<const Triangle> faces) {
   return faces[edge.faces[1]][(edge.sides[1] + 1) % 3] == edge.ends[1];
-}
-
-std::string describe(const TriangleMesh& mesh, const Edge& edge) {
-  return fmt::format("the edge from {} to {}", slipstick::describe(mesh.vertices.col(edge.ends[0])),
-                     slipstick::describe(mesh.vertices.col(edge.ends[1])));
-}
-
-void require_two_at_most(const TriangleMesh& mesh, const Topology& topology, const std::string& source) {
-  std::unordered_map<std::uint64_t, int> seen;
-  for (const Edge& edge : topology.edges) {
-    if (++seen[key_of(edge.ends[0], edge.ends[1])] == 1) continue;
-    throw InputError(source, "more than two triangles meet at " + describe(mesh, edge),
-                     "Remove repeated faces, and make a flap a mesh of its own.");
-  }
 }
 
 /// The connected pieces of a surface, and how to wind each of them alike.
@@ -70,6 +55,30 @@ struct Pieces {
 
 void turn_over(Triangle& face) { std::swap(face[1], face[2]); }
 
+/// For each closed shell, whether it lies wholly within an odd number of others, and so is a cavity's.
+std::vector<bool> find_cavities(const Points& vertices, const std::vector<std::vector<Triangle>>& shells) {
+  std::vector<MovingBox> boxes;
+  std::vector<double> volumes;
+  Points places(3, std::ssize(shells));
+  for (const std::vector<Triangle>& shell : shells) {
+    places.col(std::ssize(boxes)) = vertices.col(shell[0][0]);
+    boxes.push_back(MovingBox::of(vertices, vertices_of(shell), vertices.col(0), 0));
+    volumes.push_back(std::abs(enclosed_volume(vertices, shell)));
+  }
+  std::vector<bool> is_cavity(shells.size(), false);
+  Bvh tree;
+  const int root = tree.add_tree(0, places);
+  tree.for_each_overlap({root, root}, tree.fit(boxes), [&](int inner, int outer) {
+    if (volumes[inner] > volumes[outer]) std::swap(inner, outer);
+    // A sample of its corners will do, since shells that cross are refused elsewhere.
+    for (std::size_t f = 0; f < shells[inner].size(); f += 1 + shells[inner].size() / 32) {
+      if (std::abs(winding_number(vertices, shells[outer], vertices.col(shells[inner][f][0]))) < 0.9) return;
+    }
+    is_cavity[inner] = !is_cavity[inner];
+  });
+  return is_cavity;
+}
+
 }  // namespace
 
 Topology::Topology(std::span<const Triangle> faces) : face_edges(faces.size()) {
@@ -90,18 +99,40 @@ Topology::Topology(std::span<const Triangle> faces) : face_edges(faces.size()) {
   }
 }
 
-int wind_alike(TriangleMesh& mesh, const std::string& source) {
-  const Topology topology(mesh.triangles);
-  require_two_at_most(mesh, topology, source);
-  const Pieces pieces(mesh.triangles, topology);
-  if (pieces.one_sided != nullptr) {
-    throw InputError(source, "the surface has one side only, as seen at " + describe(mesh, *pieces.one_sided),
-                     "Cut it open there, or mend the faces that join its front to its back.");
+FaultyEdges::FaultyEdges(std::span<const Triangle> faces) {
+  const Topology topology(faces);
+  std::vector<std::pair<std::uint64_t, const Edge*>> by_ends;
+  by_ends.reserve(topology.edges.size());
+  for (const Edge& edge : topology.edges) by_ends.emplace_back(key_of(edge.ends[0], edge.ends[1]), &edge);
+  std::ranges::sort(by_ends);
+  for (std::size_t i = 0; i < by_ends.size(); ++i) {
+    const auto [key, edge] = by_ends[i];
+    if (i > 0 && by_ends[i - 1].first == key) continue;
+    if (i + 1 < by_ends.size() && by_ends[i + 1].first == key) {
+      branching.push_back(edge->ends);
+    } else if (edge->is_border()) {
+      open.push_back(edge->ends);
+    }
   }
-  for (std::size_t f = 0; f < pieces.senses.size(); ++f) {
-    if (pieces.senses[f] < 0) turn_over(mesh.triangles[f]);
+  if (const Edge* edge = Pieces(faces, topology).one_sided; edge != nullptr && branching.empty())
+    one_sided.push_back(edge->ends);
+}
+
+int wind_alike(std::vector<Triangle>& triangles) {
+  const Topology topology(triangles);
+  const Pieces pieces(triangles, topology);
+  if (pieces.one_sided != nullptr || std::ranges::count(pieces.senses, -1) == 0 ||
+      !FaultyEdges(triangles).branching.empty())
+    return 0;
+  std::vector<int> votes(pieces.count, 0);
+  for (std::size_t f = 0; f < triangles.size(); ++f) votes[pieces.of_face[f]] += pieces.senses[f];
+  int turned = 0;
+  for (std::size_t f = 0; f < triangles.size(); ++f) {
+    if ((pieces.senses[f] < 0) == (votes[pieces.of_face[f]] < 0)) continue;
+    turn_over(triangles[f]);
+    ++turned;
   }
-  return static_cast<int>(std::ranges::count(pieces.senses, -1));
+  return turned;
 }
 
 bool wind_outwards(const Points& vertices, std::vector<Triangle>& triangles) {
@@ -109,23 +140,14 @@ bool wind_outwards(const Points& vertices, std::vector<Triangle>& triangles) {
   const Pieces pieces(triangles, topology);
   if (pieces.one_sided != nullptr || std::ranges::any_of(topology.edges, &Edge::is_border)) return false;
   std::vector<std::vector<Triangle>> shells(pieces.count);
-  std::vector<double> volumes(pieces.count, 0);
   for (std::size_t f = 0; f < triangles.size(); ++f) {
     Triangle& face = shells[pieces.of_face[f]].emplace_back(triangles[f]);
     if (pieces.senses[f] < 0) turn_over(face);
-    volumes[pieces.of_face[f]] += area_vector(vertices, face).dot(vertices.col(face[0]) - vertices.col(0));
   }
-  // A shell that lies wholly within an odd number of others is a cavity's.
+  const std::vector<bool> is_cavity = find_cavities(vertices, shells);
   triangles.clear();
   for (std::size_t s = 0; s < shells.size(); ++s) {
-    bool turns = volumes[s] < 0;
-    for (std::size_t other = 0; other < shells.size(); ++other) {
-      const auto is_within = [&](const Triangle& face) {
-        return std::abs(winding_number(vertices, shells[other], vertices.col(face[0]))) > 0.9;
-      };
-      if (std::abs(volumes[other]) > std::abs(volumes[s]) && std::ranges::all_of(shells[s], is_within))
-        turns = !turns;
-    }
+    const bool turns = (enclosed_volume(vertices, shells[s]) < 0) != is_cavity[s];
     for (Triangle face : shells[s]) {
       if (turns) turn_over(face);
       triangles.push_back(face);

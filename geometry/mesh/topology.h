@@ -26,9 +26,19 @@ struct Topology {
   std::vector<std::array<int, 3>> face_edges;  ///< Edge k is opposite corner k.
 };
 
-/// Winds each triangle as its neighbours are, and returns how many it turned. Throws InputError, which names
-/// `source`, where more than two triangles share an edge or the surface has one side only.
-int wind_alike(TriangleMesh& mesh, const std::string& source);
+/// Winds the triangles of each piece as most of them are, and returns how many it turned. It leaves alone a
+/// surface that has one side only, or more than two triangles at an edge.
+int wind_alike(std::vector<Triangle>& triangles);
+
+/// The edges at which a surface is not a closed one with two sides, each by its ends.
+struct FaultyEdges {
+  std::vector<std::array<int, 2>> open;
+  std::vector<std::array<int, 2>> branching;  ///< With more than two triangles.
+  std::vector<std::array<int, 2>> one_sided;  ///< At most one, where no winding fits.
+
+  explicit FaultyEdges(std::span<const Triangle> faces);
+  bool is_closed() const { return open.empty() && branching.empty() && one_sided.empty(); }
+};
 
 /// If the triangles form closed surfaces, it winds them away from the solid between them, and returns true.
 bool wind_outwards(const Points& vertices, std::vector<Triangle>& triangles);

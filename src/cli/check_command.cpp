@@ -8,41 +8,52 @@
 namespace slipstick::cli {
 namespace {
 
-Json to_json(const Vector3& point) { return {point.x(), point.y(), point.z()}; }
-
-void describe_body(const Discretisation& mesh, const Body& body, const BodySpec& spec, Json& json,
+template <class Spec>
+void describe_body(const Discretisation& mesh, const Body& body, const Spec& spec, Json& json,
                    std::string& text) {
+  const std::string& model = spec.regions.front().material.model;
   double worst = 1;
   for (const Tet& tet : body.tets) worst = std::min(worst, quality(corners(mesh.rest, tet)));
   for (std::size_t f = 0; f < body.surface.size() && body.is_cloth(); ++f)
     worst = std::min(worst, quality(mesh.rest, body.surface[f]));
   const Vector3 low = body.part(mesh.rest).rowwise().minCoeff();
   const Vector3 high = body.part(mesh.rest).rowwise().maxCoeff();
-  json = {{"vertices", body.node_count}, {"elements", body.element_count()},  {"mass", body.mass},
-          {"volume", body.volume},       {"element_size", body.element_size}, {"worst_quality", worst},
-          {"model", spec.model},         {"centre", to_json(body.centre)},    {"low", to_json(low)},
-          {"high", to_json(high)}};
+  json = {{"vertices", body.node_count},
+          {"elements", body.element_count()},
+          {"mass", body.mass},
+          {"volume", body.volume},
+          {"element_size", body.element_size},
+          {"worst_quality", worst},
+          {"model", model},
+          {"centre", json_of(body.centre)},
+          {"low", json_of(low)},
+          {"high", json_of(high)}};
   if (body.is_cloth()) {
     json["area"] = body.volume / body.thickness;
     json["thickness"] = body.thickness;
-    text += fmt::format("cloth {}: {}, {:.6g} kg, {:.6g} m^2, {:.3g} m thick\n", body.name, spec.model,
-                        body.mass, body.volume / body.thickness, body.thickness);
+    text += fmt::format("cloth {}: {}, {:.6g} kg, {:.6g} m^2, {:.3g} m thick\n", body.name, model, body.mass,
+                        body.volume / body.thickness, body.thickness);
   } else {
-    text +=
-        fmt::format("solid {}: {}, {:.6g} kg, {:.6g} m^3\n", body.name, spec.model, body.mass, body.volume);
+    text += fmt::format("solid {}: {}, {:.6g} kg, {:.6g} m^3\n", body.name, model, body.mass, body.volume);
   }
   text += fmt::format("  {} vertices, {} {} of about {:.3g} m; worst quality {:.2g} (1 is regular)\n",
                       body.node_count, body.element_count(), body.is_cloth() ? "triangles" : "tetrahedra",
                       body.element_size, worst);
   text += fmt::format("  from {} to {}, centre of mass {}\n", describe(low), describe(high),
                       describe(body.centre));
+  for (int r = 1; r < std::ssize(spec.regions); ++r) {
+    const auto& region = spec.regions[r];
+    const auto elements = std::ranges::count(body.regions, r);
+    json["regions"][region.name] = {{"elements", elements}, {"model", region.material.model}};
+    text += fmt::format("  region {}: {}, {} elements\n", region.name, region.material.model, elements);
+  }
 }
 
 Exit check_scene(const Arguments& arguments) {
-  const Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
-  const Model& model = simulation.model();
-  const Discretisation& mesh = simulation.mesh();
-  const Notes warnings = check_run(simulation);
+  const Stepper stepper(load_scene(arguments.operand, arguments.all("set")));
+  const Model& model = stepper.model();
+  const Discretisation& mesh = stepper.mesh();
+  const Notes warnings = check_run(stepper);
   std::ranges::for_each(warnings, print_warning);
 
   Json json{{"status", "ok"},
@@ -51,9 +62,11 @@ Exit check_scene(const Arguments& arguments) {
             {"warnings", warnings}};
   std::string text = fmt::format("{} is valid: {} steps of {:g} s, contact by {}\n", model.source,
                                  model.time.steps, model.time.step, model.contact.method.name);
-  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
-    describe_body(mesh, mesh.bodies[b], model.body(b), json["bodies"][mesh.bodies[b].name], text);
-  }
+  const Body* body = mesh.bodies.data();
+  for (const SolidSpec& solid : model.solids)
+    describe_body(mesh, *body++, solid, json["bodies"][solid.name], text);
+  for (const ClothSpec& cloth : model.cloths)
+    describe_body(mesh, *body++, cloth, json["bodies"][cloth.name], text);
   for (const Obstacle& obstacle : model.obstacles) {
     json["obstacles"][obstacle.name] = {{"moves", obstacle.moves()}};
     text += fmt::format("obstacle {}: {}\n", obstacle.name, obstacle.moves() ? "moving" : "fixed");
@@ -68,7 +81,7 @@ Exit check_scene(const Arguments& arguments) {
   const auto describe_selection = [&](const std::string& kind, const std::string& name,
                                       const NodeMean& nodes) {
     const Vector3 centre = nodes.of(mesh.rest);
-    json[kind + "s"][name] = {{"vertices", nodes.nodes.size()}, {"centre", to_json(centre)}};
+    json[kind + "s"][name] = {{"vertices", nodes.nodes.size()}, {"centre", json_of(centre)}};
     text += fmt::format("{} {}: {} vertices about {}\n", kind, name, nodes.nodes.size(), describe(centre));
   };
   for (std::size_t i = 0; i < mesh.pins.size(); ++i)

@@ -36,6 +36,9 @@ struct Arguments {
   /// Throws InputError unless the value is a number of at least 0.
   std::optional<double> seconds(const std::string& option) const;
 
+  /// Throws InputError unless the value is a number above 0.
+  std::optional<double> length(const std::string& option) const;
+
   /// `--output`, or else results/NAME.
   std::filesystem::path output(const std::string& name) const;
 };
@@ -54,6 +57,7 @@ Command demo_command();
 Command run_command();
 Command check_command();
 Command modes_command();
+Command mesh_command();
 Command compare_command();
 Command solve_command();
 Command sweep_command();

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "src/scene/value.h"
+#include "src/studies/grid.h"
 
 namespace slipstick::cli {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Option> options_of(const Command& command) {
   return options;
 }
 
-po::options_description describe(const std::vector<Option>& options) {
+po::options_description describe_options(const std::vector<Option>& options) {
   po::options_description description("Options", 100);
   for (const Option& option : options) {
     const std::string name = option.letter == '\0' ? option.name : option.name + ',' + option.letter;
@@ -54,7 +55,7 @@ std::vector<po::option> split(const Command& command, const std::vector<Option>&
   // An abbreviation that works today would become ambiguous when an option is added.
   constexpr int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
   try {
-    const po::options_description description = describe(options);
+    const po::options_description description = describe_options(options);
     return po::command_line_parser(words).options(description).style(style).run().options;
   } catch (const po::unknown_option& error) {
     std::vector<std::string> names;
@@ -88,14 +89,16 @@ int Arguments::count(const std::string& option, int otherwise) const {
 
 std::optional<double> Arguments::seconds(const std::string& option) const {
   if (!has(option)) return std::nullopt;
-  const std::string& text = options.at(option).front();
-  double value = -1;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ptr != text.data() + text.size() ||
-      !(value >= 0)) {
-    throw InputError("--" + option, fmt::format("'{}' is not a time", text),
-                     "Give seconds as a plain number, such as 0.25.");
-  }
-  return value;
+  if (const auto value = as_number(*text(option)); value >= 0) return value;
+  throw InputError("--" + option, fmt::format("'{}' is not a time", *text(option)),
+                   "Give seconds as a plain number, such as 0.25.");
+}
+
+std::optional<double> Arguments::length(const std::string& option) const {
+  if (!has(option)) return std::nullopt;
+  if (const auto value = as_number(*text(option)); value > 0) return value;
+  throw InputError("--" + option, fmt::format("'{}' is not a length", *text(option)),
+                   "Give a plain number above 0, such as 0.01.");
 }
 
 std::filesystem::path Arguments::output(const std::string& name) const {
@@ -133,7 +136,9 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 
 std::string command_help(const Command& command) {
   std::ostringstream text;
-  text << "Usage: " << usage(command) << "\n\n" << command.help << "\n\n" << describe(options_of(command));
+  text << "Usage: " << usage(command) << "\n\n"
+       << command.help << "\n\n"
+       << describe_options(options_of(command));
   return text.str();
 }
 

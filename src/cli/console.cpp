@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 namespace slipstick::cli {
 
@@ -20,6 +21,8 @@ void print_result(const Arguments& arguments, const Json& json, const std::strin
     print(text);
   }
 }
+
+Json json_of(const Vector3& point) { return {point.x(), point.y(), point.z()}; }
 
 void print_warning(const std::string& sentence) {
   std::fprintf(stderr, "warning: %s%s\n", sentence.c_str(), sentence.ends_with('.') ? "" : ".");

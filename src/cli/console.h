@@ -1,5 +1,7 @@
 #pragma once
 
+#include <slipstick/types.h>
+
 #include "src/cli/command.h"
 #include "src/results/json.h"
 
@@ -11,6 +13,8 @@ void print(const std::string& text);
 
 /// Prints `json` under --json, nothing under --quiet, and else `text`.
 void print_result(const Arguments& arguments, const Json& json, const std::string& text);
+
+Json json_of(const Vector3& point);
 
 void print_warning(const std::string& sentence);
 void print_error(const std::string& message);

@@ -15,7 +15,7 @@ std::string table_row(const std::string& quantity, const std::string& measured,
   return fmt::format("  {:<32}{:>13}{:>13}\n", quantity, measured, closed_form);
 }
 
-void describe(const DemoCase& one, const std::string& outcome, Json& json, std::string& text) {
+void describe_case(const DemoCase& one, const std::string& outcome, Json& json, std::string& text) {
   json = {{"angle", one.parameter("angle")},
           {"mu", one.parameter("mu")},
           {"outcome", outcome},
@@ -40,14 +40,14 @@ Exit run_demo(const Arguments& arguments) {
                      table_row("", "measured", "closed form");
   std::string files = "\nOpen these in ParaView:\n";
   for (DemoCase& one : demo_cases(arguments.all("set"))) {
-    const Summary summary = watched_run(one.simulation(), arguments, folder / one.name(), one.name(),
+    const Summary summary = watched_run(one.stepper(), arguments, folder / one.name(), one.name(),
                                         [&](const Row& row) { one.add(row); });
     const auto& verdict = summary.bodies.front().verdict;
     if (!verdict) {
       print_result(arguments, to_json(summary), "");
       return exit_status(summary.status);
     }
-    describe(one, verdict->outcome, json["cases"][one.name()], text);
+    describe_case(one, verdict->outcome, json["cases"][one.name()], text);
     files += fmt::format("  {}\n", (folder / one.name() / "frames.pvd").string());
   }
   print_result(arguments, json, text + files);

@@ -4,7 +4,7 @@
 
 #include "src/cli/console.h"
 #include "src/dynamics/advice.h"
-#include "src/dynamics/simulation.h"
+#include "src/dynamics/stepper.h"
 #include "src/results/mode_files.h"
 
 namespace slipstick::cli {
@@ -12,12 +12,12 @@ namespace {
 
 Exit find_modes(const Arguments& arguments) {
   const int count = arguments.count("count", 10);
-  const Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
-  const std::filesystem::path folder = arguments.output(simulation.model().name);
-  std::ranges::for_each(simulation.notes(), print_warning);
-  std::ranges::for_each(advise_on_materials(simulation.model()), print_warning);
-  const Vibration vibration = natural_modes(simulation.model(), simulation.state(), count);
-  write_modes(folder, simulation.mesh(), vibration);
+  const Stepper stepper(load_scene(arguments.operand, arguments.all("set")));
+  const std::filesystem::path folder = arguments.output(stepper.model().name);
+  std::ranges::for_each(stepper.notes(), print_warning);
+  std::ranges::for_each(advise_on_materials(stepper.model()), print_warning);
+  const Vibration vibration = natural_modes(stepper.model(), stepper.state(), count);
+  write_modes(folder, stepper.mesh(), vibration);
 
   const std::vector<double> frequencies(vibration.frequencies.begin(), vibration.frequencies.end());
   std::string text = "mode  frequency (Hz)\n";

@@ -8,7 +8,7 @@
 namespace slipstick::cli {
 namespace {
 
-std::string describe(const Summary& summary, const std::filesystem::path& folder) {
+std::string describe_run(const Summary& summary, const std::filesystem::path& folder) {
   if (summary.status != Status::ok) return "";
   const Tally& tally = summary.tally;
   std::string text = fmt::format(
@@ -25,10 +25,10 @@ std::string describe(const Summary& summary, const std::filesystem::path& folder
 }
 
 Exit run_scene(const Arguments& arguments) {
-  Simulation simulation(load_scene(arguments.operand, arguments.all("set")));
-  const std::filesystem::path folder = arguments.output(simulation.model().name);
-  const Summary summary = watched_run(simulation, arguments, folder, simulation.model().name);
-  print_result(arguments, to_json(summary), describe(summary, folder));
+  Stepper stepper(load_scene(arguments.operand, arguments.all("set")));
+  const std::filesystem::path folder = arguments.output(stepper.model().name);
+  const Summary summary = watched_run(stepper, arguments, folder, stepper.model().name);
+  print_result(arguments, to_json(summary), describe_run(summary, folder));
   return exit_status(summary.status);
 }
 

@@ -7,7 +7,7 @@
 #include "src/cli/console.h"
 #include "src/dynamics/stopwatch.h"
 #include "src/fclib/fclib.h"
-#include "src/scene/scene.h"
+#include "src/scene/scene_spec.h"
 
 namespace slipstick::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "geometry/calculus/rotation.h"
+#include "src/dynamics/units.h"
 
 namespace slipstick {
 namespace {
@@ -83,6 +84,23 @@ void advise_on_obstacle(const Model& model, const Discretisation& mesh, const Ob
   }
 }
 
+void advise_on_step(const Model& model, const Discretisation& mesh, std::size_t b, Notes& notes) {
+  const BodySpec& spec = model.body(b);
+  const double step = model.time.step;
+  if (const double spin = spec.angular_velocity.norm(); spin * step > 20 * degree) {
+    notes.push_back(fmt::format(
+        "'{}' turns {:.3g} degrees in one step, which distorts it and takes its spin. Try time.step = {:.1g}",
+        spec.name, spin * step / degree, 5 * degree / spin));
+  }
+  const double size = mesh.bodies[b].diagonal;
+  const bool may_hit = !model.obstacles.empty() || mesh.bodies.size() > 1;
+  if (const double speed = spec.velocity.norm(); may_hit && speed * step > size) {
+    notes.push_back(fmt::format(
+        "'{}' moves {:.3g} times its size in one step, so an impact is not resolved. Try time.step = {:.1g}",
+        spec.name, speed * step / size, mesh.bodies[b].element_size / speed));
+  }
+}
+
 }  // namespace
 
 SceneFacts scene_facts(const Model& model, const Discretisation& mesh) {
@@ -98,18 +116,21 @@ SceneFacts scene_facts(const Model& model, const Discretisation& mesh) {
 Notes advise_on_materials(const Model& model) {
   Notes notes;
   for (const SolidSpec& solid : model.solids) {
-    if (solid.poisson > 0.45 && !solid.nodal_volume && solid.model != "arap") {
+    for (const auto& [name, where, material] : solid.regions) {
+      if (material.poisson <= 0.45 || material.nodal_volume || material.model == "arap") continue;
       notes.push_back(
           fmt::format("at poisson = {}, the elements of '{}' lock and come out too stiff. Set "
                       "material.volume = \"nodal\"",
-                      solid.poisson, solid.name));
+                      material.poisson, solid.name));
     }
   }
   return notes;
 }
 
 Notes advise(const Model& model, const Discretisation& mesh) {
-  Notes notes = advise_on_materials(model);
+  Notes notes = doubt_units(model, mesh);
+  std::ranges::move(advise_on_materials(model), std::back_inserter(notes));
+  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) advise_on_step(model, mesh, b, notes);
 
   for (const Obstacle& obstacle : model.obstacles) advise_on_obstacle(model, mesh, obstacle, notes);
   if (model.contact.method.advise) {

@@ -4,12 +4,14 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
-#include "fem/cloth/fabrics.h"
 #include "fem/cloth/shell.h"
 #include "fem/cloth/springs.h"
 #include "fem/solids/solid.h"
+#include "fem/terms/term_sum.h"
 #include "geometry/calculus/rotation.h"
+#include "geometry/mesh/groups.h"
 #include "src/dynamics/meshing.h"
 #include "src/dynamics/selections.h"
 
@@ -28,16 +30,17 @@ void append(Dense& all, const Dense& more) {
 }
 
 /// `body` comes with what depends on its kind of element.
-void add_body(Body body, const BodySpec& spec, const Points& vertices, const Vector& volumes,
+void add_body(Body body, const BodySpec& spec, const Points& vertices, const Vector& mass,
               Discretisation& all) {
-  const Vector mass = spec.density * volumes;
   const auto first = static_cast<int>(all.node_count());
   body.name = spec.name;
   body.first_node = first;
   body.node_count = static_cast<int>(mass.size());
   body.first_strain = all.strain_size;
   body.mass = mass.sum();
-  body.volume = volumes.sum();
+  std::vector<int> nodes(body.node_count);
+  std::iota(nodes.begin(), nodes.end(), first);
+  renumber(body.groups, nodes);
   body.diagonal = diagonal(vertices);
   body.tolerance =
       1e-9 * body.diagonal + 16 * std::numeric_limits<double>::epsilon() * vertices.cwiseAbs().maxCoeff();
@@ -72,51 +75,73 @@ std::vector<Element> renumbered(std::vector<Element> elements, int first) {
   return elements;
 }
 
-void add_solid(const SolidSpec& spec, Notes& notes, Discretisation& all) {
-  const TetMesh mesh = placed_mesh(spec, notes);
-  const std::shared_ptr<const Material> material =
-      material_model(spec.model).create(lame_from(spec.young, spec.poisson));
-  const Lame lame = material->linearised();
-  const Vector volumes = nodal_volumes(mesh);
+/// Its tetrahedra come in the order of their regions.
+void add_solid(const SolidSpec& spec, ReadingLog& log, Discretisation& all) {
+  const TetMesh mesh = placed_mesh(spec, log);
+  const std::vector<int> regions = select_regions(spec.regions, mesh.vertices, mesh.tets, mesh.groups);
   const auto first = static_cast<int>(all.node_count());
-  Body body{.tets = renumbered(mesh.tets, first),
-            .elements = std::make_shared<Solid>(
-                mesh, first, SolidProperties{material, spec.stiffness_damping, spec.nodal_volume}),
-            .element_size =
-                std::cbrt(6 * std::numbers::sqrt2 * volumes.sum() / static_cast<double>(mesh.tets.size())),
-            .wave_speed = std::sqrt((2 * lame.mu + lame.lambda) / spec.density),
-            .is_objective = material->is_objective()};
+  Body body{.groups = mesh.groups, .volume = volume(mesh), .wave_speed = INFINITY, .is_objective = true};
+  Vector mass = Vector::Zero(mesh.vertices.cols());
+  std::vector<std::shared_ptr<const ElasticTerm>> terms;
+  for (int r = 0; r < std::ssize(spec.regions); ++r) {
+    TetMesh part{mesh.vertices};
+    for (std::size_t t = 0; t < regions.size(); ++t) {
+      if (regions[t] == r) part.tets.push_back(mesh.tets[t]);
+    }
+    if (part.tets.empty()) continue;
+    const SolidSpec::Material& given = spec.regions[r].material;
+    const std::shared_ptr<const Material> material =
+        material_model(given.model).create(lame_from(given.young, given.poisson));
+    terms.push_back(std::make_shared<Solid>(
+        part, first, SolidProperties{material, spec.stiffness_damping, given.nodal_volume}));
+    mass += given.density * nodal_volumes(part);
+    std::ranges::copy(renumbered(part.tets, first), std::back_inserter(body.tets));
+    body.regions.resize(body.tets.size(), r);
+    const Lame lame = material->linearised();
+    body.wave_speed = std::min(body.wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / given.density));
+    body.is_objective = body.is_objective && material->is_objective();
+  }
+  body.elements = sum_of(std::move(terms));
+  body.element_size =
+      std::cbrt(6 * std::numbers::sqrt2 * body.volume / static_cast<double>(mesh.tets.size()));
   body.surface = boundary(body.tets);
-  add_body(std::move(body), spec, mesh.vertices, volumes, all);
+  add_body(std::move(body), spec, mesh.vertices, mass, all);
 }
 
-void add_cloth(const ClothSpec& spec, Notes& notes, Discretisation& all) {
-  const TriangleMesh mesh = placed_mesh(spec, notes);
-  const Vector areas = nodal_areas(mesh);
+void add_cloth(const ClothSpec& spec, ReadingLog& log, Discretisation& all) {
+  const TriangleMesh mesh = placed_mesh(spec, log);
   const auto first = static_cast<int>(all.node_count());
   Body body{.surface = renumbered(mesh.triangles, first),
+            .groups = mesh.groups,
+            .regions = select_regions(spec.regions, mesh.vertices, cells_of(mesh.triangles), mesh.groups),
             .thickness = spec.thickness,
-            .element_size = std::sqrt(4 * std::numbers::inv_sqrt3 * areas.sum() /
+            .volume = spec.thickness * area(mesh),
+            .element_size = std::sqrt(4 * std::numbers::inv_sqrt3 * area(mesh) /
                                       static_cast<double>(mesh.triangles.size())),
+            .wave_speed = INFINITY,
             .is_objective = true};
-  double tension_modulus = 0;
-  if (const auto* shell = std::get_if<ClothSpec::Shell>(&spec.material)) {
-    // A named fabric's stress is over its measured thickness, whatever distance contact keeps.
-    const auto* fabric = std::ranges::find(fabrics, spec.model, &Fabric::name);
-    const double thickness = fabric != fabrics.end() ? fabric->thickness : spec.thickness;
-    body.elements = std::make_shared<Shell>(
-        mesh, first,
-        ShellProperties{shell->membrane, shell->bending, thickness, spec.stiffness_damping,
-                        spec.rotation * shell->warp, spec.rotation * frame_from_normal(shell->warp).col(1)});
-    tension_modulus = shell->membrane.maxCoeff();
-  } else {
-    const auto [structural, shear, bend] = std::get<ClothSpec::Springs>(spec.material);
-    body.elements = std::make_shared<Springs>(
-        mesh, first, SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
-    tension_modulus = structural + shear + 4 * bend;
+  Vector mass = Vector::Zero(mesh.vertices.cols());
+  for (std::size_t f = 0; f < mesh.triangles.size(); ++f) {
+    mass(mesh.triangles[f]).array() += spec.regions[body.regions[f]].material.density * spec.thickness *
+                                       area_vector(mesh.vertices, mesh.triangles[f]).norm() / 3;
   }
-  body.wave_speed = std::sqrt(tension_modulus / (spec.density * spec.thickness));
-  add_body(std::move(body), spec, mesh.vertices, spec.thickness * areas, all);
+  ShellProperties shell{{}, body.regions, spec.stiffness_damping};
+  for (const auto& region : spec.regions) {
+    double tension_modulus = 0;
+    if (const auto* springs = std::get_if<ClothSpec::Springs>(&region.material.law)) {
+      const auto [structural, shear, bend] = *springs;
+      body.elements = std::make_shared<Springs>(
+          mesh, first, SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
+      tension_modulus = structural + shear + 4 * bend;
+    } else {
+      tension_modulus =
+          shell.materials.emplace_back(std::get<SheetMaterial>(region.material.law)).membrane.maxCoeff();
+    }
+    body.wave_speed =
+        std::min(body.wave_speed, std::sqrt(tension_modulus / (region.material.density * spec.thickness)));
+  }
+  if (!body.elements) body.elements = std::make_shared<Shell>(mesh, first, shell);
+  add_body(std::move(body), spec, mesh.vertices, mass, all);
 }
 
 }  // namespace
@@ -133,11 +158,11 @@ bool Discretisation::has_stiffness_damping() const {
   return std::ranges::any_of(bodies, [](const Body& body) { return body.stiffness_damping > 0; });
 }
 
-std::shared_ptr<const Discretisation> discretise(const Scene& scene, Notes& notes) {
+std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, ReadingLog& log) {
   auto mesh = std::make_shared<Discretisation>();
-  for (const SolidSpec& solid : scene.solids) add_solid(solid, notes, *mesh);
+  for (const SolidSpec& solid : scene.solids) add_solid(solid, log, *mesh);
   mesh->solid_surface_size = mesh->surface.size();
-  for (const ClothSpec& cloth : scene.cloths) add_cloth(cloth, notes, *mesh);
+  for (const ClothSpec& cloth : scene.cloths) add_cloth(cloth, log, *mesh);
   std::vector<BodySurface> surfaces;
   for (const Body& body : mesh->bodies)
     surfaces.push_back(

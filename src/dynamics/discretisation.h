@@ -5,7 +5,7 @@
 
 #include "contact/detection/surfaces.h"
 #include "fem/terms/elastic_term.h"
-#include "src/scene/scene.h"
+#include "src/scene/scene_spec.h"
 
 namespace slipstick {
 
@@ -16,7 +16,9 @@ struct Body {
   int node_count;
   std::vector<Tet> tets;  ///< None in cloth.
   std::vector<Triangle> surface;
-  double thickness = 0;  ///< Of cloth.
+  Groups groups;
+  std::vector<int> regions;  ///< By element, as numbered in the scene.
+  double thickness = 0;      ///< Of cloth.
   std::shared_ptr<const ElasticTerm> elements;
   Index first_strain;  ///< Where its part of the scene's strain vector starts.
 
@@ -31,7 +33,7 @@ struct Body {
 
   double mass_damping;
   double stiffness_damping;
-  double wave_speed;  ///< m/s, of pressure waves.
+  double wave_speed;  ///< m/s, of pressure waves in its softest region.
   bool is_objective;
 
   bool is_cloth() const { return tets.empty(); }
@@ -93,7 +95,7 @@ struct Discretisation {
 };
 
 /// Builds or reads the meshes, and finds what the scene selects on them. Throws InputError.
-std::shared_ptr<const Discretisation> discretise(const Scene& scene, Notes& notes);
+std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, ReadingLog& log);
 
 /// The mass-weighted mean of a body's columns.
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node);

@@ -13,8 +13,12 @@ void fail_diverged(const Model& model, double time, const std::string& cause) {
   if (model.time.integrator != Integrator::backward_euler) {
     remedy += " Try the backward-euler integrator, or some damping.stiffness.";
   }
-  if (std::ranges::any_of(model.solids,
-                          [](const SolidSpec& s) { return s.model == "neo-hookean" || s.model == "stvk"; })) {
+  const auto is_frail = [](const auto& region) {
+    return region.material.model == "neo-hookean" || region.material.model == "stvk";
+  };
+  if (std::ranges::any_of(model.solids, [&](const SolidSpec& solid) {
+        return std::ranges::any_of(solid.regions, is_frail);
+      })) {
     remedy += " Try the stable-neo-hookean model, which survives inverted elements.";
   }
   remedy += " Check that loads and motions are in SI units, and that the material can bear them.";

@@ -3,14 +3,10 @@
 #include "src/dynamics/forces.h"
 
 namespace slipstick {
-namespace {
 
-/// Second order, for the velocity at `time` from two more samples `spacing` and twice that away.
 Stencil one_sided(double time, double spacing) {
   return {{time, time + spacing, time + 2 * spacing}, {-1.5 / spacing, 2 / spacing, -0.5 / spacing}};
 }
-
-}  // namespace
 
 Stencil starting_velocity(double time, double step) { return one_sided(time, 1e-3 * step); }
 

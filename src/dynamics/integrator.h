@@ -10,6 +10,9 @@ struct Stencil {
   std::array<double, 3> weights;  ///< 1/s; they add up to 0.
 };
 
+/// Second order, for the velocity at `time` from two more samples `spacing` and twice that away.
+Stencil one_sided(double time, double spacing);
+
 /// The velocity at `time` itself, from what follows within a small part of `step`.
 Stencil starting_velocity(double time, double step);
 

@@ -7,17 +7,17 @@
 #include <cmath>
 
 #include "geometry/io/mesh_file.h"
+#include "geometry/mesh/inspect.h"
 #include "geometry/mesh/primitives.h"
 #include "geometry/mesh/refine.h"
-#include "geometry/mesh/repair.h"
 #include "geometry/mesh/tetrahedralize.h"
-#include "geometry/mesh/topology.h"
 
 namespace slipstick {
 namespace {
 
 struct Mesher {
-  Notes& notes;
+  ReadingLog& log;
+  std::optional<bool> welds;
 
   TetMesh operator()(const SolidSpec::BoxGrid& box) const { return box_mesh(box.size, box.cells); }
   TetMesh operator()(const SolidSpec::SphereGrid& sphere) const {
@@ -34,7 +34,7 @@ struct Mesher {
 
   TetMesh operator()(const SolidSpec::MeshFile& file) const {
     const std::string source = file.path.string();
-    auto read = read_mesh(file.path, notes);
+    auto read = read_mesh(file.path, log, welds);
     if (const auto* surface = std::get_if<TriangleMesh>(&read)) {
       read = tetrahedralize(*surface, file.element_size, source);
     } else if (file.element_size) {
@@ -43,7 +43,7 @@ struct Mesher {
     }
     TetMesh mesh = std::get<TetMesh>(std::move(read));
     if (const int pieces = count_pieces(mesh); pieces > 1) {
-      notes.push_back(
+      log.notes.push_back(
           fmt::format("{}: its {} pieces share no vertex, so they move apart freely", source, pieces));
     }
     return mesh;
@@ -85,9 +85,9 @@ void refine_towards(const SolidSpec::Refinement& region, const SolidSpec& spec, 
 
 }  // namespace
 
-TetMesh placed_mesh(const SolidSpec& spec, Notes& notes) {
-  TetMesh mesh = std::visit(Mesher{notes}, spec.shape);
-  if (spec.refinement) refine_towards(*spec.refinement, spec, mesh, notes);
+TetMesh placed_mesh(const SolidSpec& spec, ReadingLog& log) {
+  TetMesh mesh = std::visit(Mesher{log, spec.welds}, spec.shape);
+  if (spec.refinement) refine_towards(*spec.refinement, spec, mesh, log.notes);
   mesh.vertices = (spec.scale * spec.rotation * mesh.vertices).colwise() + spec.translation;
   for (const Tet& tet : mesh.tets) {
     const TetVertices x = corners(mesh.vertices, tet);
@@ -101,16 +101,16 @@ TetMesh placed_mesh(const SolidSpec& spec, Notes& notes) {
   return mesh;
 }
 
-TriangleMesh placed_mesh(const ClothSpec& spec, Notes& notes) {
+TriangleMesh placed_mesh(const ClothSpec& spec, ReadingLog& log) {
   TriangleMesh mesh;
   std::string source = spec.place;
   if (const auto* grid = std::get_if<ClothSpec::Grid>(&spec.shape)) {
     mesh = grid_mesh(grid->size, grid->cells);
   } else {
     source = std::get<std::filesystem::path>(spec.shape).string();
-    mesh = read_surface(source, notes);
-    if (const int turned = wind_alike(mesh, source); turned > 0)
-      notes.push_back(fmt::format("{}: turned {} triangles to match their neighbours", source, turned));
+    mesh = read_surface(source, log, spec.welds);
+    // The start of the run is checked for crossings, if the cloth meets itself.
+    require_sound(mesh, {Defect::Kind::open, Defect::Kind::crossing}, source);
   }
   mesh.vertices = (spec.scale * spec.rotation * mesh.vertices).colwise() + spec.translation;
   for (const Triangle& face : mesh.triangles) {

@@ -3,8 +3,13 @@
 #include <fmt/core.h>
 #include <slipstick/errors.h>
 
+#include <set>
+
 #include "fem/loads/surface_loads.h"
 #include "geometry/collision/closest.h"
+#include "geometry/io/scanner.h"
+#include "geometry/mesh/groups.h"
+#include "src/scene/value.h"
 
 namespace slipstick {
 namespace {
@@ -15,17 +20,69 @@ std::string describe_extent(const Discretisation& mesh, const Body& body) {
                      describe(vertices.rowwise().maxCoeff()));
 }
 
-NodeMean select(const Selection& where, const Discretisation& mesh, const Body& body) {
-  std::vector<int> nodes;
-  for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
-    if (where.contains(mesh.rest.col(node))) nodes.push_back(node);
+/// The case of its letters counts only where it tells two groups apart.
+const std::vector<Cell>& find_group(const Selection& where, const Groups& groups) {
+  if (groups.contains(*where.group)) return groups.at(*where.group);
+  std::vector<std::string> names;
+  std::vector<std::string> alike;
+  for (const auto& [name, cells] : groups) {
+    if (names.size() < 50) names.push_back(name);
+    if (lower_case(name) == lower_case(*where.group)) alike.push_back(name);
   }
-  if (nodes.empty()) {
-    throw InputError(where.place, fmt::format("\"{}\" selects no vertex", where.text),
-                     describe_extent(mesh, body) + " Leave a small margin for round-off.");
+  if (alike.size() == 1) return groups.at(alike.front());
+  throw InputError(where.place, fmt::format("the mesh has no group '{}'", *where.group),
+                   names.empty() ? "It has none. Select with `where`." : suggest(*where.group, names));
+}
+
+/// Points, unless a group has edges, faces or tetrahedra alone.
+std::vector<Cell> select_cells(const Selection& where, const Discretisation& mesh, const Body& body) {
+  std::vector<Cell> cells;
+  if (where.group) cells = lowest_cells(find_group(where, body.groups));
+  for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node)
+    cells.push_back(cell_of({&node, 1}));
+  std::erase_if(cells, [&](const Cell& cell) {
+    return where.contains && !std::ranges::all_of(corners_of(cell), [&](int node) {
+             return where.contains(mesh.rest.col(node));
+           });
+  });
+  if (cells.empty()) {
+    throw InputError(
+        where.place,
+        fmt::format("\"{}\" selects {}", where.text, where.group ? "nothing of the group" : "no vertex"),
+        describe_extent(mesh, body) + " Leave a small margin for round-off.");
   }
+  return cells;
+}
+
+NodeMean mean_of(const std::vector<Cell>& cells) {
+  std::vector<int> nodes = vertices_of(cells);
   const Index count = std::ssize(nodes);
   return {std::move(nodes), Vector::Constant(count, 1.0 / static_cast<double>(count))};
+}
+
+/// Without its faces, a group holds the vertices that pass the test.
+NodeMean select(const Selection& where, const Discretisation& mesh, const Body& body) {
+  if (!where.group || !where.contains) return mean_of(select_cells(where, mesh, body));
+  const std::vector<int> members = vertices_of(lowest_cells(find_group(where, body.groups)));
+  std::vector<Cell> points = select_cells({where.contains, {}, where.text, where.place}, mesh, body);
+  std::erase_if(points, [&](const Cell& point) { return !std::ranges::binary_search(members, point[0]); });
+  return mean_of(points.empty() ? select_cells(where, mesh, body) : points);
+}
+
+std::set<Cell> sorted_cells(std::span<const Cell> cells) {
+  std::set<Cell> sorted;
+  for (const Cell& cell : cells) sorted.insert(sorted_cell(cell));
+  return sorted;
+}
+
+/// The faces of the surface that are among the cells, or are sides of them.
+std::vector<Triangle> outer_faces(const std::vector<Cell>& cells, const Body& body) {
+  std::set<Cell> wanted = sorted_cells(cells);
+  for (const TetFace& face : sorted_faces(cells_with(4, cells))) wanted.insert(sorted_cell(face.sorted));
+  std::vector<Triangle> faces;
+  std::ranges::copy_if(body.surface, std::back_inserter(faces),
+                       [&](const Triangle& face) { return wanted.contains(sorted_cell(face)); });
+  return faces;
 }
 
 /// The barycentric coordinates of a point: each is linear, and 1 at its own corner.
@@ -57,7 +114,7 @@ NodeMean point_on_cloth(const ProbeSpec& probe, const Vector3& point, const Disc
 
 }  // namespace
 
-std::vector<PinNodes> select_pins(const Scene& scene, const Discretisation& mesh) {
+std::vector<PinNodes> select_pins(const SceneSpec& scene, const Discretisation& mesh) {
   std::vector<PinNodes> pins;
   std::vector<const PinSpec*> holder(mesh.node_count(), nullptr);
   for (const PinSpec& pin : scene.pins) {
@@ -79,16 +136,53 @@ std::vector<PinNodes> select_pins(const Scene& scene, const Discretisation& mesh
 
 LoadNodes select_load(const LoadSpec& load, const Discretisation& mesh) {
   const Body& body = mesh.bodies[load.body];
-  LoadNodes selected{select(load.where, mesh, body), {}};
-  selected.shares.weights = load_shares(mesh.rest, body.surface, selected.shares.nodes);
+  const std::vector<Cell> cells = select_cells(load.where, mesh, body);
+  const std::size_t corners = corners_of(cells.front()).size();
+  LoadNodes selected{mean_of(cells), {}};
+  const std::vector<int>& nodes = selected.shares.nodes;
+  selected.shares.weights =
+      corners == 1 ? load_shares(mesh.rest, body.surface, nodes) : load_shares(mesh.rest, cells, nodes);
   if (!load.pressure) return selected;
-  selected.faces = faces_within(body.surface, selected.shares.nodes);
+  selected.faces = corners == 1 ? faces_within(body.surface, nodes) : outer_faces(cells, body);
+  if (corners == 3 && selected.faces.size() < cells.size()) {
+    throw InputError(load.where.place,
+                     fmt::format("{} faces of the group lie inside '{}', where no pressure acts",
+                                 cells.size() - selected.faces.size(), body.name),
+                     "Name faces of its surface only.");
+  }
   if (selected.faces.empty()) {
     throw InputError(load.where.place,
                      fmt::format("\"{}\" selects no face for the pressure", load.where.text),
                      "Widen it to take in all three corners of each face.");
   }
   return selected;
+}
+
+std::vector<int> select_regions(std::span<const Selection* const> selections, const Points& vertices,
+                                std::span<const Cell> elements, const Groups& groups) {
+  std::vector<int> regions(elements.size(), 0);
+  for (int r = 1; r < std::ssize(selections); ++r) {
+    const Selection& where = *selections[r];
+    const std::set<Cell> members = where.group ? sorted_cells(find_group(where, groups)) : std::set<Cell>();
+    for (std::size_t e = 0; e < elements.size(); ++e) {
+      const Vector3 middle = middle_of(vertices, corners_of(elements[e]));
+      if ((where.group && !members.contains(sorted_cell(elements[e]))) ||
+          (where.contains && !where.contains(middle)))
+        continue;
+      if (regions[e] != 0) {
+        throw InputError(where.place,
+                         fmt::format("\"{}\" selects the element at {} too", selections[regions[e]]->text,
+                                     describe(middle)),
+                         "Narrow one selection, so that no element has two materials.");
+      }
+      regions[e] = r;
+    }
+    if (std::ranges::count(regions, r) == 0) {
+      throw InputError(where.place, fmt::format("\"{}\" selects no element", where.text),
+                       "A region takes a group of whole elements, or a condition on their centres.");
+    }
+  }
+  return regions;
 }
 
 NodeMean select_probe(const ProbeSpec& probe, const Discretisation& mesh) {

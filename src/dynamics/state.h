@@ -6,7 +6,7 @@
 namespace slipstick {
 
 /// What stays constant through a run: schedules, obstacles and settings. The meshes are in the State.
-using Model = Scene;
+using Model = SceneSpec;
 
 /// A contact that pressed during a step.
 struct ActiveContact {

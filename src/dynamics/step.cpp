@@ -33,7 +33,7 @@ Scheme next_scheme(const Model& model, const State& state, bool first_order) {
   // BDF2 builds on the first step's velocity. If what an obstacle carries had the mean one, the second step
   // would need twice the force, and could break static friction.
   if (state.step == 0 && model.time.integrator == Integrator::bdf2)
-    scheme.prescribed = {{end_time, end_time / 2, 0}, {3 / end_time, -4 / end_time, 1 / end_time}};
+    scheme.prescribed = one_sided(end_time, -end_time / 2);
   return scheme;
 }
 

@@ -9,11 +9,10 @@
 #include <nlohmann/json.hpp>
 
 #include "geometry/io/scanner.h"
+#include "src/results/json.h"
 
 namespace slipstick {
 namespace {
-
-using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little, "checkpoints hold little-endian doubles");
 constexpr std::string_view signature = "slipstick checkpoint ";
@@ -131,12 +130,17 @@ std::string header_of(int format, std::string_view body) {
 
 std::uint64_t element_digest(const Model& model, const Discretisation& mesh) {
   Digest digest;
-  for (const Body& body : mesh.bodies) digest.add(std::as_bytes(std::span(body.tets)));
-  digest.add(std::as_bytes(std::span(mesh.surfaces.faces)));
+  const auto add = [&](const auto& values) { digest.add(std::as_bytes(std::span(values))); };
+  for (const Body& body : mesh.bodies) add(body.tets);
+  for (const Body& body : mesh.bodies) add(body.regions);
+  for (const PinNodes& pin : mesh.pins) add(pin.vertices.nodes);
+  for (const LoadNodes& load : mesh.loads) add(load.shares.nodes);
+  for (const LoadNodes& load : mesh.loads) add(load.faces);
+  for (const NodeMean& probe : mesh.probes) add(probe.nodes);
+  add(mesh.surfaces.faces);
   for (const Obstacle& obstacle : model.obstacles) {
     if (!obstacle.mesh) continue;
-    for (const Points& frame : obstacle.mesh->frames)
-      digest.add(std::as_bytes(std::span(frame.data(), frame.size())));
+    for (const Points& frame : obstacle.mesh->frames) add(std::span(frame.data(), frame.size()));
   }
   return digest.value;
 }
@@ -147,6 +151,57 @@ bool has_vertices(const Discretisation& mesh, const Points& vertices) {
            return (body.part(vertices) - body.part(mesh.rest)).cwiseAbs().maxCoeff() <= body.tolerance;
          });
 }
+
+bool fits(const ContactSite& site, const Model& model, const Discretisation& mesh) {
+  const auto is_within = [](int index, Index first, Index end) { return index >= first && index < end; };
+  return is_within(site.body, 0, std::ssize(mesh.bodies)) &&
+         is_within(site.other_body, nobody, std::ssize(mesh.bodies)) &&
+         is_within(site.obstacle(), nobody, std::ssize(model.obstacles)) &&
+         std::ranges::all_of(site.nodes, [&](int node) { return is_within(node, 0, mesh.node_count()); });
+}
+
+/// Whether its arrays and indices suit the meshes. A digest shows damage, but not a file that another program
+/// wrote.
+bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation& mesh) {
+  const State& state = checkpoint.state;
+  const Tally& tally = checkpoint.tally;
+  const Index nodes = mesh.node_count();
+  const Index bodies = std::ssize(mesh.bodies);
+  const Index if_newmark = model.time.integrator == Integrator::newmark ? 1 : 0;
+  const auto fits_mesh = [&](const std::shared_ptr<const Linearisation>& at) {
+    return at->displacement.cols() == nodes && at->strain_base.size() == mesh.strain_size &&
+           (at->velocity.cols() == nodes || at->velocity.cols() == 0);
+  };
+  const auto are_all = [](Index wanted, std::initializer_list<Index> sizes) {
+    return std::ranges::count(sizes, wanted) == std::ssize(sizes);
+  };
+  return state.step >= 0 &&
+         are_all(nodes, {state.displacement.cols(), state.velocity.cols(), state.previous_displacement.cols(),
+                         state.previous_velocity.cols(), state.applied_force.cols(), state.pin_force.cols(),
+                         state.allowances.room.cols(), std::ssize(state.allowances.released)}) &&
+         are_all(mesh.strain_size, {state.strain.size(), state.previous_strain.size()}) &&
+         state.acceleration.cols() == if_newmark * nodes &&
+         state.strain_rate.size() == if_newmark * mesh.strain_size && state.slip.size() == bodies &&
+         state.pin_holds.size() == model.pins.size() &&
+         are_all(tally.greatest_turn.empty() ? 0 : bodies,
+                 {std::ssize(tally.least_volume_ratio), std::ssize(tally.greatest_turn)}) &&
+         tally.pressed_pin < std::ssize(model.pins) && tally.intrusion.body < mesh.bodies.size() &&
+         (tally.intrusion.depth <= 0 || tally.intrusion.obstacle < model.obstacles.size()) &&
+         std::ranges::all_of(state.linearisations, fits_mesh) &&
+         std::ranges::all_of(state.contacts,
+                             [&](const ActiveContact& one) { return fits(one.site, model, mesh); });
+}
+
+/// The parser recurses, and believes the length of a list. So the stream is walked once before.
+struct ModestNesting : nlohmann::detail::json_sax_acceptor<Json> {
+  std::size_t bytes;
+  int depth = 0;
+
+  bool start_array(std::size_t size) { return size <= bytes && ++depth < 16; }
+  bool start_object(std::size_t size) { return start_array(size); }
+  bool end_array() { return --depth >= 0; }
+  bool end_object() { return end_array(); }
+};
 
 Json read_fields(const std::filesystem::path& path) {
   const std::string bytes = read_file(path);
@@ -160,7 +215,9 @@ Json read_fields(const std::filesystem::path& path) {
         "Use a newer Slipstick.");
   }
   const std::string_view body = std::string_view(bytes).substr(bytes.find('\n') + 1);
-  if (!bytes.starts_with(header_of(format, body)))
+  ModestNesting nesting{{}, body.size()};
+  if (!bytes.starts_with(header_of(format, body)) ||
+      !Json::sax_parse(body, &nesting, Json::input_format_t::cbor))
     throw InputError(path.string(), "the checkpoint is damaged", start_again);
   return Json::from_cbor(body);
 }
@@ -188,8 +245,10 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const Model& model
   Checkpoint checkpoint;
   Archive(json, true)("vertices", vertices)("run", checkpoint);
   if (json.at("elements") != element_digest(model, *mesh) || !has_vertices(*mesh, vertices)) {
-    throw InputError(path.string(), "a mesh has changed since this checkpoint", start_again);
+    throw InputError(path.string(), "a mesh or its groups have changed since this checkpoint", start_again);
   }
+  if (!fits(checkpoint, model, *mesh))
+    throw InputError(path.string(), "the checkpoint is damaged", start_again);
   if (checkpoint.state.step > model.time.steps) {
     throw InputError(
         path.string(),

@@ -63,13 +63,14 @@ OutputFile::OutputFile(fs::path path, std::size_t keep)
 
 OutputFile::~OutputFile() { close(descriptor_); }
 
-void OutputFile::replace_end(std::string_view old_end, std::string_view bytes) {
-  const std::size_t offset = size_ - old_end.size();
-  if (const int error = write_at(descriptor_, offset, bytes); error != 0) {
-    if (ftruncate(descriptor_, static_cast<off_t>(size_)) == 0) write_at(descriptor_, offset, old_end);
-    fail(error);
-  }
-  size_ = offset + bytes.size();
+void OutputFile::append(std::string_view bytes) {
+  if (const int error = write_at(descriptor_, size_, bytes); error != 0)
+    fail(ftruncate(descriptor_, static_cast<off_t>(size_)) == 0 ? error : errno);
+  size_ += bytes.size();
+}
+
+void OutputFile::overwrite(std::size_t offset, std::string_view bytes) {
+  if (const int error = write_at(descriptor_, offset, bytes); error != 0) fail(error);
 }
 
 void OutputFile::rewrite(std::string_view bytes) {
@@ -175,7 +176,11 @@ void ResultFolder::write(const std::string& name, std::string_view bytes, bool d
 }
 
 void ResultFolder::write_with(const std::string& name, const std::function<void(OutputFile&)>& fill) {
-  const fs::path target = claim(name);
+  replace_file(claim(name), fill);
+}
+
+void replace_file(const fs::path& target, const std::function<void(OutputFile&)>& fill) {
+  if (target.has_parent_path()) make_folder(target.parent_path());
   const fs::path draft = draft_of(target);
   std::error_code error;
   try {

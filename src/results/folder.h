@@ -20,9 +20,11 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
-  /// Writes `bytes` over `old_end`, with which the file ends. If that fails, the file is as it was.
-  void replace_end(std::string_view old_end, std::string_view bytes);
-  void append(std::string_view bytes) { replace_end({}, bytes); }
+  /// If that fails, the file is as it was.
+  void append(std::string_view bytes);
+
+  /// Within the file. A kill cannot tear a write that stays inside one page.
+  void overwrite(std::size_t offset, std::string_view bytes);
 
   /// Replaces the contents in place, so that a lock stays.
   void rewrite(std::string_view bytes);
@@ -44,6 +46,9 @@ class OutputFile {
   int descriptor_;
   std::size_t size_;
 };
+
+/// Writes a draft beside the file and renames it, so that readers see the old file or the whole new one.
+void replace_file(const std::filesystem::path& path, const std::function<void(OutputFile&)>& fill);
 
 /// A folder of results. A hidden list in it names the files that a command has written, and the command
 /// replaces or deletes no others. Names are relative to the folder.

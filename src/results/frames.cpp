@@ -67,18 +67,35 @@ std::optional<long> frame_step(const std::string& name) {
 
 FrameSeries::FrameSeries(const Model& model, ResultFolder& folder, long step)
     : model_(model), folder_(folder) {
-  std::string index(collection_start);
   for (long earlier = 0; earlier <= step; ++earlier) {
     const auto is_missing = [&](const Part& part) {
       return part.is_wanted(model) && !folder.holds(part.file(earlier));
     };
     if (!is_frame_due(model, earlier) || std::ranges::any_of(parts, is_missing)) continue;
-    index += index_entries(earlier);
+    entries_ += index_entries(earlier);
     latest_ = earlier;
   }
-  if (!parts.front().is_wanted(model)) return;
-  folder.write(index_name, index.append(collection_end));
-  index_.emplace(folder.path(index_name), OutputFile::whole);
+  write_index(0);
+}
+
+void FrameSeries::write_index(std::size_t room) {
+  if (!parts.front().is_wanted(model_)) return;
+  folder_.write(index_name,
+                fmt::format("{}{}{}{}", collection_start, entries_, std::string(room, '\n'), collection_end));
+  index_.emplace(folder_.path(index_name), OutputFile::whole);
+  next_entry_ = collection_start.size() + entries_.size();
+}
+
+// Entries go into blank lines, each frame's within one page. The index is replaced only to make more room, so
+// it stays whole under a kill, and a long run takes linear time.
+void FrameSeries::extend_index(const std::string& entries) {
+  constexpr std::size_t page = 4096;
+  entries_ += entries;
+  if (next_entry_ % page + entries.size() > page) next_entry_ += page - next_entry_ % page;
+  if (next_entry_ + entries.size() + collection_end.size() > index_->size())
+    return write_index(entries_.size());
+  index_->overwrite(next_entry_, entries);
+  next_entry_ += entries.size();
 }
 
 std::string FrameSeries::index_entries(long step) const {
@@ -96,7 +113,7 @@ void FrameSeries::write(const State& state, std::span<const ActiveContact> conta
   for (const Part& part : parts) {
     if (part.is_wanted(model_)) folder_.write(part.file(state.step), part.encode(model_, state, contacts));
   }
-  if (index_) index_->replace_end(collection_end, index_entries(state.step).append(collection_end));
+  if (index_) extend_index(index_entries(state.step));
   latest_ = state.step;
 }
 

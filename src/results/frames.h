@@ -25,12 +25,19 @@ class FrameSeries {
   /// Does nothing if the scene asks for no frames, or if this state has one.
   void write(const State& state, std::span<const ActiveContact> contacts);
 
+  /// Takes the blank room for further frames out of the index.
+  void close() { write_index(0); }
+
  private:
   std::string index_entries(long step) const;
+  void write_index(std::size_t room);
+  void extend_index(const std::string& entries);
 
   const Model& model_;
   ResultFolder& folder_;
   std::optional<OutputFile> index_;
+  std::string entries_;
+  std::size_t next_entry_ = 0;  ///< Its place in the file.
   long latest_ = -1;
 };
 

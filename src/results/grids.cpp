@@ -42,13 +42,16 @@ Field numbering(const std::string& name, const std::vector<double>& numbers) {
 Grid placed_bodies(const Discretisation& mesh) {
   Grid grid{.points = mesh.rest};
   std::vector<double> owners;
+  std::vector<double> regions;
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
     grid.tets.insert(grid.tets.end(), mesh.bodies[b].tets.begin(), mesh.bodies[b].tets.end());
     if (mesh.bodies[b].is_cloth())
       std::ranges::copy(mesh.bodies[b].surface, std::back_inserter(grid.triangles));
     owners.resize(grid.tets.size() + grid.triangles.size(), static_cast<double>(b));
+    regions.insert(regions.end(), mesh.bodies[b].regions.begin(), mesh.bodies[b].regions.end());
   }
   grid.cell_fields.push_back(numbering("body", owners));
+  if (std::ranges::max(regions) > 0) grid.cell_fields.push_back(numbering("region", regions));
   return grid;
 }
 

@@ -48,14 +48,14 @@ double harmless_penetration(const Discretisation& mesh) {
                   std::ranges::max(mesh.bodies, {}, &Body::thickness).thickness);
 }
 
-void doubt_bodies(const Model& model, const Discretisation& mesh, const Tally& tally, Notes& notes) {
+void doubt_bodies(const Discretisation& mesh, const Tally& tally, Notes& notes) {
   for (std::size_t b = 0; b < tally.greatest_turn.size(); ++b) {
     const Body& body = mesh.bodies[b];
     if (!body.is_objective && tally.greatest_turn[b] > 3 * degree) {
       notes.push_back(
-          fmt::format("'{}' turned by {:.3g} degrees, but the {} model holds for small rotations only. "
+          fmt::format("'{}' turned by {:.3g} degrees, but the linear model holds for small rotations only. "
                       "Use corotated",
-                      body.name, tally.greatest_turn[b] / degree, model.body(b).model));
+                      body.name, tally.greatest_turn[b] / degree));
     }
     if (tally.least_volume_ratio[b] <= 0) {
       notes.push_back(
@@ -128,7 +128,7 @@ Notes doubts(const Model& model, const State& state, const Tally& tally) {
         "friction and torque there are arbitrary. Pin vertices that touch nothing",
         model.pins[tally.pressed_pin].name));
   }
-  doubt_bodies(model, mesh, tally, notes);
+  doubt_bodies(mesh, tally, notes);
   return notes;
 }
 

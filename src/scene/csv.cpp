@@ -4,9 +4,14 @@
 #include <slipstick/errors.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "geometry/io/scanner.h"
+#include "src/scene/encoding.h"
 
 namespace slipstick {
 namespace {
@@ -16,107 +21,186 @@ struct Line {
   std::vector<std::string> cells;
 };
 
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
+class CellSplitter {
+ public:
+  CellSplitter(std::string_view text, char separator, const std::string& name)
+      : text_(text), ends_{separator, '\r', '\n'}, name_(name) {}
 
-/// Takes one cell off the front of `text`, and leaves what ends it.
-std::string take_cell(std::string_view& text, char separator, const std::string& place) {
-  std::string cell;
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  for (bool first = true; text.starts_with('"'); first = false) {
-    const std::size_t close = text.find('"', 1);
-    if (close == std::string::npos)
-      throw InputError(place, "a quote is never closed", "Close it, or save the table again.");
-    cell.append(first ? 0 : 1, '"').append(text.substr(1, close - 1));
-    text.remove_prefix(close + 1);
-  }
-  const std::size_t end = std::min(text.find_first_of(std::string{separator, '\r', '\n'}), text.size());
-  cell.append(text.substr(0, end));
-  text.remove_prefix(end);
-  return trimmed(cell);
-}
-
-/// Without blank lines and trailing empty cells.
-std::vector<Line> split(std::string_view text, char separator, const std::string& name) {
-  std::vector<Line> lines;
-  for (int number = 1; !text.empty(); ++number) {
-    Line line{number, {take_cell(text, separator, fmt::format("{}:{}", name, number))}};
-    while (text.starts_with(separator)) {
-      text.remove_prefix(1);
-      line.cells.push_back(take_cell(text, separator, fmt::format("{}:{}", name, number)));
+  /// The first `most` lines that are neither blank nor comments, without trailing empty cells.
+  std::vector<Line> lines(std::size_t most) {
+    std::vector<Line> lines;
+    for (; !text_.empty() && lines.size() < most; ++number_) {
+      Line line{number_, {take_cell()}};
+      while (text_.starts_with(ends_.front())) {
+        text_.remove_prefix(1);
+        line.cells.push_back(take_cell());
+      }
+      text_.remove_prefix(std::min<std::size_t>(text_.starts_with("\r\n") ? 2 : 1, text_.size()));
+      while (!line.cells.empty() && line.cells.back().empty()) line.cells.pop_back();
+      if (line.cells.empty() || (!lines.empty() && line.cells.front().starts_with('#'))) continue;
+      lines.push_back(std::move(line));
     }
-    text.remove_prefix(std::min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
-    while (!line.cells.empty() && line.cells.back().empty()) line.cells.pop_back();
-    if (!line.cells.empty()) lines.push_back(std::move(line));
+    return lines;
   }
-  return lines;
+
+ private:
+  /// Leaves what ends the cell.
+  std::string take_cell() {
+    std::string cell;
+    text_.remove_prefix(std::min(text_.find_first_not_of(' '), text_.size()));
+    for (bool first = true; text_.starts_with('"'); first = false) {
+      const std::size_t close = text_.find('"', 1);
+      if (close == std::string::npos) {
+        throw InputError(fmt::format("{}:{}", name_, number_), "a quote is never closed",
+                         "Close it, or save the table again.");
+      }
+      cell.append(first ? 0 : 1, '"').append(text_.substr(1, close - 1));
+      text_.remove_prefix(close + 1);
+    }
+    number_ += static_cast<int>(std::ranges::count(cell, '\n'));
+    const std::size_t end = std::min(text_.find_first_of(ends_), text_.size());
+    cell.append(text_.substr(0, end));
+    text_.remove_prefix(end);
+    return std::string(trimmed(cell));
+  }
+
+  std::string_view text_;
+  std::string ends_;
+  const std::string& name_;
+  int number_ = 1;
+};
+
+/// A column's name and unit. NumPy starts its header with a #.
+std::pair<std::string, std::string> split_heading(std::string_view cell) {
+  if (cell.starts_with('#')) cell = trimmed(cell.substr(1));
+  const std::size_t open = cell.find_last_of("([");
+  if (open == std::string_view::npos || !(cell.ends_with(')') || cell.ends_with(']')))
+    return {std::string(cell), ""};
+  return {std::string(trimmed(cell.substr(0, open))),
+          std::string(trimmed(cell.substr(open + 1, cell.size() - open - 2)))};
 }
 
-bool is_key(const std::string& cell) {
-  const auto is_plain = [](unsigned char c) {
-    return c >= 0x80 || std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+bool is_heading(const std::string& cell) {
+  const auto is_letter = [](unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0 || c == '_'; };
+  const auto is_plain = [&](unsigned char c) {
+    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.';
   };
-  return !cell.empty() && std::isalpha(static_cast<unsigned char>(cell.front())) != 0 &&
-         std::ranges::all_of(cell, is_plain);
+  const std::string name = split_heading(cell).first;
+  return !name.empty() && is_letter(name.front()) && std::ranges::all_of(name, is_plain);
 }
 
-/// From the first line of names that is as wide as the line after it.
-std::vector<Line> from_header(std::vector<Line> lines) {
-  const auto header = std::ranges::adjacent_find(lines, [](const Line& line, const Line& next) {
-    return std::ranges::all_of(line.cells, is_key) &&
-           (line.cells.size() > 1 || next.cells.size() == 1 || !std::ranges::all_of(next.cells, is_key));
+/// The first line of names that is not a title over a wider one. pandas leaves its first column unnamed.
+std::vector<Line>::iterator find_header(std::vector<Line>& lines) {
+  const auto has_names = [](const Line& line) {
+    return std::all_of(std::ranges::find_if_not(line.cells, &std::string::empty), line.cells.end(),
+                       is_heading);
+  };
+  return std::ranges::adjacent_find(lines, [&](const Line& line, const Line& next) {
+    return has_names(line) && (line.cells.size() > 1 || next.cells.size() == 1 || !has_names(next));
   });
-  lines.erase(lines.begin(), header);
-  return lines;
 }
 
-void read_decimal_comma(std::string& cell, const std::string& place) {
+/// The one that gives the widest header. A single column may have decimal commas.
+char find_separator(std::string_view text, const std::string& name) {
+  char best = '\0';
+  std::size_t widest = 0;
+  for (const char separator : {';', '\t', ','}) {
+    std::vector<Line> lines = CellSplitter(text, separator, name).lines(100);
+    const auto header = find_header(lines);
+    if (header == lines.end() || header->cells.size() <= widest) continue;
+    widest = header->cells.size();
+    best = separator;
+  }
+  if (widest == 0) {
+    throw InputError(name, "there is no line of names with values under it",
+                     "Start the table with its column names, between commas, semicolons or tabs.");
+  }
+  return best;
+}
+
+/// Whether the comma in a cell can only mark decimals. Nothing if the cell is no number with a comma.
+std::optional<bool> is_decimal_comma(const std::string& cell) {
   const std::size_t comma = cell.find(',');
-  if (comma == std::string::npos || cell.find_first_not_of("0123456789+-eE,.") != std::string::npos) return;
+  if (comma == std::string::npos || cell.find_first_not_of("0123456789+-eE,.") != std::string::npos)
+    return std::nullopt;
   const std::size_t digits = comma - cell.find_first_not_of("+-");
   const bool may_group = cell.size() == comma + 4 && digits >= 1 && digits <= 3 &&
                          cell[comma - digits] != '0' && cell.find_first_of("eE") == std::string::npos;
-  if (may_group || std::ranges::count(cell, ',') > 1 || cell.find('.') != std::string::npos) {
-    throw InputError(place, fmt::format("the comma in {} may mark decimals or thousands", cell),
-                     "Write it with a decimal point and no grouping.");
+  return !may_group && std::ranges::count(cell, ',') == 1 && cell.find('.') == std::string::npos;
+}
+
+/// One cell such as 0,5 settles it for the table. A point there may then group thousands.
+void read_decimal_commas(Csv& table) {
+  const bool has_decimal_commas = std::ranges::any_of(table.rows, [](const auto& row) {
+    return std::ranges::any_of(row, [](const std::string& cell) { return is_decimal_comma(cell) == true; });
+  });
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (std::string& cell : table.rows[row]) {
+      const bool has_comma = cell.find(',') != std::string::npos;
+      std::string with_comma = cell;
+      std::ranges::replace(with_comma, '.', ',');
+      const std::optional<bool> is_decimal = is_decimal_comma(with_comma);
+      if (!is_decimal) continue;
+      const bool is_clear =
+          *is_decimal || (std::ranges::count(with_comma, ',') == 1 && has_comma == has_decimal_commas);
+      if (!is_clear && (has_comma || has_decimal_commas)) {
+        throw InputError(
+            table.places[row],
+            fmt::format("the {} in {} may mark decimals or thousands", has_comma ? "comma" : "point", cell),
+            "Write it with a decimal point and no grouping.");
+      }
+      std::ranges::replace(cell, ',', '.');
+    }
   }
-  cell[comma] = '.';
 }
 
 }  // namespace
 
-Csv read_csv(const std::filesystem::path& path) {
-  const std::string name = path.string();
-  std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos)
-    throw InputError(name, "this is not UTF-8 text", "Save it as CSV UTF-8.");
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-
-  // The separator is the one that gives the widest header. A single column may have decimal commas.
-  std::vector<Line> lines;
-  for (const char separator : {';', '\t', ','}) {
-    std::vector<Line> reading = from_header(split(text, separator, name));
-    if (!reading.empty() && (lines.empty() || reading.front().cells.size() > lines.front().cells.size()))
-      lines = std::move(reading);
+double Csv::number(std::size_t row, std::size_t column) const {
+  std::string_view cell = rows[row][column];
+  if (cell.starts_with('+')) cell.remove_prefix(1);
+  double value = NAN;
+  if (std::from_chars(cell.begin(), cell.end(), value).ptr != cell.end() || !std::isfinite(value)) {
+    throw InputError(places[row],
+                     fmt::format("{} is '{}', which is not a number", header[column], rows[row][column]),
+                     "Write a plain number, and any unit in the column's name, as in `x (mm)`.");
   }
-  if (lines.empty())
-    throw InputError(name, "there is no line of names with values under it",
-                     "Start the table with its column names.");
+  return value;
+}
 
-  Csv table{lines.front().cells, {}};
-  for (Line& line : std::span(lines).subspan(1)) {
-    const std::string place = fmt::format("{}:{}", name, line.number);
-    if (line.cells.size() != table.header.size() || std::ranges::count(line.cells, "") > 0) {
+Csv read_csv(const std::filesystem::path& path, Gaps gaps) {
+  const std::string name = path.string();
+  const std::string text = to_utf8(read_file(path, max_text_file), name);
+  std::vector<Line> lines = CellSplitter(text, find_separator(text, name), name).lines(text.size());
+  const auto header = find_header(lines);
+  const auto unnamed = std::ranges::find_if_not(header->cells, &std::string::empty) - header->cells.begin();
+
+  Csv table;
+  std::set<std::string> seen;
+  for (const std::string& cell : std::span(header->cells).subspan(unnamed)) {
+    auto [heading, unit] = split_heading(cell);
+    if (!seen.insert(heading).second) {
+      throw InputError(fmt::format("{}:{}", name, header->number),
+                       fmt::format("two columns are named {}", heading), "Keep one of them.");
+    }
+    table.header.push_back(std::move(heading));
+    table.units.push_back(std::move(unit));
+  }
+  for (Line& line : std::span(header + 1, lines.end())) {
+    std::vector<std::string>& cells = line.cells;
+    table.places.push_back(fmt::format("{}:{}", name, line.number));
+    cells.erase(cells.begin(), cells.begin() + std::min(unnamed, std::ssize(cells)));
+    const bool has_gaps = cells.size() < table.header.size() || std::ranges::count(cells, "") > 0;
+    if (cells.size() > table.header.size() || (has_gaps && gaps == Gaps::refused)) {
       throw InputError(
-          place,
+          table.places.back(),
           fmt::format("this row does not have one value for each of the {} columns", table.header.size()),
           "Fill every cell, and put quotes around a value that holds the separator.");
     }
-    for (std::string& cell : line.cells) read_decimal_comma(cell, place);
-    table.rows.push_back(std::move(line.cells));
+    cells.resize(table.header.size());
+    table.rows.push_back(std::move(cells));
   }
+  read_decimal_commas(table);
   return table;
 }
 

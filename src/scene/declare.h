@@ -24,6 +24,7 @@ struct Declare : Key {
   Declare& needed() { return set(required, true); }
   Declare& as_alternative() { return set(alternative, true); }
   Declare& with_shorthand() { return set(shorthand, true); }
+  Declare& or_file(Value (*read)(const Value&)) { return set(read_list, read); }
   Declare& holding(std::vector<Key> keys) { return set(children, std::move(keys)); }
 
  private:
@@ -43,6 +44,8 @@ inline Declare named(const char* name, const char* help) { return {Type::named_t
 inline Declare length(const char* name, const char* help = "") {
   return number(name, help).in("m").within(positive).needed();
 }
+
+inline Declare group(const char* help) { return text("group", help); }
 
 inline std::string in_quotes(const std::string& word) { return '"' + word + '"'; }
 

@@ -4,16 +4,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "geometry/io/scanner.h"
 #include "src/scene/resolve.h"
 #include "src/scene/toml.h"
 
 namespace slipstick {
 namespace {
-
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
 
 std::vector<std::string> path_of(const std::string& key, const Key& schema, const Value& root,
                                  const std::string& origin) {
@@ -90,10 +86,11 @@ void apply_override(const std::string& assignment, const Key& schema, Value& roo
   const std::string origin = fmt::format("{} (--set {})", root.origin, assignment);
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw InputError(origin, "there is no '='", "Write --set KEY=VALUE.");
-  const std::string text = trimmed(assignment.substr(equals + 1));
+  const std::string key(trimmed(assignment.substr(0, equals)));
+  const std::string text(trimmed(assignment.substr(equals + 1)));
 
   Cursor cursor{&root, schema};
-  for (const std::string& part : path_of(trimmed(assignment.substr(0, equals)), schema, root, origin)) {
+  for (const std::string& part : path_of(key, schema, root, origin)) {
     cursor.enter(part, origin);
   }
   Value value = parse_toml_value(text, origin)

@@ -9,7 +9,7 @@
 
 #include "src/scene/read_things.h"
 #include "src/scene/resolve.h"
-#include "src/scene/scene.h"
+#include "src/scene/scene_spec.h"
 #include "src/scene/signals.h"
 #include "src/scene/toml.h"
 
@@ -161,7 +161,7 @@ PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signal
 
   PinSpec spec{.name = pin.key,
                .body = body_of(pin, root),
-               .where = signals.selection(pin["where"]),
+               .where = signals.selection(pin),
                .motion = signals.motion(pin, Vector3::Zero()),
                .has_pivot = pivot_of(pin) != nullptr,
                .until = number_or(pin, "until", INFINITY),
@@ -186,7 +186,7 @@ PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signal
 }
 
 LoadSpec read_load(const Value& load, const Value& root, const SignalReader& signals) {
-  LoadSpec spec{load.key, body_of(load, root), signals.selection(load["where"]), {}, {}};
+  LoadSpec spec{load.key, body_of(load, root), signals.selection(load), {}, {}};
   if (const Value* force = load.find("force")) spec.force = signals.vector(*force);
   if (const Value* pressure = load.find("pressure")) spec.pressure = signals.scalar(*pressure);
   return spec;
@@ -195,9 +195,11 @@ LoadSpec read_load(const Value& load, const Value& root, const SignalReader& sig
 ProbeSpec read_probe(const Value& probe, const Value& root, const SignalReader& signals) {
   ProbeSpec spec{probe.key, place_of(probe), body_of(probe, root), {}};
   if (const Value* at = probe.find("at")) {
+    if (probe.find("where") != nullptr || probe.find("group") != nullptr)
+      probe.reject("has a point and a selection at once", "Keep either `at`, or `where` and `group`.");
     spec.target = vector_of(*at);
   } else {
-    spec.target = signals.selection(probe["where"]);
+    spec.target = signals.selection(probe);
   }
   return spec;
 }
@@ -258,8 +260,8 @@ std::vector<CurveSpec> SceneText::parse_curves(const std::vector<std::string>& o
   return {};
 }
 
-Scene parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
-                  const std::vector<std::string>& overrides) {
+SceneSpec parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
+                      const std::vector<std::string>& overrides) {
   Key schema = scene_schema();
   Value root = parse_toml(text, source, folder);
   for (const std::string& assignment : overrides) apply_override(assignment, schema, root);
@@ -272,23 +274,21 @@ Scene parse_scene(std::string_view text, const std::string& source, const std::f
   }
   require_unique_names(root);
 
-  Scene scene{.name = std::filesystem::path(source).stem().string(),
-              .source = source,
-              .parameters = parameters,
-              .time = read_time(root["time"], *schema.child("time")),
-              .contact = read_contact(root),
-              .outcome = {root["outcome"]["tilt"].number, root["outcome"]["slip"].number},
-              .output = read_output(root["output"]),
-              .resolved = write_toml(root)};
+  SceneSpec scene{.name = std::filesystem::path(source).stem().string(),
+                  .source = source,
+                  .parameters = parameters,
+                  .time = read_time(root["time"], *schema.child("time")),
+                  .contact = read_contact(root),
+                  .outcome = {root["outcome"]["tilt"].number, root["outcome"]["slip"].number},
+                  .output = read_output(root["output"]),
+                  .resolved = write_toml(root)};
   const SignalReader signals(parameters, scene.time);
   scene.gravity = read_gravity(root["world"], signals);
-  for (const Value& entry : entries(root, "solids"))
-    scene.solids.push_back(read_solid(entry, scene.mesh_files));
-  for (const Value& entry : entries(root, "cloths"))
-    scene.cloths.push_back(read_cloth(entry, scene.mesh_files));
+  for (const Value& entry : entries(root, "solids")) scene.solids.push_back(read_solid(entry, signals));
+  for (const Value& entry : entries(root, "cloths")) scene.cloths.push_back(read_cloth(entry, signals));
   scene.wind = read_wind(root, signals);
   for (const Value& entry : entries(root, "obstacles"))
-    scene.obstacles.push_back(read_obstacle(entry, signals, scene.mesh_files));
+    scene.obstacles.push_back(read_obstacle(entry, signals, scene.log));
   for (const Value& entry : entries(root, "pins")) scene.pins.push_back(read_pin(entry, root, signals));
   for (const Value& entry : entries(root, "loads")) scene.loads.push_back(read_load(entry, root, signals));
   for (const Value& entry : entries(root, "probes")) scene.probes.push_back(read_probe(entry, root, signals));

@@ -14,14 +14,14 @@
 namespace slipstick {
 namespace {
 
-using Files = std::vector<std::filesystem::path>;
-
 Matrix3 rotation_of(const Value& owner) {
   return rotation_about(direction_of(owner["rotate"]["axis"]), degree * owner["rotate"]["degrees"].number);
 }
 
-BodySpec read_body(const Value& body, Files& files) {
-  if (const Value* mesh = body.find("mesh")) files.emplace_back(mesh->text);
+BodySpec read_body(const Value& body) {
+  const Value* weld = body.find("weld");
+  if (weld != nullptr && body.find("mesh") == nullptr)
+    weld->reject("applies only to a mesh file", "Remove it.");
   return {.name = body.key,
           .place = place_of(body),
           .scale = body["scale"].number,
@@ -29,8 +29,7 @@ BodySpec read_body(const Value& body, Files& files) {
           .translation = vector_of(body["translate"]),
           .velocity = vector_of(body["velocity"]),
           .angular_velocity = vector_of(body["angular_velocity"]),
-          .model = body["material"]["model"].text,
-          .density = number_or(body["material"], "density", 0),
+          .welds = weld != nullptr ? std::optional(weld->flag) : std::nullopt,
           .mass_damping = body["damping"]["mass"].number,
           .stiffness_damping = body["damping"]["stiffness"].number};
 }
@@ -121,38 +120,63 @@ Matrix3 read_weave(const Value& material) {
 }
 
 /// `moduli` are in Pa.
-ClothSpec::Shell make_shell(const Value& material, const Matrix3& moduli, double thickness) {
-  const Value* warp = material.find("warp_direction");
+SheetMaterial make_shell(const Value& material, const Matrix3& moduli, double thickness,
+                         const Matrix3& rotation) {
+  const Value* direction = material.find("warp_direction");
+  const Vector3 warp = direction != nullptr ? direction_of(*direction) : Vector3::UnitX();
   const double bending = number_or(material, "bending", moduli(0, 0) * std::pow(thickness, 3) / 12);
-  return {thickness * moduli, bending / moduli(0, 0) * moduli,
-          warp != nullptr ? direction_of(*warp) : Vector3::UnitX()};
+  return {thickness * moduli, bending / moduli(0, 0) * moduli, thickness, rotation * warp,
+          rotation * frame_from_normal(warp).col(1)};
 }
 
-void read_cloth_material(const Value& cloth, ClothSpec& spec) {
-  const Value& material = cloth["material"];
-  if (const Value* name = material.find("fabric"); name != nullptr && spec.model == "shell") {
+const Fabric* fabric_of(const Value& material) {
+  const Value* name = material.find("fabric");
+  if (name == nullptr || material["model"].text != "shell") return nullptr;
+  return &*std::ranges::find(fabrics, name->text, &Fabric::name);
+}
+
+ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& cloth) {
+  // A named fabric keeps its measured thickness, whatever distance contact keeps.
+  if (const Fabric* fabric = fabric_of(material)) {
     require_keys(material, "a named fabric", {"fabric"}, {"density", "bending"});
-    const Fabric& fabric = *std::ranges::find(fabrics, name->text, &Fabric::name);
-    spec.model = fabric.name;
-    spec.thickness = number_or(cloth, "thickness", fabric.thickness);
-    spec.density = number_or(material, "density", fabric.area_density / fabric.thickness) * fabric.thickness /
-                   spec.thickness;
-    spec.material = make_shell(material, isotropic_moduli(fabric.young, fabric.poisson), fabric.thickness);
-    return;
+    const double density = number_or(material, "density", fabric->area_density / fabric->thickness);
+    return {std::string(fabric->name), density * fabric->thickness / cloth.thickness,
+            make_shell(material, isotropic_moduli(fabric->young, fabric->poisson), fabric->thickness,
+                       cloth.rotation)};
   }
-  if (cloth.find("thickness") == nullptr) cloth.reject("lacks 'thickness'", "Add it, in m.");
-  spec.thickness = cloth["thickness"].number;
+  ClothSpec::Material spec{material["model"].text, number_or(material, "density", 0)};
   if (spec.model == "springs") {
     require_keys(material, "the springs model", {"structural", "shear", "bend", "density"}, {});
-    spec.material =
+    spec.law =
         ClothSpec::Springs{material["structural"].number, material["shear"].number, material["bend"].number};
   } else if (material.find("warp") != nullptr || material.find("weft") != nullptr) {
-    spec.material = make_shell(material, read_weave(material), spec.thickness);
+    spec.law = make_shell(material, read_weave(material), cloth.thickness, cloth.rotation);
   } else {
     require_keys(material, "an isotropic shell", {"young", "poisson", "density"}, {"bending"});
-    spec.material = make_shell(
-        material, isotropic_moduli(material["young"].number, material["poisson"].number), spec.thickness);
+    spec.law = make_shell(material, isotropic_moduli(material["young"].number, material["poisson"].number),
+                          cloth.thickness, cloth.rotation);
   }
+  return spec;
+}
+
+SolidSpec::Material read_solid_material(const Value& material) {
+  const MaterialModel& model = material_model(material["model"].text);
+  if (const Value& poisson = material["poisson"]; poisson.number < model.least_poisson) {
+    poisson.reject(fmt::format("is {}, where the {} energy has no lower bound", poisson.number, model.name),
+                   fmt::format("Use at least {}, or another model.", model.least_poisson));
+  }
+  return {model.name, material["density"].number, material["young"].number, material["poisson"].number,
+          material["volume"].text == "nodal"};
+}
+
+template <class ReadMaterial>
+auto read_regions(const Value& body, const SignalReader& signals, const ReadMaterial& read_material) {
+  std::vector<Region<decltype(read_material(body))>> regions{{"", {}, read_material(body["material"])}};
+  if (const Value* table = body.find("regions")) {
+    for (const Value& region : table->items)
+      regions.push_back({region.key, signals.selection(region), read_material(region["material"])});
+  }
+  return regions;
 }
 
 Shape read_obstacle_shape(const Value& obstacle) {
@@ -167,12 +191,10 @@ Shape read_obstacle_shape(const Value& obstacle) {
   return Plane{direction_of(obstacle["plane"]["normal"])};
 }
 
-MeshSequence read_obstacle_frames(const Value& obstacle, Files& files) {
+MeshSequence read_obstacle_frames(const Value& obstacle, ReadingLog& log) {
   const Value& mesh = obstacle["mesh"];
   if (obstacle.find("sequence") == nullptr) {
-    files.emplace_back(mesh.text);
-    Notes unused;
-    TriangleMesh surface = read_surface(mesh.text, unused);
+    TriangleMesh surface = read_surface(mesh.text, log);
     return {std::move(surface.triangles), {std::move(surface.vertices)}};
   }
   const Files frames = numbered_files(mesh.text);
@@ -180,12 +202,12 @@ MeshSequence read_obstacle_frames(const Value& obstacle, Files& files) {
     mesh.reject("starts no sequence, since no file has the next number in its name",
                 "Name the files as in body_0001.obj, body_0002.obj, and give the first.");
   }
-  files.insert(files.end(), frames.begin(), frames.end());
+  log.files.insert(log.files.end(), frames.begin(), frames.end());
   return read_sequence(frames);
 }
 
-std::shared_ptr<const ObstacleMesh> read_obstacle_mesh(const Value& obstacle, Files& files) {
-  ObstacleMesh mesh{read_obstacle_frames(obstacle, files)};
+std::shared_ptr<const ObstacleMesh> read_obstacle_mesh(const Value& obstacle, ReadingLog& log) {
+  ObstacleMesh mesh{read_obstacle_frames(obstacle, log)};
   if (const Value* sequence = obstacle.find("sequence")) mesh.frame_rate = (*sequence)["fps"].number;
   mesh.delay = obstacle["settle"].number;
   for (Points& frame : mesh.frames) frame *= obstacle["scale"].number;
@@ -195,19 +217,13 @@ std::shared_ptr<const ObstacleMesh> read_obstacle_mesh(const Value& obstacle, Fi
 
 }  // namespace
 
-SolidSpec read_solid(const Value& solid, Files& files) {
-  const Value& material = solid["material"];
-  const MaterialModel& model = material_model(material["model"].text);
-  if (const Value& poisson = material["poisson"]; poisson.number < model.least_poisson) {
-    poisson.reject(fmt::format("is {}, where the {} energy has no lower bound", poisson.number, model.name),
-                   fmt::format("Use at least {}, or another model.", model.least_poisson));
-  }
-  return {read_body(solid, files),  read_solid_shape(solid),    read_refinement(solid.find("refine")),
-          material["young"].number, material["poisson"].number, material["volume"].text == "nodal"};
+SolidSpec read_solid(const Value& solid, const SignalReader& signals) {
+  return {read_body(solid), read_solid_shape(solid), read_refinement(solid.find("refine")),
+          read_regions(solid, signals, read_solid_material)};
 }
 
-ClothSpec read_cloth(const Value& cloth, Files& files) {
-  ClothSpec spec{read_body(cloth, files)};
+ClothSpec read_cloth(const Value& cloth, const SignalReader& signals) {
+  ClothSpec spec{read_body(cloth)};
   if (const Value* grid = cloth.find("grid")) {
     const Value& size = (*grid)["size"];
     const Value& cells = (*grid)["cells"];
@@ -219,18 +235,27 @@ ClothSpec read_cloth(const Value& cloth, Files& files) {
   } else {
     spec.shape = std::filesystem::path(cloth["mesh"].text);
   }
-  read_cloth_material(cloth, spec);
+  const Fabric* fabric = fabric_of(cloth["material"]);
+  if (fabric == nullptr && cloth.find("thickness") == nullptr)
+    cloth.reject("lacks 'thickness'", "Add it, in m.");
+  spec.thickness = number_or(cloth, "thickness", fabric != nullptr ? fabric->thickness : 0);
+  spec.regions = read_regions(cloth, signals,
+                              [&](const Value& material) { return read_cloth_material(material, spec); });
+  const auto has_springs = [](const auto& region) { return region.material.model == "springs"; };
+  if (spec.regions.size() > 1 && std::ranges::any_of(spec.regions, has_springs))
+    cloth["regions"].reject("cannot be mixed with springs, which span several triangles",
+                            "Use the shell model.");
   return spec;
 }
 
-Obstacle read_obstacle(const Value& obstacle, const SignalReader& signals, Files& files) {
+Obstacle read_obstacle(const Value& obstacle, const SignalReader& signals, ReadingLog& log) {
   const Vector3 centre = vector_of(obstacle["translate"]);
   Obstacle spec{.name = obstacle.key,
                 .orientation = rotation_of(obstacle),
                 .centre = centre,
                 .motion = signals.motion(obstacle, centre)};
   if (obstacle.find("mesh") != nullptr) {
-    spec.mesh = read_obstacle_mesh(obstacle, files);
+    spec.mesh = read_obstacle_mesh(obstacle, log);
     return spec;
   }
   if (const Value* sequence = obstacle.find("sequence"))

@@ -13,10 +13,8 @@ inline double number_or(const Value& table, std::string_view key, double otherwi
   return value != nullptr ? value->number : otherwise;
 }
 
-// Each adds the files that it names to `files`.
-SolidSpec read_solid(const Value& solid, std::vector<std::filesystem::path>& files);
-ClothSpec read_cloth(const Value& cloth, std::vector<std::filesystem::path>& files);
-Obstacle read_obstacle(const Value& obstacle, const SignalReader& signals,
-                       std::vector<std::filesystem::path>& files);
+SolidSpec read_solid(const Value& solid, const SignalReader& signals);
+ClothSpec read_cloth(const Value& cloth, const SignalReader& signals);
+Obstacle read_obstacle(const Value& obstacle, const SignalReader& signals, ReadingLog& log);
 
 }  // namespace slipstick

@@ -36,6 +36,7 @@ std::string describe_type(const Key& key) {
   if (key.length != 0) type = (key.length > 0 ? std::to_string(key.length) : "list of") + " " + type + "s";
   if (!key.choices.empty())
     type = fmt::format("{}`{}`", key.length != 0 ? "list from " : "", fmt::join(key.choices, "`, `"));
+  if (key.read_list != nullptr) type += ", or a CSV file";
   if (key.type == Type::signal) type += " of `t`";
   if (const std::string range = key.range.describe(); !range.empty()) type += ", " + range;
   return type;
@@ -51,7 +52,8 @@ void add_rows(const std::vector<Key>& keys, const std::string& prefix, std::stri
   for (const Key& key : keys) {
     page += fmt::format("| `{}{}` | {} | {} | {} | {} |\n", prefix, key.name, describe_type(key), key.unit,
                         describe_default(key), key.help);
-    add_rows(key.children, prefix + key.name + ".", page);
+    if (key.is_described_elsewhere) continue;
+    add_rows(key.children, prefix + key.name + (key.type == Type::named_tables ? ".NAME." : "."), page);
   }
 }
 

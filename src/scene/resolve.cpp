@@ -36,12 +36,34 @@ void require_plain_name(const Value& value) {
   }
 }
 
+void resolve_file(Value& value) {
+  require_kind(value, Kind::text, "a file name in quotes");
+  std::error_code error;
+  std::filesystem::path file = std::filesystem::absolute(value.folder / "." / value.text, error);
+  if (!exists(file, error)) {
+    // As Windows writes it.
+    std::ranges::replace(value.text, '\\', '/');
+    file = std::filesystem::absolute(value.folder / "." / value.text, error);
+  }
+  if (!exists(file, error) || value.text.find('\0') != std::string::npos) {
+    value.reject(
+        "names a file that does not exist: " + file.lexically_normal().string(),
+        "Paths in a scene start from its folder, and those on the command line from the working folder.");
+  }
+  value.text = (std::filesystem::canonical(file.parent_path()) / file.filename()).string();
+}
+
 class Resolver {
  public:
   explicit Resolver(const Parameters& parameters) : parameters_(parameters) {}
 
   void resolve(const Key& key, Value& value) const {
     if (key.length == 0) return resolve_one(key, value);
+    if (key.read_list != nullptr && value.kind == Kind::text) {
+      resolve_file(value);
+      value.items = key.read_list(value).items;
+      value.kind = Kind::list;
+    }
     const std::string wanted =
         key.length > 0 ? fmt::format("a list of {} values in [ ]", key.length) : "a list in [ ]";
     require_kind(value, Kind::list, wanted);
@@ -72,17 +94,7 @@ class Resolver {
         if (key.choices.empty() || std::ranges::count(key.choices, value.text) > 0) return;
         value.reject(fmt::format("cannot be '{}'", value.text), suggest(value.text, key.choices));
       case Type::file:
-        require_kind(value, Kind::text, "a file name in quotes");
-        value.text = std::filesystem::absolute(value.folder / "." / value.text).string();
-        if (std::error_code error; std::filesystem::exists(value.text, error)) {
-          const std::filesystem::path file = value.text;
-          value.text = (std::filesystem::canonical(file.parent_path()) / file.filename()).string();
-          return;
-        }
-        value.reject(
-            "names a file that does not exist: " +
-                std::filesystem::path(value.text).lexically_normal().string(),
-            "Paths in a scene start from its folder, and those on the command line from the working folder.");
+        return resolve_file(value);
       case Type::table:
         return resolve_table(key, value);
       case Type::named_tables:

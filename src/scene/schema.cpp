@@ -16,6 +16,9 @@ Declare body() { return text("body", "The name of a solid or a cloth.").needed()
 Declare where() {
   return {Type::condition, "where", "Selects the body's vertices by their placed x, y and z."};
 }
+Declare mesh_group() {
+  return group("Selects by a name in the body's mesh file, in place of `where` or with it.");
+}
 
 Declare friction(const char* help) {
   return table("friction", help)
@@ -119,7 +122,7 @@ Key contact() {
 
 Key pins() {
   return named("pins", "Holds vertices, or moves them.")
-      .holding({body(), where().needed(), motion(), settle(),
+      .holding({body(), where(), mesh_group(), motion(), settle(),
                 number("until", "It lets go at the end of the step that reaches this time.")
                     .in("s")
                     .within(not_negative),
@@ -133,7 +136,7 @@ Key pins() {
 Key loads() {
   return named("loads", "A force or a pressure on part of a body.")
       .holding(
-          {body(), where().needed(),
+          {body(), where(), mesh_group(),
            signal("force", "In total. Shared by area over faces, by length over edges, and else equally.")
                .list_of(3)
                .in("N")
@@ -146,8 +149,8 @@ Key loads() {
 
 Key probes() {
   return named("probes", "Adds a position to the history: the mean of some vertices, or one material point.")
-      .holding({body(), where().as_alternative(),
-                number("at", "A point in the placed body.").list_of(3).in("m").as_alternative()});
+      .holding({body(), where(), mesh_group(),
+                number("at", "A point in the placed body, in place of those two.").list_of(3).in("m")});
 }
 
 Key measures() {

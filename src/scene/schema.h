@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "src/scene/value.h"
+
 namespace slipstick {
 
 /// The scene format that this release writes. It reads this one and all before it.
@@ -45,8 +47,12 @@ struct Key {
   int length = 0;        ///< Above 0, or `any_length`, the value is a list.
   std::string fallback;  ///< The default, as TOML. Without one, the key is optional unless `required`.
   bool required = false;
-  bool alternative = false;  ///< A table needs exactly one of its alternatives.
-  bool shorthand = false;    ///< One number stands for all the children of this table.
+  bool alternative = false;             ///< A table needs exactly one of its alternatives.
+  bool is_described_elsewhere = false;  ///< The reference page leaves its children out.
+  bool shorthand = false;               ///< One number stands for all the children of this table.
+
+  /// If set, a file name may stand for this list, and this reads it.
+  Value (*read_list)(const Value& file) = nullptr;
   Range range;
   std::vector<std::string> choices;
   std::string unit;

@@ -6,6 +6,7 @@
 
 #include "fem/cloth/fabrics.h"
 #include "src/scene/declare.h"
+#include "src/scene/keyframes.h"
 
 namespace slipstick::keys {
 namespace {
@@ -90,6 +91,21 @@ Key cloth_material() {
            number("bend", "Of a spring over two edges.").in("N/m").within(not_negative)});
 }
 
+Key weld() {
+  return Declare(
+      Type::flag, "weld",
+      "Whether coincident vertices in a mesh file are joined. By default they are, unless they may be "
+      "the two sides of a contact.");
+}
+
+Key regions(Key material) {
+  material.help = "With the keys of the body's.";
+  material.is_described_elsewhere = true;
+  return named("regions", "Under a name each: elements with a material of their own.")
+      .holding({Declare(Type::condition, "where", "Selects elements by their placed centres."),
+                group("Selects by a name in the mesh file, in place of `where` or with it."), material});
+}
+
 }  // namespace
 
 Key motion() {
@@ -104,6 +120,7 @@ Key motion() {
            table("keyframes",
                  "Offsets at rising times, in place of `translate` and `rotate`. The last one stays.")
                .list_of(Key::any_length)
+               .or_file(keyframes_from_csv)
                .holding({number("time", "").in("s").within(not_negative).needed(),
                          number("translate", "").list_of(3).in("m").or_else("[0, 0, 0]"),
                          table("rotate",
@@ -147,7 +164,7 @@ Key solids() {
                              .list_of(2)
                              .within(at_least_one)
                              .or_else("[6, 6]")}),
-           Declare(Type::file, "mesh", "Gmsh (.msh), TetGen (.node, .ele), or a closed .obj or .stl to fill.")
+           Declare(Type::file, "mesh", "A [mesh file](meshes.md) of tetrahedra, or a closed surface to fill.")
                .as_alternative(),
            number("mesh_size",
                   "The edge length to fill a surface with, after scaling. By default no element "
@@ -162,7 +179,7 @@ Key solids() {
                     number("growth", "Outside, edges may be longer by this times their distance from it.")
                         .within({0.05, 2})
                         .or_else("0.5")}),
-           velocity(), angular_velocity(), material(), damping()}));
+           weld(), velocity(), angular_velocity(), material(), regions(material()), damping()}));
 }
 
 Key cloths() {
@@ -175,14 +192,14 @@ Key cloths() {
                                                         .list_of(2)
                                                         .within(at_least_one)
                                                         .or_else("[16, 16]")}),
-           Declare(Type::file, "mesh", "An .obj or .stl surface, which is also the shape at rest.")
+           Declare(Type::file, "mesh", "The surface in a mesh file, which is also the shape at rest.")
                .as_alternative(),
            number("thickness",
                   "For mass, stiffness and contact; `scale` leaves it alone. With a `fabric` it is optional, "
                   "and for contact only.")
                .in("m")
                .within(positive),
-           velocity(), angular_velocity(), cloth_material(), damping()}));
+           weld(), velocity(), angular_velocity(), cloth_material(), regions(cloth_material()), damping()}));
 }
 
 Key obstacles() {
@@ -200,9 +217,9 @@ Key obstacles() {
                .as_alternative()
                .holding({length("radius"), length("length", "Between the centres of the caps.")}),
            Declare(Type::file, "mesh",
-                   "An .obj or .stl surface. A closed one is solid, and an open one has two sides.")
+                   "The surface in a mesh file. A closed one is solid, and an open one has two sides.")
                .as_alternative(),
-           table("sequence", "Deforms the `mesh` through the OBJ files that continue the number in its name.")
+           table("sequence", "Deforms the `mesh` through the files that continue the number in its name.")
                .holding({number("fps", "Files for each second.").within(positive).needed()}),
            motion(), settle()}));
 }

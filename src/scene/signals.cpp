@@ -128,9 +128,18 @@ bool SignalReader::moves_along(const RigidMotion& motion, int axis) const {
   });
 }
 
-Selection SignalReader::selection(const Value& condition) const {
+Selection SignalReader::selection(const Value& owner) const {
+  const Value* where = owner.find("where");
+  const Value* group = owner.find("group");
+  if (where == nullptr && group == nullptr)
+    owner.reject("lacks 'where'",
+                 "Add a condition such as where = \"y < 0.01\", or a `group` of the mesh file.");
+  const Value& condition = where != nullptr ? *where : *group;
+  Selection selection{.text = condition.text, .place = condition.origin + ": " + condition.path};
+  if (group != nullptr) selection.group = group->text;
+  if (where == nullptr) return selection;
   const Expression expression(condition, parameters_, "xyz");
-  const auto contains = [expression, condition](const Vector3& point) {
+  selection.contains = [expression, condition](const Vector3& point) {
     const double result = expression({point.data(), 3});
     if (result != 0 && result != 1) {
       condition.reject(fmt::format("is {:g} at {}, not true or false", result, describe(point)),
@@ -138,7 +147,7 @@ Selection SignalReader::selection(const Value& condition) const {
     }
     return result == 1;
   };
-  return {contains, condition.text, condition.origin + ": " + condition.path};
+  return selection;
 }
 
 }  // namespace slipstick

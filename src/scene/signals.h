@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/scene/expression.h"
-#include "src/scene/scene.h"
+#include "src/scene/scene_spec.h"
 
 namespace slipstick {
 
@@ -31,7 +31,8 @@ class SignalReader {
   /// Whether the motion changes that coordinate of any point during the run.
   bool moves_along(const RigidMotion& motion, int axis) const;
 
-  Selection selection(const Value& condition) const;
+  /// From the `where` and the `group` of a table.
+  Selection selection(const Value& owner) const;
 
  private:
   /// The steps of the run, thinned out to a few thousand.

@@ -86,9 +86,6 @@ void write_section(const std::string& header, const Value& table, std::string& o
 }  // namespace
 
 Value parse_toml(std::string_view text, const std::string& name, const std::filesystem::path& folder) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw InputError(name + ":1", "the file is in UTF-16", "Save it as UTF-8.");
-  }
   require_shallow_keys(text, name);
   const OriginOf origin_of = [&](const toml::source_position& at) {
     return fmt::format("{}:{}", name, at.line);

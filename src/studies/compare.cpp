@@ -46,16 +46,16 @@ std::string step_override(double step) { return fmt::format("time.step={}", step
 /// Checks the contender's scene, and divides the step if its method needs that and the user has not. Returns
 /// the step.
 double settle_step(const Contest& contest, Contender& contender) {
-  const Simulation simulation(contest.scene_for(contender));
-  check_run(simulation);
-  const Model& model = simulation.model();
+  const Stepper stepper(contest.scene_for(contender));
+  check_run(stepper);
+  const Model& model = stepper.model();
   const auto sets_step = [](const std::string& text) {
     return text.starts_with("time.step") || text.starts_with("time=");
   };
   if (!model.contact.method.longest_step || std::ranges::any_of(contender.overrides, sets_step))
     return model.time.step;
   const double parts =
-      std::ceil(model.time.step / model.contact.method.longest_step(scene_facts(model, simulation.mesh())));
+      std::ceil(model.time.step / model.contact.method.longest_step(scene_facts(model, stepper.mesh())));
   if (parts <= 1) return model.time.step;
   // Past this it would take hours, and the method's own warning tells what step it wants.
   contender.overrides.push_back(step_override(model.time.step / std::min(parts, 100.0)));
@@ -169,19 +169,19 @@ class Comparer {
       return std::ranges::any_of(
           contact_methods(), [&](const auto& method) { return text.starts_with("contact." + method.name); });
     });
-    Scene scene = contest_.reference_scene(overrides);
+    SceneSpec scene = contest_.reference_scene(overrides);
     const auto [entry, is_new] = references_.try_emplace(scene.resolved, Reference{Track(clock_.time)});
     if (is_new) entry->second = run_reference(std::move(scene));
     return entry->second;
   }
 
-  Reference run_reference(Scene scene) const {
+  Reference run_reference(SceneSpec scene) const {
     const std::string name = fmt::format("reference at {:g} s", scene.time.step);
-    Simulation simulation(std::move(scene));
+    Stepper stepper(std::move(scene));
     Reference reference{Track(clock_.time)};
-    const Summary summary = run_in_memory(simulation, [&](const Row& /*row*/) {
-      reference.track.add(simulation.state());
-      return observer_.progress(name, simulation.done());
+    const Summary summary = run_in_memory(stepper, [&](const Row& /*row*/) {
+      reference.track.add(stepper.state());
+      return observer_.progress(name, stepper.done());
     });
     if (summary.status == Status::interrupted) throw Interruption();
     if (summary.status == Status::failed) {
@@ -202,9 +202,9 @@ class Comparer {
     std::vector<std::string> finer = contender.overrides;
     finer.push_back(fine_.front());
     const Reference& fine = reference(finer);
-    Simulation simulation(contest_.scene_for(contender));
-    const Model& model = simulation.model();
-    const State& state = simulation.state();
+    Stepper stepper(contest_.scene_for(contender));
+    const Model& model = stepper.model();
+    const State& state = stepper.state();
     Entry entry{.contender = contender, .step = model.time.step, .columns = history_columns(model, state)};
     Track track(clock_.time);
     lanes_->start_lane(contender.name);
@@ -212,12 +212,11 @@ class Comparer {
     const auto observe = [&](const Row& row) {
       track.add(state);
       lanes_->add(model, state);
-      if (state.step % (1 + model.time.steps / 1000) == 0 || simulation.is_finished())
-        entry.rows.push_back(row);
-      return observer_.progress(contender.name, simulation.done());
+      if (state.step % (1 + model.time.steps / 1000) == 0 || stepper.is_finished()) entry.rows.push_back(row);
+      return observer_.progress(contender.name, stepper.done());
     };
-    entry.summary = run(
-        simulation, {.folder = folder_.path("methods") / contender.name, .warn = warn, .observe = observe});
+    entry.summary =
+        run(stepper, {.folder = folder_.path("methods") / contender.name, .warn = warn, .observe = observe});
     std::ranges::for_each(entry.summary.doubts, warn);
     if (entry.summary.status == Status::failed) warn(entry.summary.reason);
 

@@ -36,14 +36,14 @@ void require_valid(const Contender& contender, const std::vector<std::string>& m
 
 }  // namespace
 
-Scene Contest::scene_for(const Contender& contender) const {
+SceneSpec Contest::scene_for(const Contender& contender) const {
   std::vector<std::string> all = overrides;
   all.insert(all.end(), contender.overrides.begin(), contender.overrides.end());
   all.push_back("contact.method=" + contender.method());
   return load_scene(scene, all);
 }
 
-Scene Contest::reference_scene(const std::vector<std::string>& more) const {
+SceneSpec Contest::reference_scene(const std::vector<std::string>& more) const {
   Contender tight{"newton", more};
   tight.overrides.insert(tight.overrides.end(), {"contact.tolerance=1e-11", "contact.max_iterations=200",
                                                  "contact.newton={}", "output.fps=0"});

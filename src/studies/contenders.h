@@ -20,10 +20,10 @@ struct Contest {
   std::vector<Contender> contenders;
 
   /// The scene as given, with the contender's method and settings.
-  Scene scene_for(const Contender& contender) const;
+  SceneSpec scene_for(const Contender& contender) const;
 
   /// The scene with `more` overrides, solved by `newton` as tightly as it can.
-  Scene reference_scene(const std::vector<std::string>& more) const;
+  SceneSpec reference_scene(const std::vector<std::string>& more) const;
 };
 
 /// From a list such as "newton,lcp,lcp.fine", or all methods if it is empty. Each of `settings` is

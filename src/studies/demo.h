@@ -18,8 +18,8 @@ class DemoCase {
   DemoCase(std::string name, const std::vector<std::string>& overrides);
 
   const std::string& name() const { return name_; }
-  Simulation& simulation() { return *simulation_; }
-  double parameter(const std::string& name) const { return simulation_->model().parameters.at(name); }
+  Stepper& stepper() { return *stepper_; }
+  double parameter(const std::string& name) const { return stepper_->model().parameters.at(name); }
 
   /// Takes each row of the run.
   void add(const Row& row) { rows_.push_back(row); }
@@ -31,7 +31,7 @@ class DemoCase {
 
  private:
   std::string name_;
-  std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<Stepper> stepper_;
   std::vector<Row> rows_;
 };
 

@@ -63,6 +63,11 @@ RunGrid::Dimension read_rows(const std::string& file) {
   const Csv table = read_csv(file);
   RunGrid::Dimension dimension;
   for (std::size_t column = 0; column < table.header.size(); ++column) {
+    if (!table.units[column].empty()) {
+      throw InputError(
+          file, fmt::format("the column {} has a unit, and a sweep converts none", table.header[column]),
+          "Give the values as the scene takes them, and take the unit out of the name.");
+    }
     Variation& variation = dimension.emplace_back(Variation{table.header[column]});
     for (const auto& row : table.rows) variation.values.push_back(row[column]);
   }

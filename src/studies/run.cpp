@@ -54,12 +54,12 @@ void add_seconds(Stopwatch& stopwatch, std::map<std::string, double>& seconds) {
 
 class Run {
  public:
-  Run(Simulation& simulation, const RunOptions& options)
-      : simulation_(simulation),
-        model_(simulation.model()),
-        state_(simulation.state()),
+  Run(Stepper& stepper, const RunOptions& options)
+      : stepper_(stepper),
+        model_(stepper.model()),
+        state_(stepper.state()),
         options_(options),
-        summary_{.scene_warnings = check_run(simulation)},
+        summary_{.scene_warnings = check_run(stepper)},
         assessment_(model_, state_),
         export_step_(options.export_time ? step_reaching(model_, *options.export_time, "--export-problem")
                                          : 0),
@@ -73,12 +73,13 @@ class Run {
   }
 
   Summary finish() {
-    const auto timing = simulation_.stopwatch().enter(Phase::output);
+    const auto timing = stepper_.stopwatch().enter(Phase::output);
     try {
       open_files();
       step_to_end();
       history_->flush();
       frames_->write(state_, report_.contacts);
+      frames_->close();
       write_checkpoint();
     } catch (const WriteError& error) {
       record_failed_write(error);
@@ -99,7 +100,7 @@ class Run {
     Checkpoint checkpoint = read_checkpoint(folder_.path(checkpoint_name), model_, state_.mesh);
     replay_history(folder_.path(history_name), checkpoint.history,
                    [&](const Row& row) { assessment_.add(row); });
-    simulation_.restore(std::move(checkpoint.state));
+    stepper_.restore(std::move(checkpoint.state));
     report_.contacts = state_.contacts;
     summary_.tally = std::move(checkpoint.tally);
     summary_.seconds = std::move(checkpoint.seconds);
@@ -108,6 +109,8 @@ class Run {
 
   void open_files() {
     const bool is_resumed = resumed_from_.bytes > 0;
+    // The index must not list the frames that are about to go.
+    if (is_resumed) frames_.emplace(model_, folder_, state_.step);
     folder_.clear([&](const std::string& name) {
       if (const auto step = frame_step(name))
         return is_resumed && *step <= state_.step && is_frame_due(model_, *step);
@@ -116,8 +119,9 @@ class Run {
     });
     folder_.write(scene_name, model_.resolved);
     history_.emplace(folder_.claim(history_name), assessment_.columns(), resumed_from_);
+    if (is_resumed) return;
     frames_.emplace(model_, folder_, state_.step);
-    if (!is_resumed) record();
+    record();
   }
 
   void record() {
@@ -125,16 +129,16 @@ class Run {
     history_->add(row);
     assessment_.add(row);
     if (is_frame_due(model_, state_.step)) frames_->write(state_, report_.contacts);
-    if (options_.observe && !options_.observe(row) && !simulation_.is_finished())
+    if (options_.observe && !options_.observe(row) && !stepper_.is_finished())
       summary_.status = Status::interrupted;
   }
 
   void step_to_end() {
-    while (summary_.status == Status::ok && !simulation_.is_finished()) {
+    while (summary_.status == Status::ok && !stepper_.is_finished()) {
       if (is_checkpoint_due()) write_checkpoint();
       const auto take_step = [&] {
         if (state_.step + 1 == export_step_) export_problem();
-        report_ = simulation_.step();
+        report_ = stepper_.step();
       };
       if (!succeeds(model_, summary_, take_step)) return;
       summary_.tally.add(model_, state_, report_);
@@ -143,7 +147,7 @@ class Run {
   }
 
   void export_problem() {
-    simulation_.freeze_step([&](const FrozenStep& step) {
+    stepper_.freeze_step([&](const FrozenStep& step) {
       if (step.impulses.size() > 0) return folder_.write(problem_name, encode_fclib(step, model_.name));
       summary_.scene_warnings.push_back(
           fmt::format("nothing touches at t = {:g} s, so there is no problem to export", step.end_time));
@@ -177,7 +181,7 @@ class Run {
 
   std::map<std::string, double> seconds() {
     std::map<std::string, double> all = summary_.seconds;
-    add_seconds(simulation_.stopwatch(), all);
+    add_seconds(stepper_.stopwatch(), all);
     return all;
   }
 
@@ -188,7 +192,7 @@ class Run {
     return summary;
   }
 
-  Simulation& simulation_;
+  Stepper& stepper_;
   const Model& model_;
   const State& state_;
   const RunOptions& options_;
@@ -206,28 +210,28 @@ class Run {
 
 }  // namespace
 
-Notes check_run(const Simulation& simulation) {
-  const Assessment checks_the_measures(simulation.model(), simulation.state());
-  Notes notes = simulation.notes();
-  std::ranges::move(advise(simulation.model(), simulation.mesh()), std::back_inserter(notes));
+Notes check_run(const Stepper& stepper) {
+  const Assessment checks_the_measures(stepper.model(), stepper.state());
+  Notes notes = stepper.notes();
+  std::ranges::move(advise(stepper.model(), stepper.mesh()), std::back_inserter(notes));
   return notes;
 }
 
-Summary run(Simulation& simulation, const RunOptions& options) { return Run(simulation, options).finish(); }
+Summary run(Stepper& stepper, const RunOptions& options) { return Run(stepper, options).finish(); }
 
-Summary run_in_memory(Simulation& simulation, const std::function<bool(const Row&)>& observe) {
-  const Model& model = simulation.model();
-  const State& state = simulation.state();
-  Summary summary{.scene_warnings = check_run(simulation)};
+Summary run_in_memory(Stepper& stepper, const std::function<bool(const Row&)>& observe) {
+  const Model& model = stepper.model();
+  const State& state = stepper.state();
+  Summary summary{.scene_warnings = check_run(stepper)};
   Assessment assessment(model, state);
   for (StepReport report = empty_report(model);; summary.tally.add(model, state, report)) {
     const Row row = history_row(model, state, report);
     assessment.add(row);
     if (observe && !observe(row)) summary.status = Status::interrupted;
-    if (summary.status != Status::ok || simulation.is_finished()) break;
-    if (!succeeds(model, summary, [&] { report = simulation.step(); })) break;
+    if (summary.status != Status::ok || stepper.is_finished()) break;
+    if (!succeeds(model, summary, [&] { report = stepper.step(); })) break;
   }
-  add_seconds(simulation.stopwatch(), summary.seconds);
+  add_seconds(stepper.stopwatch(), summary.seconds);
   assessment.complete(state, summary);
   return summary;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/dynamics/simulation.h"
+#include "src/dynamics/stepper.h"
 #include "src/results/columns.h"
 #include "src/results/summary.h"
 
@@ -21,14 +21,14 @@ struct RunOptions {
 };
 
 /// Throws InputError for the faults that only the results would show, and returns the scene's warnings.
-Notes check_run(const Simulation& simulation);
+Notes check_run(const Stepper& stepper);
 
 /// Steps to the end and writes all the result files. A run that diverges or is interrupted keeps what it has,
 /// and says so in the summary. Throws InputError before it writes anything, and WriteError after.
-Summary run(Simulation& simulation, const RunOptions& options);
+Summary run(Stepper& stepper, const RunOptions& options);
 
 /// The same without any file. `observe` is as in RunOptions.
-Summary run_in_memory(Simulation& simulation, const std::function<bool(const Row&)>& observe = {});
+Summary run_in_memory(Stepper& stepper, const std::function<bool(const Row&)>& observe = {});
 
 /// In each subfolder, deletes the files that a run wrote, and the subfolder too if nothing else is in it.
 void erase_runs(const std::filesystem::path& folder);

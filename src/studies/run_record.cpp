@@ -44,12 +44,11 @@ Json record_of(const Model& model, const Summary& summary) {
 
 Json run_to_record(const SceneText& scene, const std::vector<std::string>& overrides,
                    const std::filesystem::path& folder) try {
-  Scene parsed = scene.parse(overrides);
+  Stepper stepper(scene.parse(overrides));
   Json meshes = Json::object();
-  for (const std::filesystem::path& file : parsed.mesh_files) meshes[file.string()] = mesh_file_digest(file);
-  Simulation simulation(std::move(parsed));
-  Json record =
-      record_of(simulation.model(), folder.empty() ? run_in_memory(simulation) : run(simulation, {folder}));
+  for (const std::filesystem::path& file : stepper.mesh_files())
+    meshes[file.string()] = mesh_file_digest(file);
+  Json record = record_of(stepper.model(), folder.empty() ? run_in_memory(stepper) : run(stepper, {folder}));
   record["meshes"] = meshes;
   return record;
 } catch (const WriteError& error) {
@@ -64,16 +63,9 @@ Json failed_record(const std::string& reason, bool passing) {
   return {{"status", "failed"}, {"reason", reason}, {"passing", passing}};
 }
 
-std::uint64_t mesh_file_digest(std::filesystem::path path) {
-  Digest digest;
-  const auto add = [&](const std::filesystem::path& file) {
-    if (std::error_code error; is_regular_file(file, error)) digest.add(read_file(file));
-  };
-  add(path);
-  if (const std::string kind = lower_case(path.extension().string()); kind == ".node" || kind == ".ele") {
-    for (const char* partner : {".node", ".ele", ".NODE", ".ELE"}) add(path.replace_extension(partner));
-  }
-  return digest.value;
+std::uint64_t mesh_file_digest(const std::filesystem::path& path) {
+  std::error_code error;
+  return is_regular_file(path, error) ? Digest().add(read_file(path)).value : 0;
 }
 
 }  // namespace slipstick

@@ -17,7 +17,7 @@ Json run_to_record(const SceneText& scene, const std::vector<std::string>& overr
 /// A `passing` fault is not the run's own, so a resumed sweep tries again.
 Json failed_record(const std::string& reason, bool passing = false);
 
-/// Of the file's bytes, and those of its partner if it is half of a TetGen mesh.
-std::uint64_t mesh_file_digest(std::filesystem::path path);
+/// Of the file's bytes, or 0 if it is gone.
+std::uint64_t mesh_file_digest(const std::filesystem::path& path);
 
 }  // namespace slipstick

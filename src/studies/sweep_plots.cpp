@@ -14,7 +14,7 @@ namespace {
 
 constexpr long max_plotted_runs = 100'000;
 constexpr std::size_t max_panels = 36;
-const std::vector<std::string> outcomes{"stick", "slide", "topple", "free", "failed"};
+const std::vector<std::string> plotted_outcomes{"stick", "slide", "topple", "free", "failed"};
 
 /// The values of a dimension's keys at one position.
 std::string label_of(const RunGrid::Dimension& dimension, std::size_t position, bool with_keys) {
@@ -97,7 +97,7 @@ class SweepPlotter {
 
   std::vector<Panel> panels(const std::string& column, Journal& journal) const {
     const bool is_outcome = column.ends_with(".outcome");
-    const Axis shown = is_outcome ? Axis{.label = column, .names = outcomes} : Axis{column};
+    const Axis shown = is_outcome ? Axis{.label = column, .names = plotted_outcomes} : Axis{column};
     std::vector<Panel> all(panel_count());
     for (long run = 0; run < sweep_.grid.size(); ++run) {
       const std::vector<std::size_t> at = sweep_.grid.positions(run);
@@ -126,7 +126,8 @@ class SweepPlotter {
     const Json& value =
         column.ends_with(".outcome") && record["status"] != "ok" ? record["status"] : record[column];
     if (value.is_string())
-      return static_cast<double>(std::ranges::find(outcomes, value.get<std::string>()) - outcomes.begin());
+      return static_cast<double>(std::ranges::find(plotted_outcomes, value.get<std::string>()) -
+                                 plotted_outcomes.begin());
     return value.is_number() ? value.get<double>() : NAN;
   }
 

@@ -8,7 +8,7 @@
 #include "contact/problem/local_problem.h"
 #include "contact/solvers/lemke.h"
 #include "contact/solvers/one_contact.h"
-#include "src/scene/scene.h"
+#include "src/scene/scene_spec.h"
 #include "tests/support/random.h"
 
 namespace slipstick::testing {

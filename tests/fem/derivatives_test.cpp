@@ -127,7 +127,7 @@ TEST(Materials, ClothsForcesAndStiffnessesMatchDifferences) {
     }
   };
   for (const double damping : {0.0, 0.02}) {
-    check(Shell(curved, 0, {sheet_moduli(9, 4, 1, 0.3), sheet_moduli(5, 2, 1, 0.2), 1e-3, damping}),
+    check(Shell(curved, 0, {{{sheet_moduli(9, 4, 1, 0.3), sheet_moduli(5, 2, 1, 0.2), 1e-3}}, {}, damping}),
           curved.vertices);
     check(Springs(flat, 0, {9, 3, 1, 1e-3, damping}), flat.vertices);
   }

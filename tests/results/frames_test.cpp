@@ -21,11 +21,11 @@ vtkSmartPointer<vtkUnstructuredGrid> read_grid(const std::filesystem::path& path
 TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
   const TempFolder folder;
   // 10 N on 0.01 m², without friction.
-  Simulation simulation(
+  Stepper stepper(
       parse_scene(block_scene, "", {},
                   {"world.gravity=[0, 0, 0]", "mu=0", "young=1e9", "output.formats=['vtu', 'obj']",
                    "loads.top={ body = 'block', where = 'y > 0.19', force = [0, -10, 0] }"}));
-  run(simulation, {folder / "a"});
+  run(stepper, {folder / "a"});
 
   const auto bodies = read_grid(folder / "a/frames/bodies_000100.vtu");
   ASSERT_EQ(bodies->GetNumberOfPoints(), 45);
@@ -38,7 +38,7 @@ TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
     EXPECT_NEAR(bodies->GetCellData()->GetArray("volume_ratio")->GetTuple1(cell), 1 - 0.4e-6, 1e-10);
   }
   for (int node = 0; node < 45; ++node) {
-    const double height = simulation.mesh().rest(1, node);
+    const double height = stepper.mesh().rest(1, node);
     EXPECT_NEAR(bodies->GetPoint(node)[1], height * (1 - 1e-6), 1e-11);
     EXPECT_NEAR(bodies->GetPointData()->GetArray("contact_pressure")->GetTuple1(node),
                 height < 1e-9 ? 1000 : 0, 0.01);

@@ -31,19 +31,19 @@ double History::late_rate(const std::string& column) const {
 }
 
 History simulate(const std::string& scene_text, const Overrides& overrides) {
-  Simulation simulation(parse_scene(scene_text, "test.toml", {}, overrides));
-  const Model& model = simulation.model();
-  History history{history_columns(model, simulation.state()),
-                  {history_row(model, simulation.state(), empty_report(model))}};
-  while (!simulation.is_finished()) {
-    const StepReport report = simulation.step();
-    history.rows.push_back(history_row(model, simulation.state(), report));
+  Stepper stepper(parse_scene(scene_text, "test.toml", {}, overrides));
+  const Model& model = stepper.model();
+  History history{history_columns(model, stepper.state()),
+                  {history_row(model, stepper.state(), empty_report(model))}};
+  while (!stepper.is_finished()) {
+    const StepReport report = stepper.step();
+    history.rows.push_back(history_row(model, stepper.state(), report));
     history.first_order_steps += report.first_order ? 1 : 0;
   }
-  OutcomeJudge judge(model, simulation.mesh().bodies.front(), history.columns);
+  OutcomeJudge judge(model, stepper.mesh().bodies.front(), history.columns);
   for (const Row& row : history.rows) judge.add(row);
   history.outcome = judge.outcome();
-  history.end = simulation.state();
+  history.end = stepper.state();
   return history;
 }
 

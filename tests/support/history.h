@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/dynamics/simulation.h"
+#include "src/dynamics/stepper.h"
 #include "src/results/columns.h"
 
 namespace slipstick::testing {

@@ -129,27 +129,25 @@ TEST_F(Bodies, ASolidMeetsItselfUnlessToldNotTo) {
 TEST_F(Bodies, NothingCrossesInAFastFallOfClothAndSolids) {
   for (const auto& [method, step] :
        {std::pair<std::string, double>{"newton", 0.004}, {"admm", 0.004}, {"geometric", 2e-4}}) {
-    Simulation simulation(parse_scene(
+    Stepper stepper(parse_scene(
         "", "test.toml", {},
         {obstacle("ledge", box_surface({0.08, 0.1, 0.5}), {0.02, 0.05, 0}), floor, sheet("low", 7, 0.3, 0.12),
          sheet("high", 6, 0.25, 0.3), "cloths.high.rotate={ axis = [1, 0, 1], degrees = 70 }",
          "cloths.high.velocity=[0, -4, 0]", "contact.tolerance=1e-3", "contact.method=" + method,
          fmt::format("time={{ step = {}, duration = 0.08 }}", step)}));
     std::size_t contacts = 0;
-    while (!simulation.is_finished()) {
-      contacts += simulation.step().contacts.size();
-      ASSERT_EQ(count_crossings(simulation.model(), simulation.state()), 0)
-          << method << simulation.state().time;
+    while (!stepper.is_finished()) {
+      contacts += stepper.step().contacts.size();
+      ASSERT_EQ(count_crossings(stepper.model(), stepper.state()), 0) << method << stepper.state().time;
     }
     EXPECT_GT(contacts, 200U);
   }
 }
 
 TEST_F(Bodies, HoldingBackUndoesCrossingsAndKeepsTheMomentum) {
-  Simulation simulation(
-      parse_scene("", "test.toml", {}, {sheet("low", 4, 0.3, 0), sheet("high", 3, 0.1, 0.01)}));
-  const Discretisation& mesh = simulation.mesh();
-  State state = simulation.state();
+  Stepper stepper(parse_scene("", "test.toml", {}, {sheet("low", 4, 0.3, 0), sheet("high", 3, 0.1, 0.01)}));
+  const Discretisation& mesh = stepper.mesh();
+  State state = stepper.state();
   Points end = state.displacement;
   end.rightCols(16).row(1).setLinSpaced(0, -0.03);
   const HeldBack held =
@@ -157,9 +155,9 @@ TEST_F(Bodies, HoldingBackUndoesCrossingsAndKeepsTheMomentum) {
   EXPECT_FALSE(held.crossing);
   EXPECT_LT(((held.end - end) * mesh.mass).norm(), 1e-16);
   state.displacement = end;
-  EXPECT_GT(count_crossings(simulation.model(), state), 0);
+  EXPECT_GT(count_crossings(stepper.model(), state), 0);
   state.displacement = held.end;
-  EXPECT_EQ(count_crossings(simulation.model(), state), 0);
+  EXPECT_EQ(count_crossings(stepper.model(), state), 0);
 }
 
 TEST_F(Bodies, ATangledStartIsRefusedWithItsPlace) {

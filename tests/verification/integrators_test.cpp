@@ -115,12 +115,12 @@ TEST(Integrators, DampingLeavesASpinAlone) {
 }
 
 TEST(Vibration, APinnedCubeAndAFreeBarHaveTheirFrequencies) {
-  const Simulation cube(parse_scene(oscillator, "", {}));
+  const Stepper cube(parse_scene(oscillator, "", {}));
   EXPECT_NEAR(2 * std::numbers::pi * natural_modes(cube.model(), cube.state(), 1).frequencies[0], omega,
               1e-10);
 
-  const Simulation bar(parse_scene(
-      oscillator, "", {}, {"pins={}", "solids.cube.box={ size = [1, 0.2, 0.2], cells = [40, 2, 2] }"}));
+  const Stepper bar(parse_scene(oscillator, "", {},
+                                {"pins={}", "solids.cube.box={ size = [1, 0.2, 0.2], cells = [40, 2, 2] }"}));
   const Vector frequencies = natural_modes(bar.model(), bar.state(), 16).frequencies;
   EXPECT_TRUE(frequencies.head(6).isZero(0));
   EXPECT_GT(frequencies[6], 0.1);

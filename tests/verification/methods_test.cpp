@@ -103,9 +103,9 @@ TEST(Methods, EachWorksWithPinsAndWithoutContact) {
 
 TEST(Methods, ADenseOneRefusesALargeSceneBeforeItStarts) {
   for (const std::string& method : pyramid_methods) {
-    const Simulation simulation(
+    const Stepper stepper(
         parse_scene(block_scene, "", {}, {"contact.method=" + method, "solids.block.box.cells=[30, 1, 30]"}));
-    EXPECT_THAT(refusal([&] { check_run(simulation); }), AllOf(HasSubstr("961"), HasSubstr("max_contacts")));
+    EXPECT_THAT(refusal([&] { check_run(stepper); }), AllOf(HasSubstr("961"), HasSubstr("max_contacts")));
   }
 }
 

@@ -5,14 +5,15 @@
 namespace slipstick {
 
 /// A scene with its meshes built, ready to step. Construction throws InputError for any fault in them.
-class Simulation {
+class Stepper {
  public:
-  explicit Simulation(Scene scene)
+  explicit Stepper(SceneSpec scene)
       : model_(std::move(scene)),
-        state_(initial_state(model_, discretise(model_, notes_), notes_)),
+        log_(model_.log),
+        state_(initial_state(model_, discretise(model_, log_), log_.notes)),
         workspace_(model_, state_, stopwatch_) {}
-  Simulation(const Simulation&) = delete;
-  Simulation& operator=(const Simulation&) = delete;
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
 
   const Model& model() const { return model_; }
   const State& state() const { return state_; }
@@ -20,7 +21,8 @@ class Simulation {
   Stopwatch& stopwatch() { return stopwatch_; }
 
   /// What was repaired in the meshes, or is doubtful about the start.
-  const Notes& notes() const { return notes_; }
+  const Notes& notes() const { return log_.notes; }
+  const Files& mesh_files() const { return log_.files; }
 
   bool is_finished() const { return state_.step >= model_.time.steps; }
   double done() const {
@@ -38,7 +40,7 @@ class Simulation {
  private:
   Stopwatch stopwatch_;
   Model model_;
-  Notes notes_;
+  ReadingLog log_;
   State state_;
   Workspace workspace_;
 };

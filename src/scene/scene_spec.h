@@ -8,6 +8,8 @@
 
 #include "contact/detection/obstacle.h"
 #include "contact/detection/site.h"
+#include "fem/cloth/sheet.h"
+#include "geometry/io/mesh_file.h"
 
 // A scene as plain, validated values in SI units. docs/scene-keys.md gives the meaning of each.
 // A `place` says where in the file a thing stands, for the errors that only show once meshes exist.
@@ -16,10 +18,20 @@ namespace slipstick {
 using Signal = std::function<double(double time)>;
 using VectorSignal = std::function<Vector3(double time)>;
 
+/// What lies in the group and passes the test. It has one of the two, or both.
 struct Selection {
   std::function<bool(const Vector3&)> contains;
+  std::optional<std::string> group;
   std::string text;
   std::string place;
+};
+
+/// A part of a body with a material of its own.
+template <class Material>
+struct Region {
+  std::string name;
+  Selection where;
+  Material material;
 };
 
 struct Friction {
@@ -36,8 +48,7 @@ struct BodySpec {
   Vector3 translation;
   Vector3 velocity;
   Vector3 angular_velocity;
-  std::string model;
-  double density;
+  std::optional<bool> welds;
   double mass_damping;
   double stiffness_damping;
 };
@@ -70,24 +81,23 @@ struct SolidSpec : BodySpec {
     double growth;
   };
 
+  struct Material {
+    std::string model;
+    double density;
+    double young;
+    double poisson;
+    bool nodal_volume;
+  };
+
   std::variant<BoxGrid, SphereGrid, HemisphereGrid, CylinderGrid, MeshFile> shape;
   std::optional<Refinement> refinement;
-  double young;
-  double poisson;
-  bool nodal_volume;
+  std::vector<Region<Material>> regions;  ///< The first is all that the others leave.
 };
 
 struct ClothSpec : BodySpec {
   struct Grid {
     Vector2 size;
     std::array<int, 2> cells;
-  };
-
-  /// As `sheet_moduli` gives them.
-  struct Shell {
-    Matrix3 membrane;  ///< N/m
-    Matrix3 bending;   ///< N·m
-    Vector3 warp;      ///< Before placement.
   };
 
   /// N/m
@@ -97,9 +107,15 @@ struct ClothSpec : BodySpec {
     double bend;
   };
 
+  struct Material {
+    std::string model;                         ///< Or the fabric.
+    double density;                            ///< Over the cloth's `thickness`.
+    std::variant<SheetMaterial, Springs> law;  ///< With its directions as placed.
+  };
+
   std::variant<Grid, std::filesystem::path> shape;
   double thickness;
-  std::variant<Shell, Springs> material;
+  std::vector<Region<Material>> regions;  ///< As a solid's. All are shells, or there is one.
 };
 
 struct WindSpec {
@@ -199,7 +215,7 @@ struct OutputSpec {
 };
 
 /// Its functions share evaluators with its copies, so each thread reads a scene of its own.
-struct Scene {
+struct SceneSpec {
   std::string name;
   std::string source;  ///< What messages call the file.
   std::map<std::string, double> parameters;
@@ -219,7 +235,7 @@ struct Scene {
   OutputSpec output;
 
   std::string resolved;  ///< As TOML, with every default and override filled in.
-  std::vector<std::filesystem::path> mesh_files;
+  ReadingLog log;        ///< Of the obstacles' meshes.
 
   /// The solids come first, and then the cloths.
   std::size_t body_count() const { return solids.size() + cloths.size(); }
@@ -236,7 +252,7 @@ struct SceneText {
   std::filesystem::path folder;
 
   std::string name() const { return std::filesystem::path(source).stem().string(); }
-  Scene parse(const std::vector<std::string>& overrides) const;
+  SceneSpec parse(const std::vector<std::string>& overrides) const;
 
   /// The curves alone, for which the rest of the scene need not be valid. None if the parameters are not.
   std::vector<CurveSpec> parse_curves(const std::vector<std::string>& overrides) const;
@@ -245,14 +261,18 @@ struct SceneText {
 /// Reads a file, or else takes the built-in scene of that name. Throws InputError.
 SceneText find_scene(const std::string& file_or_example);
 
-Scene load_scene(const std::string& file_or_example, const std::vector<std::string>& overrides = {});
+SceneSpec load_scene(const std::string& file_or_example, const std::vector<std::string>& overrides = {});
 
 /// `folder` is where the text's relative paths start.
-Scene parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
-                  const std::vector<std::string>& overrides = {});
+SceneSpec parse_scene(std::string_view text, const std::string& source, const std::filesystem::path& folder,
+                      const std::vector<std::string>& overrides = {});
 
 /// The `[contact]` table alone, from its defaults and overrides. `source` is for messages.
 ContactSpec parse_contact(const std::string& source, const std::vector<std::string>& overrides);
+
+/// The keys of a resolved scene that differ from their defaults, with their values. So a scene stays equal to
+/// itself when a later release adds keys.
+std::map<std::string, std::string> chosen_settings(const std::string& resolved);
 
 /// The first key that `after` gives another value than `before`, among those that steer the simulation: all
 /// but the duration, measures, curves, outcome and checkpoint interval. Both are resolved scenes.

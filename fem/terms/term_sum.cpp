@@ -1,0 +1,82 @@
+#include "fem/terms/term_sum.h"
+
+#include <algorithm>
+
+namespace slipstick {
+namespace {
+
+class TermSum final : public ElasticTerm {
+ public:
+  explicit TermSum(std::vector<std::shared_ptr<const ElasticTerm>> terms) : terms_(std::move(terms)) {
+    for (const auto& term : terms_) starts_.push_back(starts_.back() + term->strain_size());
+  }
+
+  Index strain_size() const override { return starts_.back(); }
+
+  void couple(Couplings& couplings) const override {
+    for (const auto& term : terms_) term->couple(couplings);
+  }
+
+  Potentials measure(const Points& displacement, const StrainRate& rate,
+                     std::span<double> strain) const override {
+    Potentials total;
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      const Potentials own =
+          terms_[t]->measure(displacement, {part(rate.base, t), rate.span}, part(strain, t));
+      total = {total.elastic + own.elastic, total.viscous + own.viscous};
+    }
+    return total;
+  }
+
+  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override {
+    for (std::size_t t = 0; t < terms_.size(); ++t)
+      terms_[t]->add_gradient(displacement, {part(rate.base, t), rate.span}, gradient);
+  }
+
+  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+                   NodeMatrix& hessian) const override {
+    for (std::size_t t = 0; t < terms_.size(); ++t)
+      terms_[t]->add_hessian(displacement, {part(rate.base, t), rate.span}, curvature, hessian);
+  }
+
+  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override {
+    for (const auto& term : terms_) term->add_diagonal(displacement, span, blocks);
+  }
+
+  void add_nodal_stiffness(Vector& stiffness) const override {
+    for (const auto& term : terms_) term->add_nodal_stiffness(stiffness);
+  }
+
+  std::vector<ElementStress> stresses(const Points& displacement) const override {
+    std::vector<ElementStress> all;
+    for (const auto& term : terms_) std::ranges::copy(term->stresses(displacement), std::back_inserter(all));
+    return all;
+  }
+
+  double least_volume_ratio(const Points& displacement) const override {
+    double least = INFINITY;
+    for (const auto& term : terms_) least = std::min(least, term->least_volume_ratio(displacement));
+    return least;
+  }
+
+  void add_projective_matrix(double span, NodeMatrix& matrix) const override {
+    for (const auto& term : terms_) term->add_projective_matrix(span, matrix);
+  }
+
+ private:
+  template <class Value>
+  std::span<Value> part(std::span<Value> strain, std::size_t term) const {
+    return strain.empty() ? strain : strain.subspan(starts_[term], starts_[term + 1] - starts_[term]);
+  }
+
+  std::vector<std::shared_ptr<const ElasticTerm>> terms_;
+  std::vector<Index> starts_{0};
+};
+
+}  // namespace
+
+std::shared_ptr<const ElasticTerm> sum_of(std::vector<std::shared_ptr<const ElasticTerm>> terms) {
+  return terms.size() == 1 ? terms.front() : std::make_shared<const TermSum>(std::move(terms));
+}
+
+}  // namespace slipstick

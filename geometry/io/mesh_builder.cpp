@@ -1,0 +1,137 @@
+#include "geometry/io/mesh_builder.h"
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <algorithm>
+
+#include "geometry/mesh/polygon.h"
+
+namespace slipstick {
+namespace {
+
+constexpr std::size_t max_include_depth = 8;
+constexpr std::size_t max_files = 10'000;
+constexpr std::size_t max_groups = 100'000;
+
+/// Splitting a polygon takes the square of its corners.
+constexpr std::size_t max_corners = 2000;
+
+}  // namespace
+
+std::string numbered_group(CellKind kind, long number) {
+  constexpr std::array words{"point", "line", "surface", "volume"};
+  return fmt::format("{} {}", words.at(static_cast<std::size_t>(kind)), number);
+}
+
+void Numbering::add(long number, int position, const Scanner& in) {
+  if (!positions_.emplace(number, position).second)
+    in.fail(fmt::format("{} {} is defined twice", what_, number));
+}
+
+int Numbering::at(long number, const Scanner& in) const {
+  const auto found = positions_.find(number);
+  if (found == positions_.end()) in.fail(fmt::format("{} {} is used but not defined", what_, number));
+  return found->second;
+}
+
+Scanner& MeshBuilder::open(const std::filesystem::path& path, Syntax syntax) {
+  files_.push_back(path);
+  return open_.emplace_back(path, syntax);
+}
+
+Scanner& MeshBuilder::include(std::string_view name, Syntax syntax) {
+  if (open_.size() > max_include_depth || files_.size() > max_files) {
+    in().fail(fmt::format("it includes files more than {} deep, or more than {} of them", max_include_depth,
+                          max_files),
+              "Check that no file includes itself.");
+  }
+  std::string portable(name);
+  std::ranges::replace(portable, '\\', '/');
+  const std::filesystem::path path = files_.front().parent_path() / portable;
+  if (std::error_code error; !is_regular_file(path, error))
+    in().fail(fmt::format("it includes '{}', which is missing", printable(name)), "Put that file beside it.");
+  return open(path, syntax);
+}
+
+void MeshBuilder::require_room(std::size_t count, const char* what) const {
+  if (count >= max_tets)
+    in().fail(fmt::format("it has more than the limit of {} {}", max_tets, what), "Use a coarser mesh.");
+}
+
+int MeshBuilder::add_vertex(const Vector3& point) {
+  // Repeated vertices are bounded by their cells.
+  require_room(vertices_.size() / (repeats_vertices ? 3 : 1), "vertices");
+  for (const double coordinate : point) in().finite(coordinate);
+  vertices_.push_back(point);
+  return vertex_count() - 1;
+}
+
+int MeshBuilder::add_cell(CellKind kind, std::span<const int> corners) {
+  if (kind == CellKind::polygon && corners.size() < 3) in().fail("a face needs at least three vertices");
+  if (corners.size() > max_corners) {
+    in().fail(fmt::format("a face has {} corners, and the limit is {}", corners.size(), max_corners),
+              "Export the surface as triangles.");
+  }
+  require_room(counts_.at(static_cast<std::size_t>(kind))++, "elements");
+  kinds_.push_back(kind);
+  corners_.insert(corners_.end(), corners.begin(), corners.end());
+  starts_.push_back(corners_.size());
+  return cell_count() - 1;
+}
+
+std::span<const int> MeshBuilder::corners_of(int cell) const {
+  return std::span(corners_).subspan(starts_[cell], starts_[cell + 1] - starts_[cell]);
+}
+
+int MeshBuilder::vertex_numbered(long number, long count, long first) const {
+  if (number < first || number - first >= count) {
+    in().fail(
+        fmt::format("an element uses vertex {}, but there are {}, numbered from {}", number, count, first));
+  }
+  return static_cast<int>(number - first);
+}
+
+std::vector<int>& MeshBuilder::group(const std::string& name) {
+  if (groups_.size() > max_groups)
+    in().fail(fmt::format("it has more than the limit of {} groups", max_groups), "Export it without them.");
+  return groups_[name];
+}
+
+void MeshBuilder::refuse_cell(const std::string& description) const {
+  in().fail(description + " is not supported",
+            "Mesh the volume with tetrahedra only, or export its surface for Slipstick to fill.");
+}
+
+AnyMesh MeshBuilder::finish() {
+  open_.clear();
+  if (!has(CellKind::tet) && !has(CellKind::polygon)) {
+    throw InputError(
+        files_.front().string(), "the file holds no tetrahedra and no faces",
+        "It may be truncated. In Gmsh, one physical group must hold the volume, if there are any.");
+  }
+  Points vertices = to_points(vertices_);
+  std::vector<Tet> tets;
+  std::vector<Triangle> triangles;
+  std::vector<std::size_t> first_triangle(kinds_.size());
+  for (int cell = 0; cell < cell_count(); ++cell) {
+    const std::span<const int> corners = corners_of(cell);
+    first_triangle[cell] = triangles.size();
+    if (kinds_[cell] == CellKind::tet) tets.push_back(cell_of(corners));
+    if (kinds_[cell] == CellKind::polygon) triangulate(vertices, corners, triangles);
+  }
+  Groups groups;
+  for (const auto& [name, members] : groups_) {
+    std::vector<Cell>& cells = groups[name];
+    for (const int cell : members) {
+      const std::span<const int> corners = corners_of(cell);
+      if (kinds_[cell] != CellKind::polygon) cells.push_back(cell_of(corners));
+      for (std::size_t k = 0; kinds_[cell] == CellKind::polygon && k + 2 < corners.size(); ++k)
+        cells.push_back(cell_of(triangles[first_triangle[cell] + k]));
+    }
+  }
+  if (tets.empty()) return TriangleMesh{std::move(vertices), std::move(triangles), std::move(groups)};
+  return TetMesh{std::move(vertices), std::move(tets), std::move(groups)};
+}
+
+}  // namespace slipstick
