@@ -27,13 +27,14 @@ slipstick_layer(contact
   solvers/active_set.cpp
   solvers/anderson.cpp
   solvers/cone_newton.cpp
+  solvers/diagonal_descent.cpp
+  solvers/factored_descent.cpp
   solvers/gmres.cpp
   solvers/lagrangian.cpp
-  solvers/lbfgs.cpp
   solvers/lemke.cpp
   solvers/one_contact.cpp
   solvers/outer_iteration.cpp
-  solvers/penalty.cpp
   solvers/proximal_newton.cpp
+  solvers/quad_kernels.cpp
   solvers/splitting.cpp)
-target_link_libraries(slipstick_contact PUBLIC slipstick_fem PRIVATE TBB::tbb)
+target_link_libraries(slipstick_contact PUBLIC slipstick_fem PRIVATE hwy::hwy TBB::tbb)

@@ -1,10 +1,12 @@
 slipstick_layer(fem
   assembly/free_coordinates.cpp
   assembly/node_matrix.cpp
+  cloth/nearby_kernels.cpp
   cloth/sheet.cpp
   cloth/shell.cpp
   cloth/shell_hessian.cpp
   cloth/shell_kernels.cpp
+  cloth/shell_nearby.cpp
   cloth/springs.cpp
   linear/cholesky.cpp
   linear/dense_lu.cpp

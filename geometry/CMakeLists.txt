@@ -4,6 +4,7 @@ slipstick_layer(geometry
   collision/bvh.cpp
   collision/closest.cpp
   collision/continuous.cpp
+  collision/leaf_kernels.cpp
   io/abaqus.cpp
   io/gmsh.cpp
   io/legacy_vtk.cpp
@@ -32,4 +33,4 @@ slipstick_layer(geometry
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)
-target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE imported::tetgen imported::lz4 LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)
+target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE hwy::hwy imported::tetgen imported::lz4 LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)

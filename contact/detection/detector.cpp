@@ -11,11 +11,11 @@ constexpr int exacting_passes = 2;
 /// And after these only a crossing, or a sheet inside a shape.
 constexpr int lenient_passes = 3;
 
-bool is_off(const Touch& fresh, const Touch* known, const Points& move, int pass, bool is_on_shape) {
+bool is_off(const Touch& fresh, const Touch* known, const Points& move, int pass) {
   const double gap = fresh.gap(move);
   // What the method left of a known gap, another solve would leave too.
   const double expected = known != nullptr ? std::min(0.0, known->gap(move)) : 0;
-  if (pass >= lenient_passes && !is_on_shape) return false;
+  if (pass >= lenient_passes && !fresh.is_on_shape()) return false;
   if (pass >= exacting_passes) return gap < expected - 2 * fresh.slack;
   const bool hovers = known != nullptr && known->pressed && gap > known->gap(move) + 2 * fresh.slack;
   return gap < expected - fresh.slack || hovers;
@@ -24,8 +24,7 @@ bool is_off(const Touch& fresh, const Touch* known, const Points& move, int pass
 /// Asks no more of a sheet than to come no closer. Planes from several passes can form a narrow wedge, and if
 /// they also pushed, they would shoot the sheet out of it.
 Touch without_push(Touch touch) {
-  const bool is_on_shape = touch.site.obstacle() != nobody && touch.anchor_weights.isZero(0);
-  const double push = touch.thickness > 0 && !is_on_shape ? std::max(0.0, -touch.start_gap) : 0;
+  const double push = touch.thickness > 0 && !touch.is_on_shape() ? std::max(0.0, -touch.start_gap) : 0;
   touch.owed += push;
   touch.start_gap += push;
   touch.still_gap += push;
@@ -111,19 +110,15 @@ bool Detector::confirm(const Points& end, int pass) {
   crossings_ = std::move(found.crossings);
   penetration_ = found.penetration;
   const Points move = end - start_;
-  const auto is_on_shape = [&](const Touch& touch) {
-    return touch.site.obstacle() != nobody && scenery_.obstacles[touch.site.obstacle()].shape;
-  };
   holds = holds && crossings_.empty() && std::ranges::none_of(found.touches, [&](const Touch& fresh) {
-            return is_off(fresh, find_contact(touches_, fresh.site.key, fresh.normal), move, pass,
-                          is_on_shape(fresh));
+            return is_off(fresh, find_contact(touches_, fresh.site.key, fresh.normal), move, pass);
           });
   if (holds) return true;
 
   // Those of solids on shapes come anew from their own detector.
   std::vector<Touch> known;
   std::ranges::copy_if(touches_, std::back_inserter(known), [&](const Touch& touch) {
-    return !is_on_shape(touch) || scenery_.surfaces.parts[touch.site.body].is_sheet();
+    return !touch.is_on_shape() || scenery_.surfaces.parts[touch.site.body].is_sheet();
   });
   gather(pass < exacting_passes ? renewed(std::move(found.touches), known)
                                 : extended(found.touches, known, move));

@@ -102,7 +102,7 @@ class FeaturePairs {
   const Surfaces& surfaces_;
   std::vector<MovingBox> vertex_boxes_;
   std::vector<MovingBox> face_boxes_;
-  std::vector<MovingBox> boxes_;
+  Bvh::Boxes boxes_;
   std::vector<std::uint8_t> is_smooth_;  ///< By vertex.
 };
 

@@ -25,6 +25,7 @@ struct Touch {
   Vector3 force = Vector3::Zero();  ///< N, from the latest solve.
   bool pressed = false;
 
+  bool is_on_shape() const { return site.obstacle() != nobody && anchor_weights.isZero(0); }
   double gap(const Points& move) const { return still_gap + normal.dot(site.sum(move)); }
 };
 

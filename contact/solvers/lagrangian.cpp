@@ -4,22 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "contact/solvers/lbfgs.h"
+#include "contact/solvers/penalty.h"
 
 namespace slipstick {
 namespace {
-
-/// What depends on the preconditioner.
-struct Pace {
-  int depth;  ///< Of L-BFGS.
-
-  /// A round ends when its gradient has fallen to a quarter, within these counts of steps.
-  int fewest_steps;
-  int most_steps;
-};
-
-constexpr Pace by_diagonal{2, 4, 25};
-constexpr Pace by_factor{6, 1, 5};
 
 /// The residual weighs a contact by its mass, so a light node could sink far. Each also counts alone, with
 /// this part of the norm of all masses.
@@ -59,20 +47,13 @@ struct LawErrors {
 class Lagrangian {
  public:
   Lagrangian(const ContactProblem& problem, Cholesky* factor)
-      : problem_(problem),
-        contacts_(problem.contacts),
-        is_factored_(factor != nullptr),
-        pace_(is_factored_ ? by_factor : by_diagonal),
-        inverse_(is_factored_ ? penalised_factor(problem, *factor) : block_jacobi(problem)),
-        velocity_(problem.velocity),
-        impulses_(problem.impulses),
-        history_(velocity_.size(), pace_.depth) {}
+      : problem_(problem), contacts_(problem.contacts), factor_(factor), impulses_(problem.impulses) {}
 
   /// False if some contact does not act on whole nodes.
   bool read_contacts() {
-    if (!problem_.balance.imbalance(velocity_).allFinite()) velocity_ = problem_.balance.standstill();
-    const BlockDiagonal diagonal =
-        contacts_.size() > 0 ? problem_.balance.diagonal(velocity_) : BlockDiagonal();
+    const bool is_defined = problem_.balance.imbalance(problem_.velocity).allFinite();
+    Vector velocity = is_defined ? problem_.velocity : problem_.balance.standstill();
+    const BlockDiagonal diagonal = problem_.balance.diagonal(velocity);
     const SparseRows& jacobian = contacts_.jacobian;
     const double ratio = std::sqrt(problem_.balance.stiffness_ratio());
     const double carried = mass_per_impulse();
@@ -84,7 +65,7 @@ class Lagrangian {
       if (jacobian.innerIndexPtr()[begin + width - 1] >= 3 * std::ssize(diagonal.nodes)) return false;
       // Each node's block of J is its weight times the frame.
       const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
-      const Matrix3 frame = rows.topRows<3>() / rows.col(0).head<3>().stableNorm();
+      const Matrix3 frame = rows.topRows<3>() / rows.col(0).head<3>().norm();
       Penalty& penalty = penalties_[i];
       penalty.normal = frame.col(0);
       double compliance = 0;
@@ -96,12 +77,14 @@ class Lagrangian {
             3 * weight * weight / diagonal.nodes[jacobian.innerIndexPtr()[begin + first] / 3].trace();
       }
       // A factor takes penalties as stiff as the elements in its stride. The diagonal needs far softer ones.
-      penalty.stiffness = is_factored_ ? 3 / compliance
-                                       : std::max(ratio * contacts_.mass[i],
-                                                  std::min(carried * impulses_[3 * i], 1 / compliance));
+      penalty.stiffness = factor_ != nullptr ? 3 / compliance
+                                             : std::max(ratio * contacts_.mass[i],
+                                                        std::min(carried * impulses_[3 * i], 1 / compliance));
       penalty.bound = contacts_.friction[i] * std::max(impulses_[3 * i], 0.0);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), 1e4 * penalty.stiffness};
     }
+    descent_ = factor_ != nullptr ? descend_by_factor(problem_, std::move(velocity), *factor_)
+                                  : descend_by_diagonal(problem_.balance, std::move(velocity), diagonal);
     return true;
   }
 
@@ -110,13 +93,16 @@ class Lagrangian {
     // The error at which the residual would meet the tolerance, as the latest residual suggests.
     double target = 0;
     for (int extra_rounds = 0; solution.iterations < problem_.max_iterations;) {
-      solution.inner_iterations += take_round(target);
+      update_penalties();
+      solution.inner_iterations += descent_->take_round(penalties_, 0.9 * target);
       const LawErrors law = read_impulses();
-      const double error = std::max(gradient_.norm(), law.whole);
+      double error = std::max(descent_->gradient_norm(), law.whole);
       solution.converged = false;
       if (solution.iterations++ % 8 == 0 || !(error > target)) {
-        const double residual = problem_.residual(velocity_, impulses_);
+        const double residual = problem_.residual(descent_->velocity(), impulses_);
         solution.converged = residual <= problem_.tolerance;
+        if (!solution.converged) descent_->correct();
+        error = std::max(descent_->gradient_norm(), law.whole);
         target = error * problem_.tolerance / residual;
         if (!std::isfinite(residual)) break;
       }
@@ -126,44 +112,16 @@ class Lagrangian {
       extra_rounds += solution.converged ? 1 : 0;
       if (sinks || law.penalty > 0.7 * target)
         update_multipliers(target, std::max(law.penalty, law.deepest) >
-                                       (is_factored_ ? 0.01 * gradient_.norm() : 0.1 * error));
+                                       (factor_ != nullptr ? 0.01 * descent_->gradient_norm() : 0.1 * error));
     }
-    solution.velocity = std::move(velocity_);
+    solution.velocity = descent_->velocity();
     solution.impulses = std::move(impulses_);
     return solution;
   }
 
  private:
-  /// g − Jᵀp, with p the impulses that the penalties give at this velocity.
-  void evaluate(const Vector& velocity, Vector& gradient) const {
-    gradient = problem_.balance.imbalance(velocity);
-    for (const Penalty& penalty : penalties_) {
-      const Vector3 trial = penalty.trial(velocity);
-      if (penalty.is_open(trial)) continue;
-      const Vector3 impulse = penalty.impulse(trial);
-      for (int k = 0; k < penalty.count; ++k)
-        gradient.segment<3>(penalty.unknowns[k]) -= penalty.weights[k] * impulse;
-    }
-  }
-
-  /// Returns the steps that it took.
-  int take_round(double target) {
-    // The elements turn most in the first steps.
-    if (steps_ > 2 * steps_at_refresh_ + 40) {
-      inverse_->refresh(velocity_);
-      steps_at_refresh_ = steps_;
-    }
-    start_round();
-    const double enough = std::max(gradient_.norm() / 4, 0.9 * target);
-    int steps = 0;
-    while (steps < pace_.most_steps && (steps < pace_.fewest_steps || gradient_.norm() > enough) && descend())
-      ++steps;
-    steps_ += steps;
-    return steps;
-  }
-
-  /// Takes the friction bounds from the latest impulses, and brings the preconditioner up to date.
-  void start_round() {
+  /// Takes the shifts from the multipliers, and the friction bounds from the latest impulses.
+  void update_penalties() {
     for (Index i = 0; i < contacts_.size(); ++i) {
       Penalty& penalty = penalties_[i];
       penalty.shift = multipliers_[i].impulse -
@@ -171,8 +129,6 @@ class Lagrangian {
       penalty.bound =
           multipliers_[i].next_bound(penalty.bound, contacts_.friction[i] * std::max(impulses_[3 * i], 0.0));
     }
-    if (inverse_->update(penalties_, velocity_)) history_.clear();
-    evaluate(velocity_, gradient_);
   }
 
   /// As if the contacts bore all the mass, in proportion to their impulses.
@@ -189,7 +145,12 @@ class Lagrangian {
     for (Index i = 0; i < contacts_.size(); ++i) {
       const Penalty& penalty = penalties_[i];
       const Multiplier& multiplier = multipliers_[i];
-      const Vector3 trial = penalty.trial(velocity_);
+      const Vector3 trial = penalty.trial(descent_->velocity());
+      if (penalty.is_open(trial) && multiplier.impulse.isZero(0)) {
+        impulses_.segment<3>(3 * i).setZero();
+        multipliers_[i].error = 0;
+        continue;
+      }
       const Vector3 impulse = multiplier.frame.transpose() * penalty.impulse(trial);
       const Vector3 relative =
           multiplier.frame.transpose() * (multiplier.impulse - trial) / penalty.stiffness;
@@ -218,43 +179,14 @@ class Lagrangian {
     }
   }
 
-  /// One step of L-BFGS. The line search needs only slopes, which keep their digits where energies do not.
-  bool descend() {
-    const Vector& direction = history_.direction(gradient_, *inverse_);
-    const double slope = direction.dot(gradient_);
-    if (!(slope < 0)) return false;
-    double length = 1;
-    for (int trial = 0; trial < 30; ++trial) {
-      next_velocity_ = velocity_ + length * direction;
-      evaluate(next_velocity_, next_gradient_);
-      const double next_slope = direction.dot(next_gradient_);
-      if (next_slope < -0.9 * slope) {
-        history_.add(length, gradient_, next_gradient_);
-        velocity_.swap(next_velocity_);
-        gradient_.swap(next_gradient_);
-        return true;
-      }
-      length *= std::isfinite(next_slope) ? std::max(0.1, slope / (slope - next_slope)) : 0.1;
-    }
-    return false;
-  }
-
   const ContactProblem& problem_;
   const Contacts& contacts_;
-  bool is_factored_;
-  Pace pace_;
-  std::unique_ptr<Preconditioner> inverse_;
+  Cholesky* factor_;
+  std::unique_ptr<Descent> descent_;
   std::vector<Penalty> penalties_;
   std::vector<Multiplier> multipliers_;
-  Vector velocity_;
   Vector impulses_;
-  Vector gradient_;
-  Vector next_velocity_;
-  Vector next_gradient_;
-  Lbfgs history_;
   double lone_mass_ = lone_weight * problem_.balance.mass().norm();
-  int steps_ = 0;
-  int steps_at_refresh_ = 0;
 };
 
 }  // namespace

@@ -1,30 +1,104 @@
 #pragma once
 
-#include "contact/solvers/penalty.h"
+#include <slipstick/types.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "contact/solvers/quad_kernels.h"
+#include "fem/assembly/quads.h"
 
 namespace slipstick {
 
-/// The limited-memory BFGS estimate of an inverse Hessian (Nocedal 1980).
+/// Sets `sum` = a x + b y, and returns its dot product with `z`.
+inline double combine(Vector& sum, double a, const Vector& x, double b, const Vector& y, const Vector& z) {
+  sum = a * x + b * y;
+  return sum.dot(z);
+}
+
+inline float combine(Quads& sum, float a, const Quads& x, float b, const Quads& y, const Quads& z) {
+  sum.resizeLike(x);
+  return combine_quads(x.cols(), sum.data(), a, x.data(), b, y.data(), z.data());
+}
+
+/// Minimises by the limited-memory BFGS method (Nocedal 1980), on a Vector or on Quads.
+template <class Values, int depth>
 class Lbfgs {
  public:
-  Lbfgs(Index size, int depth) : steps_(size, depth), changes_(size, depth), curvatures_(depth) {}
+  using Scalar = typename Values::Scalar;
 
-  /// The quasi-Newton step. The estimate starts from a multiple of `inverse`.
-  const Vector& direction(const Vector& gradient, const Preconditioner& inverse);
+  Values point;
+  Values gradient;
 
-  void clear() { added_ = 0; }
+  void forget() { added_ = 0; }
 
-  /// Records a step of `length` times the latest direction, unless the energy curves downwards along it.
-  void add(double length, const Vector& gradient, const Vector& next_gradient);
+  /// One step, or false if it finds no way down. The line search needs only slopes, which keep their digits
+  /// where energies do not.
+  ///
+  /// `evaluate(point, gradient)` writes the gradient. `precondition(values, change, curvature)` applies an
+  /// estimate of the inverse Hessian in place, and returns the multiple of that which suits the latest step,
+  /// from its change of the gradient; or a first guess, if the curvature is zero.
+  template <class Evaluate, class Precondition>
+  bool step(const Evaluate& evaluate, const Precondition& precondition) {
+    Pair& next = pairs_[added_ % pairs_.size()];
+    Values& direction = next.step;
+    const Scalar slope = find_direction(direction, precondition);
+    if (!(slope < 0)) return false;
+    Scalar length = 1;
+    for (int trial = 0; trial < 30; ++trial) {
+      combine(trial_, 1, point, length, direction, direction);
+      evaluate(trial_, trial_gradient_);
+      const Scalar rise = combine(next.change, 1, trial_gradient_, -1, gradient, direction);
+      if (rise < Scalar(-1.9) * slope) {
+        point.swap(trial_);
+        gradient.swap(trial_gradient_);
+        if (length != 1) direction *= length;
+        next.curvature = length * rise;
+        // The energy may curve downwards, and such a step would spoil the estimate.
+        if (next.curvature > 0) ++added_;
+        return true;
+      }
+      length *= std::isfinite(rise) ? std::max(Scalar(0.1), -slope / rise) : Scalar(0.1);
+    }
+    return false;
+  }
 
  private:
-  Index slot(Index age) const { return (added_ - 1 - age) % steps_.cols(); }
+  struct Pair {
+    Values step;
+    Values change;  ///< Of the gradient.
+    Scalar curvature = 0;
+  };
 
-  Matrix steps_;
-  Matrix changes_;  ///< Of the gradient.
-  Vector curvatures_;
-  Index added_ = 0;
-  Vector direction_;
+  const Pair& pair(std::size_t age) const { return pairs_[(added_ - 1 - age) % pairs_.size()]; }
+
+  /// The two-loop recursion, in which each pass also takes the next one's product. Returns the slope.
+  template <class Precondition>
+  Scalar find_direction(Values& direction, const Precondition& precondition) const {
+    const std::size_t count = std::min<std::size_t>(added_, depth);
+    std::array<Scalar, depth> shares{};
+    Scalar product = combine(direction, -1, gradient, 0, gradient, count > 0 ? pair(0).step : gradient);
+    for (std::size_t age = 0; age < count; ++age) {
+      shares[age] = product / pair(age).curvature;
+      product = combine(direction, 1, direction, -shares[age], pair(age).change,
+                        age + 1 < count ? pair(age + 1).step : direction);
+    }
+    const Scalar multiple = count > 0 ? precondition(direction, pair(0).change, pair(0).curvature)
+                                      : precondition(direction, gradient, Scalar(0));
+    product =
+        combine(direction, multiple, direction, 0, direction, count > 0 ? pair(count - 1).change : gradient);
+    for (std::size_t age = count; age-- > 0;) {
+      product = combine(direction, 1, direction, shares[age] - product / pair(age).curvature, pair(age).step,
+                        age > 0 ? pair(age - 1).change : gradient);
+    }
+    return product;
+  }
+
+  std::array<Pair, depth + 1> pairs_;  ///< One is for the step under way.
+  std::size_t added_ = 0;
+  Values trial_;
+  Values trial_gradient_;
 };
 
 }  // namespace slipstick

@@ -8,7 +8,7 @@
 
 #include "fem/linear/cholesky.h"
 
-// The contacts of the method of multipliers, and the two ways to precondition it.
+// The contacts of the method of multipliers, and its two ways to descend.
 namespace slipstick {
 
 /// One contact in the world's axes. Its impulse is the projection of `shift` − ρ J v.
@@ -49,26 +49,43 @@ struct Penalty {
   }
 };
 
-/// An estimate of the inverse of the augmented Lagrangian's Hessian.
-class Preconditioner {
+/// Minimises the augmented Lagrangian, whose gradient is g − Jᵀp, with p the impulses that the penalties
+/// give.
+class Descent {
  public:
-  virtual ~Preconditioner() = default;
+  virtual ~Descent() = default;
 
-  /// Follows the bodies to this velocity.
-  virtual void refresh(const Vector& velocity) = 0;
+  /// Takes steps until the gradient has fallen to a quarter, or below `enough`, and returns their number.
+  virtual int take_round(std::span<const Penalty> penalties, double enough) = 0;
 
-  /// Follows the penalties. True if it has changed so much that earlier steps say nothing of what it misses.
-  virtual bool update(std::span<const Penalty> penalties, const Vector& velocity) = 0;
+  virtual const Vector& velocity() const = 0;
+  virtual double gradient_norm() const = 0;
 
-  /// Applies it in place. Returns the multiple of that which suits a step that changed the gradient by
-  /// `change`, and had this `curvature`; or a first guess of the multiple, if that is zero.
-  virtual double apply(Vector& values, const double* change, double curvature) const = 0;
+  /// For a descent on a stand-in for g: brings that up to date, once g has been evaluated at `velocity()`.
+  virtual void correct() {}
+};
+
+/// The elements turn most in the first steps, so a preconditioner is renewed at ever longer intervals.
+class RefreshSchedule {
+ public:
+  void count(int steps) { steps_ += steps; }
+
+  bool is_due() {
+    if (steps_ <= 2 * steps_at_refresh_ + 40) return false;
+    steps_at_refresh_ = steps_;
+    return true;
+  }
+
+ private:
+  int steps_ = 0;
+  int steps_at_refresh_ = 0;
 };
 
 /// By the diagonal blocks: each step is cheap, and their number grows with the root of the stiffness ratio.
-std::unique_ptr<Preconditioner> block_jacobi(const ContactProblem& problem);
+std::unique_ptr<Descent> descend_by_diagonal(MomentumBalance& balance, Vector velocity,
+                                             const BlockDiagonal& diagonal);
 
 /// By a sparse factorisation of Â with the penalties.
-std::unique_ptr<Preconditioner> penalised_factor(const ContactProblem& problem, Cholesky& factor);
+std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor);
 
 }  // namespace slipstick

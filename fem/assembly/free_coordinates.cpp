@@ -42,6 +42,31 @@ FreeCoordinates::FreeCoordinates(const NodeMatrix& pattern, Index node_count,
   }
 }
 
+QuickChange FreeCoordinates::reduce(QuickChange by_node) const {
+  if (is_identity_) return by_node;
+  std::vector<int> free_nodes;
+  for (int node = 0; node < std::ssize(is_free_); ++node) {
+    if (is_free_[node]) free_nodes.push_back(node);
+  }
+  const auto count = static_cast<int>(free_nodes.size());
+  // Of the axes that follow a group: the entry by node, and the column.
+  std::vector<std::pair<int, int>> followers;
+  for (int entry = 0; entry < std::ssize(coordinates_); ++entry) {
+    if (coordinates_[entry] >= 3 * count)
+      followers.emplace_back(entry + entry / 3, coordinates_[entry] - 2 * count);
+  }
+  const Quads zero = Quads::Zero(4, std::ssize(is_free_));
+  return [by_node = std::move(by_node), free_nodes = std::move(free_nodes), followers = std::move(followers),
+          count, moves = zero, own = zero](const Quads& change, Quads& sums) mutable {
+    for (int i = 0; i < count; ++i) moves.col(free_nodes[i]) = change.col(i);
+    for (const auto& [entry, column] : followers) moves(entry) = change(0, column);
+    own.setZero();
+    by_node(moves, own);
+    for (int i = 0; i < count; ++i) sums.col(i) += own.col(free_nodes[i]);
+    for (const auto& [entry, column] : followers) sums(0, column) += own(entry);
+  };
+}
+
 Vector FreeCoordinates::reduce(const Points& by_node) const {
   if (is_identity_) return Vector::Map(by_node.data(), size_);
   Vector sums = Vector::Zero(size_);

@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 
 #include "fem/assembly/node_matrix.h"
+#include "fem/assembly/quads.h"
 
 namespace slipstick {
 
@@ -39,6 +40,9 @@ class FreeCoordinates {
 
   /// The lower triangle of Pᵀ A P, with the same pattern at every call.
   SparseMatrix reduce(const NodeMatrix& matrix) const;
+
+  /// Pᵀ f(P δ), with a column for each free node and then one for each free axis of a group.
+  QuickChange reduce(QuickChange by_node) const;
 
  private:
   /// Calls `visit(row, column, value)` for each entry that lands in the lower triangle.

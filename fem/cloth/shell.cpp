@@ -54,7 +54,9 @@ Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& pr
   bending_.conservativeResize(angle_count(), angle_count());
   bending_.makeCompressed();
   rest_angles_ = evaluate(Points::Zero(3, first_node + rest.vertices.cols()), {}).angles;
-  nodal_bending_ = bending_diagonal(rest.vertices.cols());
+  const auto flat = flat_bending(rest.vertices.cols());
+  nodal_bending_ = flat.diagonal();
+  prepare_nearby(flat);
 }
 
 Index Shell::strain_size() const {

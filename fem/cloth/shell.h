@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fem/cloth/nearby_kernels.h"
 #include "fem/cloth/sheet.h"
 #include "fem/cloth/shell_kernels.h"
 #include "fem/terms/elastic_term.h"
@@ -28,6 +29,7 @@ class Shell final : public ElasticTerm {
   Potentials measure(const Points& displacement, const StrainRate& rate,
                      std::span<double> strain) const override;
   void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override;
+  QuickChange nearby(const Points& displacement, const StrainRate& rate, double gain) const override;
   void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
                    NodeMatrix& hessian) const override;
   void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override;
@@ -73,7 +75,8 @@ class Shell final : public ElasticTerm {
   std::vector<Hinge> hinges(const Edges& edges) const;
   std::vector<Hinge> flat_hinges() const;
   void add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix& matrix) const;
-  Vector bending_diagonal(Index nodes) const;
+  Eigen::SparseMatrix<double, Eigen::RowMajor> flat_bending(Index nodes) const;
+  void prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& flat_bending);
 
   ShellProperties properties_;
   int first_node_;
@@ -84,6 +87,11 @@ class Shell final : public ElasticTerm {
   Eigen::SparseMatrix<double, Eigen::RowMajor> bending_;
   Vector rest_angles_;
   Vector nodal_bending_;  ///< N/m
+
+  // For `nearby`.
+  double unit_length_ = 0;
+  std::vector<QuickTriangles> quick_triangles_;
+  QuickStencil quick_bending_;
 };
 
 }  // namespace slipstick

@@ -127,20 +127,17 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
   }
 }
 
-Vector Shell::bending_diagonal(Index nodes) const {
+/// The stiffness against deflection, by vertex, if the sheet lay flat.
+Rows Shell::flat_bending(Index nodes) const {
   const std::vector<Hinge> flat = flat_hinges();
-  Vector diagonal = Vector::Zero(nodes);
-  for (Index e = 0; e < std::ssize(flat); ++e) {
-    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
-      const Hinge& other = flat[entry.col()];
-      for (Index k = 0; k < 16; ++k) {
-        if (flat[e].nodes[k / 4] != other.nodes[k % 4]) continue;
-        diagonal[other.nodes[k % 4] - first_node_] +=
-            entry.value() * flat[e].gradient(2, k / 4) * other.gradient(2, k % 4);
-      }
-    }
+  std::vector<Eigen::Triplet<double>> entries;
+  for (int e = 0; e < std::ssize(flat); ++e) {
+    for (Index i = 0; i < 4; ++i)
+      entries.emplace_back(e, flat[e].nodes[i] - first_node_, flat[e].gradient(2, i));
   }
-  return diagonal;
+  Rows angles(angle_count(), nodes);
+  angles.setFromTriplets(entries.begin(), entries.end());
+  return Rows(angles.transpose()) * Rows(bending_ * angles);
 }
 
 void Shell::add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "fem/assembly/node_matrix.h"
+#include "fem/assembly/quads.h"
 
 namespace slipstick {
 
@@ -48,6 +49,14 @@ class ElasticTerm {
 
   /// The gradient of both potentials: minus the internal force, N.
   virtual void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const = 0;
+
+  /// About `gain` times the change of the gradient, as the nodes move on by `rate.span` times the first
+  /// argument.
+  /// Empty if the term has no quicker way than `add_gradient`.
+  virtual QuickChange nearby(const Points& /*displacement*/, const StrainRate& /*rate*/,
+                             double /*gain*/) const {
+    return {};
+  }
 
   virtual void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
                            NodeMatrix& hessian) const = 0;

@@ -35,8 +35,12 @@ int Bvh::add_tree(int first, const Points& centres) {
 
 void Bvh::build(std::span<int> items, int first, const Points& centres) {
   const std::size_t node = nodes_.size();
-  nodes_.push_back({0, first + items.front(), static_cast<int>(items.size())});
-  if (items.size() == 1) return;
+  nodes_.push_back({0, static_cast<int>(items_.size()), static_cast<int>(items.size())});
+  if (items.size() <= leaf_size) {
+    std::ranges::sort(items);
+    std::ranges::transform(items, items_.emplace_back().begin(), [&](int item) { return first + item; });
+    return;
+  }
   Vector3 low = centres.col(items.front());
   Vector3 high = low;
   for (const int item : items) {
@@ -45,7 +49,8 @@ void Bvh::build(std::span<int> items, int first, const Points& centres) {
   }
   Index axis = 0;
   (high - low).maxCoeff(&axis);
-  const std::size_t half = items.size() / 2;
+  // All leaves but one are full.
+  const std::size_t half = (items.size() + leaf_size - 1) / leaf_size / 2 * leaf_size;
   std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(half), {},
                            [&](int item) { return std::pair(centres(axis, item), item); });
   build(items.first(half), first, centres);
@@ -53,23 +58,37 @@ void Bvh::build(std::span<int> items, int first, const Points& centres) {
   build(items.subspan(half), first, centres);
 }
 
-std::vector<MovingBox> Bvh::fit(std::span<const MovingBox> items) const {
-  std::vector<MovingBox> boxes(nodes_.size());
-  for (std::size_t n = nodes_.size(); n-- > 0;)
-    boxes[n] = nodes_[n].size == 1 ? items[nodes_[n].item] : boxes[n + 1] | boxes[nodes_[n].second_child];
+Bvh::Boxes Bvh::fit(std::span<const MovingBox> items) const {
+  Boxes boxes{std::vector<MovingBox>(nodes_.size()), std::vector<LeafBoxes>(items_.size())};
+  const MovingBox nothing{MovingBox::Sides::Constant(INFINITY), MovingBox::Sides::Constant(-INFINITY)};
+  for (std::size_t n = nodes_.size(); n-- > 0;) {
+    const auto [second_child, leaf, size] = nodes_[n];
+    MovingBox whole = size > leaf_size ? boxes.nodes[n + 1] | boxes.nodes[second_child] : nothing;
+    for (int place = 0; size <= leaf_size && place < leaf_size; ++place) {
+      const MovingBox& box = place < size ? items[items_[leaf][place]] : nothing;
+      whole = whole | box;
+#pragma GCC unroll 6
+      for (int side = 0; side < 6; ++side) {
+        boxes.leaves[leaf].low[side][place] = box.low[side + side / 3];
+        boxes.leaves[leaf].high[side][place] = box.high[side + side / 3];
+      }
+    }
+    boxes.nodes[n] = whole;
+  }
   return boxes;
 }
 
-std::vector<Bvh::Branches> Bvh::divide(std::vector<Branches> parts, std::span<const MovingBox> boxes,
+std::vector<Bvh::Branches> Bvh::divide(std::vector<Branches> parts, const Boxes& boxes,
                                        std::size_t count) const {
-  std::erase_if(parts, [&](Branches part) { return !boxes[part.first].may_meet(boxes[part.second]); });
+  std::erase_if(parts,
+                [&](Branches part) { return !boxes.nodes[part.first].may_meet(boxes.nodes[part.second]); });
   for (bool divides = true; divides && parts.size() < count;) {
     std::vector<Branches> finer;
     divides = false;
     for (const Branches& part : parts) {
       std::array<Branches, 3> below{part};
       Branches* end = below.data();
-      const bool is_divided = descend(part, boxes, end);
+      const bool is_divided = descend(part, boxes.nodes, end);
       divides = divides || is_divided;
       finer.insert(finer.end(), below.data(), is_divided ? end : end + 1);
     }

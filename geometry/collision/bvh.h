@@ -3,8 +3,11 @@
 #include <slipstick/types.h>
 
 #include <array>
+#include <bit>
 #include <span>
 #include <vector>
+
+#include "geometry/collision/leaf_kernels.h"
 
 namespace slipstick {
 
@@ -44,22 +47,33 @@ class Bvh {
   /// Adds a tree over the items from `first` on, which have these centres. Returns its root.
   int add_tree(int first, const Points& centres);
 
-  /// The box of each node, from those of the items.
-  std::vector<MovingBox> fit(std::span<const MovingBox> items) const;
+  struct Boxes {
+    std::vector<MovingBox> nodes;
+    std::vector<LeafBoxes> leaves;
+  };
+
+  /// From the boxes of the items.
+  Boxes fit(std::span<const MovingBox> items) const;
 
   /// Divides the search into about `count` parts or more, for threads.
-  std::vector<Branches> divide(std::vector<Branches> parts, std::span<const MovingBox> boxes,
-                               std::size_t count) const;
+  std::vector<Branches> divide(std::vector<Branches> parts, const Boxes& boxes, std::size_t count) const;
 
   /// Calls `visit(item, other)` once for each two items whose boxes may meet, in a fixed order.
   template <class Visit>
-  void for_each_overlap(Branches roots, std::span<const MovingBox> boxes, const Visit& visit) const {
+  void for_each_overlap(Branches roots, const Boxes& boxes, const Visit& visit) const {
     // Each level of either tree leaves at most two pairs waiting.
     std::array<Branches, 160> stack;
     stack[0] = roots;
     for (Branches* top = stack.data() + 1; top != stack.data();) {
       const Branches next = *--top;
-      if (!descend(next, boxes, top)) visit(nodes_[next.first].item, nodes_[next.second].item);
+      if (descend(next, boxes.nodes, top)) continue;
+      const int one = nodes_[next.first].leaf;
+      const int other = nodes_[next.second].leaf;
+      for (std::uint64_t bits = leaf_meetings(boxes.leaves[one], boxes.leaves[other]); bits != 0;
+           bits &= bits - 1) {
+        const int bit = std::countr_zero(bits);
+        visit(items_[one][bit / leaf_size], items_[other][bit % leaf_size]);
+      }
     }
   }
 
@@ -67,20 +81,20 @@ class Bvh {
   /// A node's first child follows it.
   struct Node {
     int second_child;
-    int item;
+    int leaf;
     int size;
   };
 
   void build(std::span<int> items, int first, const Points& centres);
 
   /// Writes the overlapping pairs one level down, three at most, and moves `below` past them. False for two
-  /// different leaves.
+  /// leaves.
   [[gnu::always_inline]] bool descend(Branches pair, std::span<const MovingBox> boxes,
                                       Branches*& below) const {
     const bool first_is_larger = nodes_[pair.first].size >= nodes_[pair.second].size;
     const int larger = first_is_larger ? pair.first : pair.second;
     const int smaller = pair.first + pair.second - larger;
-    if (nodes_[larger].size == 1) return larger == smaller;
+    if (nodes_[larger].size <= leaf_size) return false;
     const int second = nodes_[larger].second_child;
     // Writing first and counting afterwards has no branch to mispredict.
     if (larger == smaller) {
@@ -98,6 +112,7 @@ class Bvh {
   }
 
   std::vector<Node> nodes_;
+  std::vector<std::array<int, leaf_size>> items_;  ///< By leaf.
 };
 
 }  // namespace slipstick

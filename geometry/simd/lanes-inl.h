@@ -26,15 +26,36 @@ HWY_INLINE Real splat(double value) { return hn::Set(Tag{}, value); }
 HWY_INLINE Real load(const double* from) { return hn::LoadU(Tag{}, from); }
 HWY_INLINE void store(Real value, double* to) { hn::StoreU(value, Tag{}, to); }
 
-struct Vec3 {
-  Real x, y, z;
+using Singles = hn::ScalableTag<float>;
+using Single = hn::Vec<Singles>;
+
+/// One node's four numbers. Highway's scalar target has no vector of that size.
+using Quad [[gnu::vector_size(16), gnu::may_alias]] = float;
+
+template <class Lanes>
+struct Triple {
+  Lanes x, y, z;
 };
 
-HWY_INLINE Vec3 operator+(const Vec3& a, const Vec3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-HWY_INLINE Vec3 operator-(const Vec3& a, const Vec3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-HWY_INLINE Vec3 operator*(Real s, const Vec3& a) { return {s * a.x, s * a.y, s * a.z}; }
+using Vec3 = Triple<Real>;
 
-HWY_INLINE Real dot(const Vec3& a, const Vec3& b) {
+template <class Lanes>
+HWY_INLINE Triple<Lanes> operator+(const Triple<Lanes>& a, const Triple<Lanes>& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+template <class Lanes>
+HWY_INLINE Triple<Lanes> operator-(const Triple<Lanes>& a, const Triple<Lanes>& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+template <class Lanes>
+HWY_INLINE Triple<Lanes> operator*(Lanes s, const Triple<Lanes>& a) {
+  return {s * a.x, s * a.y, s * a.z};
+}
+
+template <class Lanes>
+HWY_INLINE Lanes dot(const Triple<Lanes>& a, const Triple<Lanes>& b) {
   return hn::MulAdd(a.x, b.x, hn::MulAdd(a.y, b.y, a.z * b.z));
 }
 

@@ -162,6 +162,25 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
   return diagonal;
 }
 
+QuickChange StepBalance::nearby(const Vector& velocity, double unit_mass) {
+  evaluate(velocity);
+  const SceneStrainRate rate{&scheme_.base_strain, scheme_.span};
+  std::vector<QuickChange> terms;
+  Eigen::VectorXf inertia(mesh_.node_count());
+  for (const Body& body : mesh_.bodies) {
+    terms.push_back(body.elements->nearby(shape_, rate.of(body), scheme_.span / unit_mass));
+    if (!terms.back()) return {};
+    body.part(inertia) =
+        ((1 + scheme_.span * body.mass_damping) / unit_mass * body.part(mesh_.mass)).cast<float>();
+  }
+  return unknowns_.coordinates.reduce(
+      [terms = std::move(terms), inertia = std::move(inertia)](const Quads& change, Quads& sums) {
+        for (Index node = 0; node < inertia.size(); ++node)
+          sums.col(node) += inertia[node] * change.col(node);
+        for (const QuickChange& add : terms) add(change, sums);
+      });
+}
+
 double StepBalance::stiffness_ratio() const {
   double ratio = 0;
   for (const Body& body : mesh_.bodies)

@@ -17,6 +17,7 @@ class StepBalance final : public MomentumBalance {
   Eigen::SparseMatrix<double> tangent(const Vector& velocity) override;
   Vector tangent_product(const Vector& velocity, const Vector& direction) override;
   BlockDiagonal diagonal(const Vector& velocity) override;
+  QuickChange nearby(const Vector& velocity, double unit_mass) override;
   double stiffness_ratio() const override;
   double trusted_fraction(const Vector& change) const override;
   const Vector& mass() const override { return unknowns_.mass; }

@@ -66,6 +66,13 @@ class MomentumBalance {
   /// A positive estimate of the diagonal of ∂g/∂v.
   virtual BlockDiagonal diagonal(const Vector& velocity) = 0;
 
+  /// A quick stand-in for g near a velocity, in single precision; empty if some body has none. Given δ, it
+  /// adds
+  /// about (g(v + δ) − g(v)) / `unit_mass`. Both have a column for each block of the `diagonal`, filled from
+  /// the top.
+  virtual std::function<void(const Eigen::Matrix4Xf&, Eigen::Matrix4Xf&)> nearby(const Vector& velocity,
+                                                                                 double unit_mass) = 0;
+
   /// About how many times the mass that diagonal is, in the stiffest body.
   virtual double stiffness_ratio() const = 0;
 

@@ -1,0 +1,102 @@
+#include <slipstick/errors.h>
+
+#include "contact/solvers/lbfgs.h"
+#include "contact/solvers/penalty.h"
+
+namespace slipstick {
+namespace {
+
+class FactoredDescent final : public Descent {
+ public:
+  FactoredDescent(const ContactProblem& problem, Vector velocity, Cholesky& factor)
+      : balance_(problem.balance), inverse_(problem.inverse), factor_(factor) {
+    search_.point = std::move(velocity);
+    inverse_.align(search_.point);
+    lower_ = inverse_.matrix();
+  }
+
+  int take_round(std::span<const Penalty> penalties, double enough) override {
+    if (schedule_.is_due()) {
+      inverse_.refresh(search_.point);
+      lower_ = inverse_.matrix();
+      factored_.clear();
+    }
+    follow(penalties);
+    const auto evaluate = [&](const Vector& velocity, Vector& gradient) {
+      gradient = balance_.imbalance(velocity);
+      for (const Penalty& penalty : penalties) {
+        const Vector3 trial = penalty.trial(velocity);
+        if (penalty.is_open(trial)) continue;
+        const Vector3 impulse = penalty.impulse(trial);
+        for (int k = 0; k < penalty.count; ++k)
+          gradient.segment<3>(penalty.unknowns[k]) -= penalty.weights[k] * impulse;
+      }
+    };
+    const auto precondition = [&](Vector& values, const Vector& /*change*/, double /*curvature*/) {
+      values = factor_.solve(values);
+      return 1.0;
+    };
+    evaluate(search_.point, search_.gradient);
+    enough = std::max(enough, gradient_norm() / 4);
+    int steps = 0;
+    while (steps < 5 && (steps == 0 || gradient_norm() > enough) && search_.step(evaluate, precondition))
+      ++steps;
+    schedule_.count(steps);
+    return steps;
+  }
+
+  const Vector& velocity() const override { return search_.point; }
+  double gradient_norm() const override { return search_.gradient.norm(); }
+
+ private:
+  /// Factors again if a penalty has changed much. Earlier steps then say nothing of what the factor misses.
+  void follow(std::span<const Penalty> penalties) {
+    std::vector<Matrix3> blocks;
+    blocks.reserve(penalties.size());
+    bool differs = factored_.size() != penalties.size();
+    for (const Penalty& penalty : penalties) {
+      const Vector3 trial = penalty.trial(search_.point);
+      const Matrix3& block =
+          blocks.emplace_back(penalty.is_open(trial) ? Matrix3::Zero() : penalty.block(penalty.grip(trial)));
+      differs = differs || (block - factored_[blocks.size() - 1]).norm() > 0.2 * penalty.stiffness;
+    }
+    if (!differs) return;
+    factored_ = std::move(blocks);
+    if (!factor_.factor(lower_ + coupling(penalties)))
+      throw SimulationError("contact", "the penalised system is not positive definite", "Reduce time.step.");
+    search_.forget();
+  }
+
+  /// The lower triangle. Open contacts keep their places, so that the factor keeps its ordering.
+  Eigen::SparseMatrix<double> coupling(std::span<const Penalty> penalties) const {
+    std::vector<Eigen::Triplet<double>> entries;
+    for (std::size_t i = 0; i < penalties.size(); ++i) {
+      const Penalty& penalty = penalties[i];
+      for (int a = 0; a < 3 * penalty.count; ++a) {
+        for (int b = 0; b <= a; ++b) {
+          entries.emplace_back(penalty.unknowns[a / 3] + a % 3, penalty.unknowns[b / 3] + b % 3,
+                               penalty.weights[a / 3] * penalty.weights[b / 3] * factored_[i](a % 3, b % 3));
+        }
+      }
+    }
+    Eigen::SparseMatrix<double> matrix(lower_.rows(), lower_.cols());
+    matrix.setFromTriplets(entries.begin(), entries.end());
+    return matrix;
+  }
+
+  MomentumBalance& balance_;
+  ApproximateInverse& inverse_;
+  Cholesky& factor_;
+  Eigen::SparseMatrix<double> lower_;
+  std::vector<Matrix3> factored_;  ///< Each penalty's block in the factor.
+  Lbfgs<Vector, 6> search_;
+  RefreshSchedule schedule_;
+};
+
+}  // namespace
+
+std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor) {
+  return std::make_unique<FactoredDescent>(problem, std::move(velocity), factor);
+}
+
+}  // namespace slipstick

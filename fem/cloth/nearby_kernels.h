@@ -1,0 +1,51 @@
+#pragma once
+
+#include <slipstick/batch.h>
+
+#include <vector>
+
+// The kernels of a shell's quick stand-in, in single precision. Nodes have four numbers each. Lengths are in
+// units of a typical edge, and tensions are times that, in N.
+namespace slipstick {
+
+template <std::size_t n>
+using QuickBatch = std::array<std::array<float, batch_size>, n>;
+
+/// As in TriangleBatch.
+struct alignas(64) QuickTriangles {
+  QuickBatch<6> stiffness;
+  std::array<std::array<int, 3>, batch_size> nodes;
+};
+
+/// The shape that the changes start from.
+struct alignas(64) QuickShape {
+  QuickBatch<6> edges;
+  QuickBatch<3> tension;
+};
+
+/// A sparse matrix that acts on each axis alike. Its rows are padded to whole groups of entries.
+struct QuickStencil {
+  static constexpr int group = 4;
+  struct Entry {
+    int node;
+    float weight;
+  };
+
+  std::vector<Entry> entries;
+  std::vector<int> ends;  ///< Of each row.
+};
+
+struct QuickScales {
+  float length;     ///< From the moves to the unit of length.
+  float stiffness;  ///< For damping.
+  float gain;
+};
+
+/// Adds the change of the membrane's gradient. It is exact but for rounding, however far the triangles turn.
+void add_membrane_change(const QuickTriangles& triangles, const QuickShape& shape, const QuickScales& scales,
+                         const float* moves, float* sums);
+
+/// `sums` starts at the node of the first row.
+void add_stencil_product(const QuickStencil& stencil, float gain, const float* moves, float* sums);
+
+}  // namespace slipstick
