@@ -5,6 +5,7 @@ slipstick_import(imported::fclib fclib.h fclib)
 add_executable(slipstick_tests
   cli/compare_test.cpp
   cli/fclib_test.cpp
+  cli/files_test.cpp
   cli/program_test.cpp
   cli/sweep_test.cpp
   contact/geometric_test.cpp
@@ -17,9 +18,11 @@ add_executable(slipstick_tests
   geometry/collision_test.cpp
   geometry/mesh_files_test.cpp
   geometry/shapes_test.cpp
+  library/simulation_test.cpp
   results/frames_test.cpp
   results/run_test.cpp
   scene/scene_test.cpp
+  scene/tables_test.cpp
   support/files.cpp
   support/history.cpp
   support/surfaces.cpp
@@ -30,6 +33,7 @@ add_executable(slipstick_tests
   verification/integrators_test.cpp
   verification/methods_test.cpp
   verification/obstacles_test.cpp
+  verification/regions_test.cpp
   verification/robustness_test.cpp
   verification/statics_test.cpp)
 slipstick_compile_by_folder(slipstick_tests)
@@ -39,13 +43,13 @@ target_link_libraries(slipstick_tests PRIVATE
 target_compile_definitions(slipstick_tests PRIVATE
   SLIPSTICK_SOURCE="${PROJECT_SOURCE_DIR}" SLIPSTICK_PROGRAM="$<TARGET_FILE:slipstick>")
 # The time goes into compiling the tests, not into their own code.
-target_compile_options(slipstick_tests PRIVATE -O1)
+target_compile_options(slipstick_tests PRIVATE $<IF:$<BOOL:${SLIPSTICK_SANITIZE}>,-O0,-O1>)
 target_precompile_headers(slipstick_tests PRIVATE <gmock/gmock.h> <Eigen/SparseCore> <filesystem>)
 gtest_discover_tests(slipstick_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_subdirectory(fuzz)
 
-add_test(NAME Install.AMethodOfOnesOwnAppearsInCompare
+add_test(NAME Install.ThePackageGivesTheProgramAndTheLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile silicone

@@ -1,13 +1,40 @@
 #!/usr/bin/env bash
-# Installs the build, and builds and runs the example of a method of one's own against that package alone.
-# Usage: install_test.sh SOURCE_FOLDER BUILD_FOLDER
+# Unpacks the Debian package outside the checkout, and builds and runs the two examples against it alone.
+# Usage: install_test.sh SOURCE_FOLDER [BUILD_FOLDER]
+# Without a build folder, it builds a clone of the repository, and deletes that before it uses the package.
 set -euo pipefail
+source=$(readlink -f "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cmake --install "$2" --prefix "$scratch/prefix" >/dev/null
-cp -r "$1/experiments/own_method" "$scratch"
 cd "$scratch"
+cp -r "$source"/experiments/{own_method,embedding} .
+if (($# > 1)); then
+  cmake --install "$2" --prefix prefix >/dev/null
+  cpack --config "$2/CPackConfig.cmake" -B package >/dev/null
+else
+  git clone --quiet "file://$source" clone
+  clone/slipstick package
+  cmake --install clone/build --prefix prefix >/dev/null
+  mv clone/build/package .
+  rm -rf clone
+fi
+dpkg-deb --extract package/slipstick_*.deb 'moved root'
+dpkg-deb --field package/slipstick_*.deb Depends | grep -q libcholmod
+dpkg-deb --field package/slipstick_*.deb Recommends | grep -q libeigen3-dev
+usr="$scratch/moved root/usr"
+
+if grep -rlF -e "$source" -e "${2:-$scratch/clone}" "$usr"/lib*/cmake "$usr/include"; then exit 1; fi
 prefix/bin/slipstick check incline
+"$usr/bin/slipstick" run "$usr/share/slipstick/examples/ball.toml" --set time.duration=0.05
+
+cmake -S embedding -B embedded -G Ninja -DCMAKE_PREFIX_PATH="$usr" >/dev/null
+cmake --build embedded
+embedded/ramp | python3 -c '
+import math, sys
+friction, normal = (float(word) for word in sys.stdin.read().split() if word[0].isdigit())
+assert abs(friction - 19.62 * math.sin(math.radians(20))) < 1e-3, friction
+assert abs(normal - 19.62 * math.cos(math.radians(20))) < 1e-3, normal'
+
 cmake -S own_method -B build -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 cmake --build build
 build/own_method compare incline --methods newton,jacobi --for jacobi:contact.jacobi.sweeps=200 --set time.duration=0.3 --json |

@@ -37,7 +37,8 @@ class CellSplitter {
       }
       text_.remove_prefix(std::min<std::size_t>(text_.starts_with("\r\n") ? 2 : 1, text_.size()));
       while (!line.cells.empty() && line.cells.back().empty()) line.cells.pop_back();
-      if (line.cells.empty() || (!lines.empty() && line.cells.front().starts_with('#'))) continue;
+      // A spreadsheet's #N/A is no comment.
+      if (line.cells.empty() || (!lines.empty() && line.cells.front().starts_with("# "))) continue;
       lines.push_back(std::move(line));
     }
     return lines;

@@ -195,8 +195,6 @@ LoadSpec read_load(const Value& load, const Value& root, const SignalReader& sig
 ProbeSpec read_probe(const Value& probe, const Value& root, const SignalReader& signals) {
   ProbeSpec spec{probe.key, place_of(probe), body_of(probe, root), {}};
   if (const Value* at = probe.find("at")) {
-    if (probe.find("where") != nullptr || probe.find("group") != nullptr)
-      probe.reject("has a point and a selection at once", "Keep either `at`, or `where` and `group`.");
     spec.target = vector_of(*at);
   } else {
     spec.target = signals.selection(probe);

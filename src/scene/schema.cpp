@@ -149,8 +149,9 @@ Key loads() {
 
 Key probes() {
   return named("probes", "Adds a position to the history: the mean of some vertices, or one material point.")
-      .holding({body(), where(), mesh_group(),
-                number("at", "A point in the placed body, in place of those two.").list_of(3).in("m")});
+      .holding({body(), where().as_alternative(),
+                group("Selects by a name in the body's mesh file.").as_alternative(),
+                number("at", "A point in the placed body.").list_of(3).in("m").as_alternative()});
 }
 
 Key measures() {

@@ -22,7 +22,7 @@ double elastic_energy(const ElasticTerm& term, const Points& displacement) {
 TEST(Shell, AWeaveStoresTheEnergyOfItsModuliOnAnyMesh) {
   const TriangleMesh mesh = irregular_grid({2, 1}, {7, 5}, 1);
   const Matrix3 axes = rotation_about(Vector3::UnitY(), 0.6);
-  const Shell shell(mesh, 0, {sheet_moduli(900, 300, 20, 0.3), Matrix3::Zero(), 1e-3, 0, axes.col(0)});
+  const Shell shell(mesh, 0, {{{sheet_moduli(900, 300, 20, 0.3), Matrix3::Zero(), 1e-3, axes.col(0)}}});
   const auto energy = [&](double warp, double weft, double shear) {
     Matrix3 strain;
     strain << warp, 0, shear, 0, 0, 0, 0, 0, weft;
@@ -38,7 +38,7 @@ TEST(Shell, ASimplySupportedPlateSagsAsNavierSaysOnAnyMesh) {
   for (const TriangleMesh& mesh :
        {grid_mesh({1, 1}, {16, 16}), grid_mesh({1, 1}, {32, 12}), irregular_grid({1, 1}, {16, 16}, 2)}) {
     const Index nodes = mesh.vertices.cols();
-    const Shell shell(mesh, 0, {isotropic_moduli(1, 0.3), isotropic_moduli(1 - 0.3 * 0.3, 0.3), 1e-3});
+    const Shell shell(mesh, 0, {{{isotropic_moduli(1, 0.3), isotropic_moduli(1 - 0.3 * 0.3, 0.3), 1e-3}}});
     Couplings couplings(nodes);
     shell.couple(couplings);
     NodeMatrix stiffness(couplings);
@@ -66,7 +66,7 @@ TEST(Shell, ACurvedSheetRestsAsItIsAndResistsBeingFlattened) {
   constexpr double radius = 0.8;
   for (auto x : curved.vertices.colwise())
     x = Vector3(radius * std::sin(x[0] / radius), radius * std::cos(x[0] / radius), x[2]);
-  const Shell shell(curved, 0, {Matrix3::Zero(), isotropic_moduli(3, 0), 1e-3});
+  const Shell shell(curved, 0, {{{Matrix3::Zero(), isotropic_moduli(3, 0), 1e-3}}});
   EXPECT_LT(elastic_energy(shell, rotation_about({1, 2, 3}, 2) * curved.vertices - curved.vertices), 1e-20);
   // D κ² A / 2, less half a cell at each free end.
   EXPECT_NEAR(elastic_energy(shell, flat.vertices - curved.vertices) / (3 / (radius * radius) * 0.5 / 2), 1,

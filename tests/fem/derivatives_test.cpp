@@ -133,6 +133,29 @@ TEST(Materials, ClothsForcesAndStiffnessesMatchDifferences) {
   }
 }
 
+TEST(Materials, AShellsQuickStandInFollowsItsForces) {
+  Random random(6);
+  const TriangleMesh mesh = irregular_grid({3, 3}, {9, 9}, 5);
+  const auto error_of = [&](double bending, const Points& shape, const Points& move) {
+    const Shell shell(mesh, 0,
+                      {{{sheet_moduli(9, 4, 1, 0.3), bending * sheet_moduli(5, 2, 1, 0.2), 1e-3}}, {}, 0.02});
+    const std::vector<double> base(shell.strain_size(), 0);
+    const StrainRate rate{base, 0.01};
+    Points change = Points::Zero(3, shape.cols());
+    shell.add_gradient(shape, rate, change);
+    change *= -1;
+    shell.add_gradient(shape + move, rate, change);
+    Quads velocity = Quads::Zero(4, shape.cols());
+    Quads quick = velocity;
+    velocity.topRows<3>() = (move / rate.span).cast<float>();
+    shell.nearby(shape, rate, 7)(velocity, quick);
+    return (quick.topRows<3>().cast<double>() / 7 - change).norm() / change.norm();
+  };
+  // The membrane for any move, and bending for a small deflection from flat.
+  EXPECT_LT(error_of(0, 0.1 * random.matrix(3, 100), 0.2 * random.matrix(3, 100)), 1e-6);
+  EXPECT_LT(error_of(1, Points::Zero(3, 100), 1e-7 * Vector3::UnitY() * random.matrix(1, 100)), 1e-5);
+}
+
 TEST(Pressure, StiffnessMatchesDifferencesOnAClosedSurface) {
   const TetMesh mesh = box_mesh({1, 1, 1}, {1, 1, 1});
   const std::vector<Triangle> faces = boundary(mesh.tets);

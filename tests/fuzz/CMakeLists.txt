@@ -10,3 +10,5 @@ function(slipstick_fuzzer name)
 endfunction()
 
 slipstick_fuzzer(meshes slipstick_geometry)
+slipstick_fuzzer(inputs slipstick_core)
+target_compile_definitions(fuzz_inputs PRIVATE SLIPSTICK_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -88,7 +88,7 @@ TEST(Collision, TheHierarchyFindsTheSamePairsAsTryingAll) {
   }
   Bvh tree;
   const int root = tree.add_tree(0, centres);
-  const std::vector<MovingBox> boxes = tree.fit(items);
+  const Bvh::Boxes boxes = tree.fit(items);
   std::multiset<std::pair<int, int>> found;
   for (const Bvh::Branches& part : tree.divide({{root, root}}, boxes, 20))
     tree.for_each_overlap(part, boxes, [&](int a, int b) { found.emplace(std::min(a, b), std::max(a, b)); });

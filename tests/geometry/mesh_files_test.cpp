@@ -1,7 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "geometry/io/mesh_file.h"
+#include "geometry/io/scanner.h"
+#include "geometry/io/writers.h"
+#include "geometry/mesh/groups.h"
+#include "geometry/mesh/inspect.h"
 #include "geometry/mesh/primitives.h"
+#include "geometry/mesh/refine.h"
 #include "geometry/mesh/repair.h"
 #include "geometry/mesh/tetrahedralize.h"
 #include "tests/support/files.h"
@@ -45,7 +50,7 @@ TriangleMesh joined(TriangleMesh first, const TriangleMesh& second) {
 class MeshFiles : public ::testing::Test {
  protected:
   double volume_in(const std::string& name, const std::string& bytes) {
-    const auto mesh = read_mesh(folder.write(name, bytes), notes);
+    const auto mesh = read_mesh(folder.write(name, bytes), log);
     if (const auto* solid = std::get_if<TetMesh>(&mesh)) return volume(*solid);
     return volume(tetrahedralize(std::get<TriangleMesh>(mesh), {}, name));
   }
@@ -55,7 +60,7 @@ class MeshFiles : public ::testing::Test {
   }
 
   TempFolder folder;
-  Notes notes;
+  ReadingLog log;
 };
 
 TEST_F(MeshFiles, TextFormatsGiveTheSameSolid) {
@@ -65,7 +70,7 @@ TEST_F(MeshFiles, TextFormatsGiveTheSameSolid) {
     EXPECT_NEAR(volume_in(name, text), 1, 1e-12) << name;
     EXPECT_NEAR(volume_in(name, "\xef\xbb\xbf" + replaced(text, "\n", "\r\n")), 1, 1e-12) << name;
   }
-  EXPECT_TRUE(notes.empty());
+  EXPECT_TRUE(log.notes.empty());
 }
 
 TEST_F(MeshFiles, StlIsReadAsTextAndAsBinary) {
@@ -91,7 +96,7 @@ TEST_F(MeshFiles, StlIsReadAsTextAndAsBinary) {
 
 TEST_F(MeshFiles, AFlippedElementIsTurnedWithANote) {
   EXPECT_NEAR(volume_in("a.msh", replaced(gmsh_2, "10 20 30 40", "20 10 30 40")), 1, 1e-12);
-  EXPECT_EQ(notes.size(), 1);
+  EXPECT_EQ(log.notes.size(), 1);
 }
 
 TEST_F(MeshFiles, FaultsAreNamedWithTheirPlace) {
@@ -107,6 +112,199 @@ TEST_F(MeshFiles, FaultsAreNamedWithTheirPlace) {
   }
 }
 
+std::vector<std::filesystem::path> bar_files() {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(source_file("tests/fixtures/meshes"))) {
+    if (entry.path().extension() != ".py" && entry.path().extension() != ".face") files.push_back(entry);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string fixture(const std::string& name) {
+  return read_file(source_file("tests/fixtures/meshes/" + name));
+}
+
+/// The least and the greatest x of a group's lowest cells, or of its tetrahedra.
+std::pair<double, double> span_of(const TetMesh& mesh, const std::vector<Cell>& cells) {
+  const Vector x = mesh.vertices(0, vertices_of(cells));
+  return {std::round(1e9 * x.minCoeff()) / 1e9, std::round(1e9 * x.maxCoeff()) / 1e9};
+}
+
+TEST_F(MeshFiles, OtherProgramsFilesGiveTheBar) {
+  ASSERT_GE(bar_files().size(), 27);
+  for (const std::filesystem::path& file : bar_files()) {
+    const MeshFacts facts = inspect(read_mesh(file, log, true));
+    EXPECT_NEAR(facts.volume.value_or(0), 2, 1e-12) << file;
+    EXPECT_LT((facts.high - facts.low - Vector3(2, 1, 1)).norm(), 1e-12) << file;
+    EXPECT_EQ(facts.pieces, 1) << file;
+    EXPECT_TRUE(facts.defects.empty()) << file;
+  }
+}
+
+TEST_F(MeshFiles, GroupsNameTheRightEndAndTheRightHalf) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"bar-2.msh", "tip", "right"},
+      {"bar-2-binary.msh", "tip", "right"},
+      {"bar-4.msh", "tip", "right"},
+      {"bar-4-binary-quadratic.msh", "tip", "right"},
+      {"bar-4-partitioned.msh", "tip", "right"},
+      {"bar.node", "surface 2", "volume 2"},
+      {"bar.mesh", "surface 2", "volume 2"},
+      {"bar-quadratic.inp", "tip", "right"},
+      {"bar-assembly.inp", "Tip", "Right.Body"},
+      {"bar.vtk", "CellEntityIds surface 2", "CellEntityIds volume 2"},
+      {"bar-lz4.vtu", "", "region 2"},
+      {"bar.veg", "", "right"}};
+  for (const auto& [name, end, half] : cases) {
+    const auto mesh = std::get<TetMesh>(read_mesh(source_file("tests/fixtures/meshes/" + name), log));
+    if (!end.empty()) {
+      EXPECT_EQ(span_of(mesh, lowest_cells(mesh.groups.at(end))), std::pair(2.0, 2.0)) << name;
+    }
+    EXPECT_EQ(span_of(mesh, cells_with(4, mesh.groups.at(half))), std::pair(1.0, 2.0)) << name;
+  }
+  // Its elements of the same name reach to x = 1.
+  const auto assembly =
+      std::get<TetMesh>(read_mesh(source_file("tests/fixtures/meshes/bar-assembly.inp"), log));
+  EXPECT_EQ(span_of(assembly, lowest_cells(assembly.groups.at("Root"))), std::pair(0.0, 0.0));
+}
+
+TEST_F(MeshFiles, WindowsLineEndsAndAMarkChangeNothing) {
+  for (const std::filesystem::path& file : bar_files()) {
+    const std::string text = read_file(file);
+    if (text.find('\0') != std::string::npos || file.extension() == ".node" || file.extension() == ".ele")
+      continue;
+    std::string name = "Größe 1" + file.extension().string();
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return c < 128 ? std::toupper(c) : c; });
+    const AnyMesh saved = read_mesh(folder.write(name, "\xef\xbb\xbf" + replaced(text, "\n", "\r\n")), log);
+    EXPECT_EQ(encode_gmsh(saved), encode_gmsh(read_mesh(file, log))) << file;
+  }
+}
+
+TEST_F(MeshFiles, ACutFileIsRefusedOrStillWhole) {
+  for (const std::filesystem::path& file : bar_files()) {
+    // These state no counts, or have a partner.
+    const std::string extension = file.extension().string();
+    if (extension == ".obj" || extension == ".inp" || extension == ".node" || extension == ".ele") continue;
+    const std::string whole = read_file(file);
+    for (std::size_t length = 0; length + 3 < whole.size(); length += 13) {
+      const std::string outcome = refusal([&] {
+        EXPECT_NEAR(inspect(read_mesh(folder.write("cut" + extension, whole.substr(0, length)), log)).area,
+                    10, 1e-9)
+            << file << length;
+      });
+      ASSERT_THAT(outcome, ::testing::AnyOf("accepted", HasSubstr("cut" + extension))) << file << length;
+    }
+  }
+}
+
+TEST_F(MeshFiles, AHeaderThatPromisesTooMuchIsRefused) {
+  for (const auto& [name, honest, inflated] :
+       std::vector<std::array<std::string, 3>>{{"bar.mesh", "Tetrahedra\n 12", "Tetrahedra\n 19000000"},
+                                               {"bar.veg", "12 3 0 0", "19000000 3 0 0"},
+                                               {"bar.vtk", "POINTS 12", "POINTS 19000000"},
+                                               {"bar-text.vtu", "Points=\"12\"", "Points=\"19000000\""},
+                                               {"bar-zlib.vtu", "Cells=\"12\"", "Cells=\"19000000\""},
+                                               {"bar-raw.vtu", "Points=\"12\"", "Points=\"900000000000\""},
+                                               {"skin.off", "12 20", "12 2000000000"},
+                                               {"skin.ply", "vertex 12", "vertex 19000000"}}) {
+    ASSERT_THAT(fixture(name), HasSubstr(honest));
+    EXPECT_THAT(refusal_of(name, replaced(fixture(name), honest, inflated)),
+                AllOf(HasSubstr(name), HasSubstr("promises")));
+  }
+  std::string doubling = fixture("bar-assembly.inp") + "*Elset, elset=All\n";
+  for (int i = 0; i < 60; ++i) doubling += "All\n";
+  EXPECT_THAT(refusal_of("a.inp", doubling), HasSubstr("too large"));
+  EXPECT_THAT(refusal_of("a.inp", "*Include, input=a.inp\n"), HasSubstr("includes itself"));
+  std::filesystem::resize_file(folder.write("huge.obj", ""), max_data_file + 1);
+  EXPECT_THAT(refusal([&] { read_mesh(folder / "huge.obj", log); }), HasSubstr("limit"));
+}
+
+TEST_F(MeshFiles, OtherVolumeElementsAreRefusedByName) {
+  EXPECT_THAT(refusal_of("a.msh", replaced(gmsh_2, "2 4 2 0", "2 5 2 0")),
+              AllOf(HasSubstr("a.msh:14"), HasSubstr("hexahedron")));
+  EXPECT_THAT(refusal_of("a.inp", replaced(fixture("bar-assembly.inp"), "C3D4", "C3D8R")),
+              HasSubstr("C3D8R"));
+  EXPECT_THAT(refusal_of("a.vtk", replaced(fixture("bar.vtk"), "\n10\n", "\n13\n")), HasSubstr("wedge"));
+  EXPECT_THAT(refusal_of("a.veg", replaced(fixture("bar.veg"), "TET", "CUBIC")), HasSubstr("CUBIC"));
+  EXPECT_THAT(refusal_of("a.mesh", replaced(fixture("bar.mesh"), "Tetrahedra", "Prisms")),
+              HasSubstr("prisms"));
+}
+
+TEST_F(MeshFiles, NumbersKeepTheirDigitsInEveryNotation) {
+  const std::string vertex = "v 0 0 3\n";
+  for (const char* height : {"3.000000000001", "+0.3000000000001D+001", "3,000000000001"})
+    EXPECT_NEAR(volume_in("a.obj", replaced(obj, vertex, fmt::format("v 0 0 {}\n", height))), 1 + 1e-12 / 3,
+                2e-14);
+  EXPECT_THAT(refusal_of("a.obj", replaced(obj, vertex, "v 0, 0, 3\n")), HasSubstr("a.obj:4"));
+}
+
+TEST_F(MeshFiles, AnIncludedFileIsReadInPlace) {
+  folder.write("mesh/nodes.inp", "1, 0, 0, 0\n2, 1, 0, 0\n3, 0, 2, 0\n4, 0, 0, 3\n");
+  EXPECT_NEAR(
+      volume_in("a.inp", "*NODE\n*INCLUDE, INPUT=mesh\\nodes.inp\n*ELEMENT, TYPE=C3D4H\n7, 1, 2,\n3, 4"), 1,
+      1e-12);
+  EXPECT_EQ(log.files.size(), 2);
+}
+
+TEST_F(MeshFiles, LooseTetrahedraAreWeldedButPartsThatTouchAreNot) {
+  const TetMesh cube = box_mesh(Vector3::Ones(), {2, 2, 2});
+  TetMesh loose{Points(3, 4 * std::ssize(cube.tets))};
+  for (const Tet& tet : cube.tets) {
+    const auto first = static_cast<int>(4 * loose.tets.size());
+    loose.vertices.middleCols<4>(first) = corners(cube.vertices, tet);
+    loose.tets.push_back({first, first + 1, first + 2, first + 3});
+  }
+  const auto vertices_in = [&](const std::filesystem::path& file, std::optional<bool> welds) {
+    return inspect(read_mesh(file, log, welds)).vertices;
+  };
+  EXPECT_EQ(vertices_in(folder.write("a.msh", encode_gmsh(loose)), {}), 27);
+  EXPECT_THAT(log.notes.back(), HasSubstr("welded 165"));
+  EXPECT_EQ(vertices_in(folder / "a.msh", false), 192);
+  EXPECT_EQ(vertices_in(source_file("tests/fixtures/meshes/bar-assembly.inp"), {}), 16);
+  EXPECT_THAT(log.notes.back(), HasSubstr("stay apart"));
+}
+
+TEST_F(MeshFiles, MixedWindingAndRepeatedFacesAreMendedWithANote) {
+  const AnyMesh mesh = read_mesh(
+      folder.write("a.obj", replaced(obj, "f 1 2 4\n", "f 2 1 4\nf 2 1 4\nf 1 1 2\n") + "v 9 9 9\n"), log);
+  const auto& surface = std::get<TriangleMesh>(mesh);
+  EXPECT_NEAR(enclosed_volume(surface.vertices, surface.triangles), 1, 1e-12);
+  EXPECT_THAT(fmt::format("{}", fmt::join(log.notes, ";")),
+              AllOf(HasSubstr("1 repeated"), HasSubstr("1 collapsed"), HasSubstr("turned 1"),
+                    HasSubstr("dropped 1 vertices")));
+}
+
+TEST(Inspection, NamesEachDefectOfASurface) {
+  const auto defects_of = [](const TriangleMesh& surface) {
+    std::vector<Defect::Kind> found;
+    for (const Defect& defect : find_defects(surface)) found.push_back(defect.kind);
+    return found;
+  };
+  using ::testing::ElementsAre;
+  TriangleMesh cube = cube_surface(2);
+  EXPECT_THAT(defects_of(cube), ElementsAre());
+  EXPECT_THAT(defects_of(joined(cube, cube_surface(2, {0.7, 0.5, 0.3}))),
+              ElementsAre(Defect::Kind::crossing));
+  EXPECT_NEAR(inspect(joined(joined(cube, cube_surface(1)), cube_surface(0.5))).volume.value_or(0), 7.125,
+              1e-12);
+  cube.triangles.pop_back();
+  EXPECT_THAT(defects_of(cube), ElementsAre(Defect::Kind::open));
+}
+
+TEST_F(MeshFiles, GroupsSurviveFillingAndRefinement) {
+  const auto skin = std::get<TriangleMesh>(read_mesh(source_file("tests/fixtures/meshes/skin.obj"), log));
+  TetMesh mesh = tetrahedralize(skin, 0.4, "skin");
+  for (int round = 0; round < 2; ++round) {
+    TriangleMesh tip{mesh.vertices};
+    for (const Cell& face : mesh.groups.at("tip")) tip.triangles.push_back({face[0], face[1], face[2]});
+    EXPECT_GT(tip.triangles.size(), 8);
+    EXPECT_NEAR(area(tip), 1, 1e-12);
+    EXPECT_EQ(span_of(mesh, mesh.groups.at("tip")), std::pair(2.0, 2.0));
+    refine(mesh, [](const Vector3&) { return 0.3; }, {});
+  }
+}
+
 TEST(Welding, ClosesLooseTrianglesWhereverTheyLie) {
   Random random(12);
   for (int trial = 0; trial < 200; ++trial) {
@@ -116,7 +314,7 @@ TEST(Welding, ClosesLooseTrianglesWhereverTheyLie) {
       loose.vertices.col(k) =
           cube.vertices.col(cube.triangles[k / 3][k % 3]) + trial % 3 * 1e-9 * random.vector();
     for (int k = 0; k < 36; k += 3) loose.triangles.push_back({k, k + 1, k + 2});
-    ASSERT_EQ(weld(loose), 28) << trial;
+    ASSERT_EQ(weld(loose).size(), 8) << trial;
   }
 }
 

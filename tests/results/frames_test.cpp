@@ -49,8 +49,8 @@ TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
               AllOf(HasSubstr(R"(timestep="1" part="0" name="bodies" file="frames/bodies_000100.vtu")"),
                     ::testing::EndsWith("</Collection>\n</VTKFile>\n")));
 
-  Notes notes;
-  const auto surface = std::get<TriangleMesh>(read_mesh(folder / "a/frames/bodies_000100.obj", notes));
+  ReadingLog log;
+  const auto surface = std::get<TriangleMesh>(read_mesh(folder / "a/frames/bodies_000100.obj", log));
   double area = 0;
   for (const Triangle& face : surface.triangles) area += area_vector(surface.vertices, face).norm();
   EXPECT_NEAR(area, 0.1, 1e-6);
