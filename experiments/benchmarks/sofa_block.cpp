@@ -5,9 +5,9 @@
 #include <sofa/defaulttype/VecTypes.h>
 #include <sofa/helper/system/FileRepository.h>
 #include <sofa/simpleapi/SimpleApi.h>
-#include <sofa/stepper/Node.h>
-#include <sofa/stepper/Stepper.h>
-#include <sofa/stepper/graph/init.h>
+#include <sofa/simulation/Node.h>
+#include <sofa/simulation/Simulation.h>
+#include <sofa/simulation/graph/init.h>
 
 #include <cmath>
 #include <ctime>
@@ -18,7 +18,7 @@ namespace {
 
 using sofa::simpleapi::createChild;
 using sofa::simpleapi::createObject;
-using sofa::stepper::Node;
+using sofa::simulation::Node;
 
 constexpr double step = 0.01;
 
@@ -78,7 +78,7 @@ double mean_speed(const Node& block) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  sofa::stepper::graph::init();
+  sofa::simulation::graph::init();
   sofa::helper::system::PluginRepository.addFirstPath(argv[2]);
   sofa::simpleapi::importPlugin("Sofa.Component");
 
@@ -90,10 +90,10 @@ int main(int argc, char** argv) {
   add_contact_pipeline(root);
   add_ground(root);
   const Node::SPtr block = add_block(root, std::stoi(argv[1]));
-  sofa::stepper::node::initRoot(root.get());
+  sofa::simulation::node::initRoot(root.get());
 
   const auto speed_after_half = [&] {
-    for (int i = 0; i < 50; ++i) sofa::stepper::node::animate(root.get(), step);
+    for (int i = 0; i < 50; ++i) sofa::simulation::node::animate(root.get(), step);
     return mean_speed(*block);
   };
   const std::clock_t start = std::clock();
