@@ -79,6 +79,12 @@ class PlyReader {
 
   long integer(NumberType type) { return is_binary_ ? in_.binary_integer(type) : in_.integer(); }
 
+  void read_polygon(long length, NumberType type) {
+    corners_.clear();
+    for (long k = 0; k < length; ++k) corners_.push_back(mesh_.vertex_numbered(integer(type), vertex_count_));
+    mesh_.add_cell(CellKind::polygon, corners_);
+  }
+
   void read_row(const Element& element) {
     const bool is_vertex = element.name == "vertex";
     Vector3 point = Vector3::Zero();
@@ -86,10 +92,7 @@ class PlyReader {
       const long length = property.length_type ? in_.plausible(integer(*property.length_type)) : 1;
       const std::string_view name = property.name;
       if (element.name == "face" && (name == "vertex_indices" || name == "vertex_index")) {
-        corners_.clear();
-        for (long k = 0; k < length; ++k)
-          corners_.push_back(mesh_.vertex_numbered(integer(property.type), vertex_count_));
-        mesh_.add_cell(CellKind::polygon, corners_);
+        read_polygon(length, property.type);
       } else if (is_vertex && length == 1 && (name == "x" || name == "y" || name == "z")) {
         point[name[0] - 'x'] = is_binary_ ? in_.binary(property.type) : in_.real();
       } else {

@@ -208,6 +208,7 @@ void repair(TriangleMesh& mesh, const std::string& source, Notes& notes) {
 TriangleMesh surface_of(TetMesh mesh) {
   TriangleMesh surface{std::move(mesh.vertices), boundary(mesh.tets)};
   std::vector<Cell> outer;
+  outer.reserve(surface.triangles.size());
   for (const Triangle& face : surface.triangles) outer.push_back(sorted_cell(face));
   std::ranges::sort(outer);
   for (const auto& [name, cells] : mesh.groups) {

@@ -48,7 +48,7 @@ class OutputFile {
 };
 
 /// Writes a draft beside the file and renames it, so that readers see the old file or the whole new one.
-void replace_file(const std::filesystem::path& path, const std::function<void(OutputFile&)>& fill);
+void replace_file(const std::filesystem::path& target, const std::function<void(OutputFile&)>& fill);
 
 /// A folder of results. A hidden list in it names the files that a command has written, and the command
 /// replaces or deletes no others. Names are relative to the folder.

@@ -68,8 +68,9 @@ TEST_F(Program, AnExportedStepIsReadByFclibAndSolvesToTheRunsForces) {
   ASSERT_EQ(shell(run + " -o b && cmp a/history.csv b/history.csv"), 0);
 
   const std::string path = folder / "a/problem.hdf5";
-  fclib_local* local = fclib_read_local(path.c_str());
-  fclib_global* global = fclib_read_global(path.c_str());
+  // Some releases of FCLIB free these two structures and some do not, so they stay to the end.
+  static fclib_local* local = fclib_read_local(path.c_str());
+  static fclib_global* global = fclib_read_global(path.c_str());
   fclib_solution* solution = fclib_read_solution(path.c_str());
   ASSERT_TRUE(local != nullptr && global != nullptr && solution != nullptr);
   EXPECT_EQ(global->M->m, 3 * 225);
@@ -84,8 +85,6 @@ TEST_F(Program, AnExportedStepIsReadByFclibAndSolvesToTheRunsForces) {
     for (std::size_t i = 0; i < reactions.size(); i += 3) impulse += reactions[i].get<double>();
     EXPECT_NEAR(impulse / 0.01, force, 1e-6 * force);
   }
-  fclib_delete_local(local);
-  fclib_delete_global(global);
   fclib_delete_solutions(solution, 1);
 }
 
