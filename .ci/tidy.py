@@ -32,7 +32,15 @@ def passes(entry: dict[str, str]) -> bool:
     mark = mark_of(compiler, entry["file"], entry["directory"])
     if mark.exists():
         return True
-    command = [TIDY, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", entry["file"], "--", *compiler[1:], "-w"]
+    command = [
+        TIDY,
+        "--quiet",
+        f"--config-file={ROOT / '.clang-tidy'}",
+        entry["file"],
+        "--",
+        *compiler[1:],
+        "-w",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         mark.touch()

@@ -39,11 +39,19 @@ def late_rate(history: Mapping[str, Sequence[float]], column: str) -> float:
     return (history[column][-1] - history[column][middle]) / (history["time"][-1] - history["time"][middle])
 
 
+def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 4) -> str:
+    def text(cell: object) -> str:
+        if not isinstance(cell, float):
+            return str(cell)
+        return f"{cell:,.0f}" if 10**digits <= abs(cell) < 1e6 else f"{cell:.{digits}g}"
+
+    return "\n".join(
+        "| " + " | ".join(map(text, row)) + " |" for row in [header, ["---"] * len(header), *rows]
+    )
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print(
-            "| " + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
-        )
+    print(format_table(header, rows))
 
 
 class Study:

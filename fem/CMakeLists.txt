@@ -9,9 +9,12 @@ slipstick_layer(fem
   cloth/shell_nearby.cpp
   cloth/springs.cpp
   linear/cholesky.cpp
+  linear/dense_blocks.cpp
   linear/dense_lu.cpp
+  linear/elimination.cpp
   linear/serial_blas.cpp
   linear/sparse_lu.cpp
+  linear/supernodes.cpp
   linear/triangular_kernels.cpp
   loads/surface_loads.cpp
   materials/models.cpp

@@ -28,9 +28,12 @@ slipstick_layer(geometry
   mesh/primitives.cpp
   mesh/refine.cpp
   mesh/repair.cpp
+  mesh/spatial_order.cpp
   mesh/tetrahedralize.cpp
   mesh/topology.cpp
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)
 target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE hwy::hwy imported::tetgen imported::lz4 LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)
+# Eigen's vectors pass between a program and the library, so their alignment must not depend on -march.
+target_compile_definitions(slipstick_geometry PUBLIC EIGEN_MAX_ALIGN_BYTES=16 EIGEN_MALLOC_ALREADY_ALIGNED=1)

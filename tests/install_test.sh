@@ -27,7 +27,7 @@ if grep -rlF -e "$source" -e "${2:-$scratch/clone}" "$usr"/lib*/cmake "$usr/incl
 prefix/bin/slipstick check incline
 "$usr/bin/slipstick" run "$usr/share/slipstick/examples/ball.toml" --set time.duration=0.05
 
-cmake -S embedding -B embedded -G Ninja -DCMAKE_PREFIX_PATH="$usr" >/dev/null
+cmake -S embedding -B embedded -G Ninja -DCMAKE_PREFIX_PATH="$usr" -DCMAKE_CXX_FLAGS=-march=native >/dev/null
 cmake --build embedded
 embedded/ramp | python3 -c '
 import math, sys

@@ -15,18 +15,24 @@ struct RigidFit {
   double deviation;
 };
 
+/// Only the surface counts.
 RigidFit fit_rigidly(const Surfaces::Part& part, const Points& rest, const Points& positions) {
-  const auto before = rest.middleCols(part.first_vertex, part.vertex_count);
-  const auto after = positions.middleCols(part.first_vertex, part.vertex_count);
-  const Vector3 from = before.rowwise().mean();
-  const Vector3 to = after.rowwise().mean();
+  Vector3 from = Vector3::Zero();
+  Vector3 to = Vector3::Zero();
+  for (const int vertex : part.outer_vertices) {
+    from += rest.col(vertex);
+    to += positions.col(vertex);
+  }
+  from /= static_cast<double>(part.outer_vertices.size());
+  to /= static_cast<double>(part.outer_vertices.size());
   Matrix3 moment = Matrix3::Zero();
-  for (Index i = 0; i < before.cols(); ++i)
-    moment.noalias() += (after.col(i) - to) * (before.col(i) - from).transpose();
+  for (const int vertex : part.outer_vertices)
+    moment.noalias() += (positions.col(vertex) - to) * (rest.col(vertex) - from).transpose();
   const Matrix3 rotation = nearest_rotation(moment);
   double farthest = 0;
-  for (Index i = 0; i < before.cols(); ++i)
-    farthest = std::max(farthest, (after.col(i) - to - rotation * (before.col(i) - from)).squaredNorm());
+  for (const int vertex : part.outer_vertices)
+    farthest =
+        std::max(farthest, (positions.col(vertex) - to - rotation * (rest.col(vertex) - from)).squaredNorm());
   return {rotation, std::sqrt(farthest)};
 }
 
@@ -98,6 +104,7 @@ void Surfaces::add_part(Part part, std::span<const Triangle> triangles, int shif
     for (const int vertex : face)
       skins[vertex] = std::min(skins[vertex], std::max(0.05 * width, 1e-3 * skins[vertex]));
   }
+  part.outer_vertices = vertices_of(std::vector(faces.begin() + part.first_face, faces.end()));
   part.root = hierarchy.add_tree(part.first_face, centres);
   parts.push_back(part);
 }

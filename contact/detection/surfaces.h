@@ -47,6 +47,7 @@ struct Surfaces {
     double element_size;
     double tolerance;
     bool is_closed;
+    std::vector<int> outer_vertices;
     int root = 0;               ///< In the hierarchy.
     double self_clearance = 0;  ///< Of a solid at rest: between its features that share no vertex.
 

@@ -23,7 +23,7 @@ class DenseSolver final : public ImpulseSolver {
 
   int correct(const ContactProblem& problem, const Vector& relative_velocity, Vector& impulses) override {
     const Matrix& compliance = newton_->compliance();
-    const Vector free_velocity = relative_velocity - compliance * impulses;
+    const Vector free_velocity = relative_velocity - newton_->response(impulses);
     // The impulses are solved more tightly than the step, so that they never hold it back.
     const double tolerance = 1e-3 * problem.tolerance;
     int iterations = -newton_->iterations();

@@ -6,6 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "fem/linear/dense_blocks.h"
+#include "geometry/simd/parallel.h"
+
 namespace slipstick {
 namespace {
 
@@ -13,30 +16,6 @@ constexpr std::size_t line_search_memory = 4;
 
 /// Added to ρW's diagonal in the Jacobian, which redundant contacts would make singular.
 constexpr double least_regularisation = 1e-12;
-
-/// ∂Π/∂z at a closed contact.
-Matrix3 cone_jacobian(const Vector3& trial, double friction, bool sliding) {
-  Matrix3 jacobian = Matrix3::Identity();
-  if (!sliding) return jacobian;
-  const double length = std::max(trial.tail<2>().norm(), std::numeric_limits<double>::min());
-  const Vector2 direction = trial.tail<2>() / length;
-  jacobian.bottomLeftCorner<2, 1>() = friction * direction;
-  jacobian.bottomRightCorner<2, 2>() =
-      friction * trial[0] / length * (Eigen::Matrix2d::Identity() - direction * direction.transpose());
-  return jacobian;
-}
-
-/// W r, without the columns of open contacts.
-Vector response_to(const Matrix& compliance, const Vector& impulses) {
-  Vector response = Vector::Zero(impulses.size());
-  for (Index first = 0; first < impulses.size(); first += 3) {
-    const Vector3 impulse = impulses.segment<3>(first);
-    if (impulse.isZero(0)) continue;
-    response += impulse[0] * compliance.col(first) + impulse[1] * compliance.col(first + 1) +
-                impulse[2] * compliance.col(first + 2);
-  }
-  return response;
-}
 
 }  // namespace
 
@@ -48,8 +27,18 @@ ConeNewton::ConeNewton(Matrix compliance, Vector friction, int max_iterations)
   for (Index i = 0; i < weight_.size(); ++i) weight_[i] = 1 / compliance_(3 * i, 3 * i);
 }
 
+Vector ConeNewton::response(const Vector& impulses) const {
+  // The columns of open contacts are left out.
+  Vector sum = Vector::Zero(impulses.size());
+  for (Index first = 0, end = 0; first < impulses.size(); first = end + 3) {
+    for (end = first; end < impulses.size() && !impulses.segment<3>(end).isZero(0);) end += 3;
+    add_product(compliance_.middleCols(first, end - first), impulses.segment(first, end - first), sum);
+  }
+  return sum;
+}
+
 ConeNewton::Point ConeNewton::evaluate(Vector impulses, const Vector& free_velocity) const {
-  const Vector response = response_to(compliance_, impulses);
+  const Vector response = this->response(impulses);
   Point point{std::move(impulses), Vector(response.size()), Vector(response.size()), {}};
   point.regimes.reserve(weight_.size());
   for (Index i = 0; i < weight_.size(); ++i) {
@@ -74,46 +63,76 @@ ConeNewton::Point ConeNewton::evaluate(Vector impulses, const Vector& free_veloc
   return point;
 }
 
+// With D = ∂Π/∂z, the defect's Jacobian is I − D + D ρ W. An open contact needs no row of it. For one that
+// slides, the row along the slip follows from the normal one, and the row across it fades with the friction.
+void ConeNewton::add_freedoms(Index contact, const Point& point, double regularisation) {
+  const double weight = weight_[contact];
+  Matrix3& direct = direct_steps_[contact];
+  if (point.regimes[contact] == Regime::open) return;
+  if (point.regimes[contact] == Regime::sticking) {
+    for (Index k = 0; k < 3; ++k)
+      freedoms_.push_back({contact, Vector3::Unit(k), Vector3::Unit(k), regularisation, weight});
+    return;
+  }
+  const Vector3 trial = point.trial.segment<3>(3 * contact);
+  const double length = trial.tail<2>().norm();
+  const Vector3 along = length > 0 ? Vector3(0, trial[1] / length, trial[2] / length) : Vector3::UnitY();
+  const Vector3 across(0, -along[2], along[1]);
+  const double friction = friction_[contact];
+  freedoms_.push_back(
+      {contact, Vector3::UnitX() + friction * along, Vector3::UnitX(), regularisation, weight});
+  direct = along * (friction * Vector3::UnitX() - along).transpose();
+  if (friction == 0) {
+    direct -= across * across.transpose();
+    return;
+  }
+  const double grip = friction * trial[0] / std::max(length, std::numeric_limits<double>::min());
+  freedoms_.push_back({contact, across, across, 1 - grip + regularisation * grip, grip * weight});
+}
+
 bool ConeNewton::factor(const Point& point, double regularisation) {
-  closed_.clear();
-  cone_jacobians_.clear();
-  for (Index i = 0; i < weight_.size(); ++i) {
-    if (point.regimes[i] == Regime::open) continue;
-    closed_.push_back(i);
-    cone_jacobians_.push_back(
-        cone_jacobian(point.trial.segment<3>(3 * i), friction_[i], point.regimes[i] == Regime::sliding));
-  }
-  // With D = ∂Π/∂z, the defect's Jacobian is I − D + D ρ W.
-  const Index count = std::ssize(closed_);
-  Matrix jacobian(3 * count, 3 * count);
-  for (Index b = 0; b < count; ++b) {
-    for (Index a = 0; a < count; ++a) {
-      jacobian.block<3, 3>(3 * a, 3 * b) =
-          weight_[closed_[a]] * cone_jacobians_[a] * compliance_.block<3, 3>(3 * closed_[a], 3 * closed_[b]);
+  freedoms_.clear();
+  direct_steps_.assign(weight_.size(), Matrix3::Zero());
+  for (Index i = 0; i < weight_.size(); ++i) add_freedoms(i, point, regularisation);
+  const Index count = std::ssize(freedoms_);
+  Matrix jacobian(count, count);
+  for_each_range(count, 64, [&](Index begin, Index end) {
+    Vector response(compliance_.rows());
+    for (Index b = begin; b < end; ++b) {
+      const Index first = 3 * freedoms_[b].contact;
+      const Vector3 move = freedoms_[b].move;
+      response = move[0] * compliance_.col(first) + move[1] * compliance_.col(first + 1) +
+                 move[2] * compliance_.col(first + 2);
+      double* entry = &jacobian(0, b);
+      for (const Freedom& freedom : freedoms_) {
+        const double* felt = &response[3 * freedom.contact];
+        *entry++ = freedom.coupling *
+                   (freedom.row[0] * felt[0] + freedom.row[1] * felt[1] + freedom.row[2] * felt[2]);
+      }
+      jacobian(b, b) += freedoms_[b].own;
     }
-    jacobian.block<3, 3>(3 * b, 3 * b) +=
-        (Matrix3::Identity() - cone_jacobians_[b]) + regularisation * cone_jacobians_[b];
-  }
+  });
   const bool regular = lu_.factor(std::move(jacobian));
   factored_regimes_ = regular ? point.regimes : std::vector<Regime>();
   return regular;
 }
 
 Vector ConeNewton::newton_step(const Point& point) const {
-  // Open contacts lose their impulse, which the closed ones feel.
-  Vector step = -point.impulses;
-  for (const Index i : closed_) step.segment<3>(3 * i).setZero();
-  const Vector felt = response_to(compliance_, step);
-
-  Vector right_side(3 * closed_.size());
-  for (Index a = 0; a < std::ssize(closed_); ++a) {
-    const Index i = closed_[a];
-    right_side.segment<3>(3 * a) =
-        -point.defect.segment<3>(3 * i) - weight_[i] * cone_jacobians_[a] * felt.segment<3>(3 * i);
+  Vector step(point.impulses.size());
+  for (Index i = 0; i < weight_.size(); ++i) {
+    const Vector3 defect = point.defect.segment<3>(3 * i);
+    step.segment<3>(3 * i) = point.regimes[i] == Regime::open ? Vector3(-defect) : direct_steps_[i] * defect;
   }
-  const Vector closed_step = lu_.solve(std::move(right_side));
-  for (Index a = 0; a < std::ssize(closed_); ++a)
-    step.segment<3>(3 * closed_[a]) = closed_step.segment<3>(3 * a);
+  const Vector felt = response(step);
+  Vector right_side(freedoms_.size());
+  for (Index a = 0; a < right_side.size(); ++a) {
+    const Freedom& freedom = freedoms_[a];
+    right_side[a] =
+        -freedom.row.dot((point.defect + freedom.coupling * felt).segment<3>(3 * freedom.contact));
+  }
+  const Vector amounts = lu_.solve(std::move(right_side));
+  for (Index a = 0; a < amounts.size(); ++a)
+    step.segment<3>(3 * freedoms_[a].contact) += amounts[a] * freedoms_[a].move;
   return step;
 }
 

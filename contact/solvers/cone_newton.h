@@ -19,6 +19,9 @@ class ConeNewton {
   /// of the velocity change W r. Otherwise `impulses` is the best that it met.
   bool solve(const Vector& free_velocity, double tolerance, Vector& impulses);
 
+  /// W r
+  Vector response(const Vector& impulses) const;
+
   /// Over all solves.
   int iterations() const { return iterations_; }
   const Matrix& compliance() const { return compliance_; }
@@ -36,6 +39,17 @@ class ConeNewton {
     double round_off = 0;  ///< m/s
   };
 
+  /// One unknown y of the Newton system. It adds y `move` to its contact's impulse, and its equation is
+  /// `own` y + `row` · (`coupling` W δr + defect) = 0.
+  struct Freedom {
+    Index contact;
+    Vector3 move;
+    Vector3 row;
+    double own;
+    double coupling;
+  };
+
+  void add_freedoms(Index contact, const Point& point, double regularisation);
   Point evaluate(Vector impulses, const Vector& free_velocity) const;
   bool factor(const Point& point, double regularisation);
   Vector newton_step(const Point& point) const;
@@ -52,8 +66,9 @@ class ConeNewton {
   // The kept Jacobian, over the contacts that were closed.
   DenseLu lu_;
   std::vector<Regime> factored_regimes_;
-  std::vector<Index> closed_;
-  std::vector<Matrix3> cone_jacobians_;
+  std::vector<Freedom> freedoms_;
+  std::vector<Matrix3>
+      direct_steps_;  ///< By contact: the part of its step that follows from its own defect alone.
 };
 
 }  // namespace slipstick

@@ -6,6 +6,7 @@
 #include "contact/solvers/lbfgs.h"
 #include "contact/solvers/penalty.h"
 #include "fem/assembly/quads.h"
+#include "geometry/simd/colouring.h"
 
 namespace slipstick {
 namespace {
@@ -14,6 +15,21 @@ using Quad = Eigen::Vector4f;
 
 Quad quad_of(const Vector3& v) {
   return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2]), 0};
+}
+
+constexpr std::size_t penalties_per_chunk = 512;
+
+template <class Work>
+void for_each_quad(Index count, const Work& work) {
+  for_each_range(count, quads_per_range, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) work(i);
+  });
+}
+
+float norm_of(const Quads& quads) {
+  return std::sqrt(sum_over_ranges(quads.cols(), quads_per_range, [&](Index begin, Index end) {
+    return Eigen::VectorXf::Map(&quads(0, begin), 4 * (end - begin)).squaredNorm();
+  }));
 }
 
 /// A symmetric 3 × 3 matrix.
@@ -68,26 +84,27 @@ class DiagonalDescent final : public Descent {
 
   int take_round(std::span<const Penalty> penalties, double enough) override {
     if (diagonal_.empty()) return 0;
-    if (drift_ * search_.point.norm() > gradient_norm_) correct();
+    if (drift_ * norm_of(search_.point) > gradient_norm_) correct();
     if (schedule_.is_due()) set_diagonal(balance_.diagonal(velocity_));
     follow(penalties);
     const auto evaluate = [&](const Quads& change, Quads& gradient) { this->evaluate(change, gradient); };
     const auto precondition = [&](Quads& values, const Quads& change, float curvature) {
-      const float spread =
-          apply_blocks(inverse_.size(), inverse_.front().x.data(), values.data(), change.data());
+      const float spread = sum_over_ranges(values.cols(), quads_per_range, [&](Index begin, Index end) {
+        return apply_blocks(end - begin, inverse_[begin].x.data(), &values(0, begin), &change(0, begin));
+      });
       return curvature > 0 ? curvature / spread : 0.5F;
     };
     evaluate(search_.point, search_.gradient);
-    gradient_norm_ = search_.gradient.norm();
+    gradient_norm_ = norm_of(search_.gradient);
     enough = std::max<double>(enough / unit_mass_, gradient_norm_ / 4);
     const Quads start = search_.point;
     int steps = 0;
-    for (; steps < 25 && (steps < 4 || search_.gradient.norm() > enough); ++steps) {
+    for (; steps < 25 && (steps < 4 || norm_of(search_.gradient) > enough); ++steps) {
       if (!search_.step(evaluate, precondition)) break;
     }
     schedule_.count(steps);
     reach_ = (search_.point - start).cwiseAbs().maxCoeff();
-    gradient_norm_ = search_.gradient.norm();
+    gradient_norm_ = norm_of(search_.gradient);
     velocity_ = velocity_at(search_.point);
     return steps;
   }
@@ -96,7 +113,7 @@ class DiagonalDescent final : public Descent {
   double gradient_norm() const override { return unit_mass_ * gradient_norm_; }
 
   void correct() override {
-    const float distance = search_.point.norm();
+    const float distance = norm_of(search_.point);
     if (distance == 0) return;
     if (!balance_.imbalance(velocity_).allFinite()) {
       gradient_norm_ = INFINITY;
@@ -110,7 +127,7 @@ class DiagonalDescent final : public Descent {
     if (!was_quick) return;
     error -= anchor_imbalance_;
     search_.gradient -= error;
-    gradient_norm_ = search_.gradient.norm();
+    gradient_norm_ = norm_of(search_.gradient);
     drift_ = std::max(rounding_, error.norm() / distance);
     // Corrections that do not shrink show a stand-in that is too far off, as in a strong wind.
     const bool stalls = error.norm() > 0.7F * gradient_norm_ && error.norm() > 0.7F * latest_error_;
@@ -120,8 +137,9 @@ class DiagonalDescent final : public Descent {
 
  private:
   Quads quads_of(const Vector& impulse) const {
-    Quads quads = Quads::Zero(4, nodes_ + axes_);
-    for (Index i = 0; i < nodes_; ++i) quads.col(i) = quad_of(per_mass_ * impulse.segment<3>(3 * i));
+    Quads quads(4, nodes_ + axes_);
+    for_each_quad(nodes_, [&](Index i) { quads.col(i) = quad_of(per_mass_ * impulse.segment<3>(3 * i)); });
+    quads.rightCols(axes_).setZero();
     for (Index i = 0; i < axes_; ++i)
       quads(0, nodes_ + i) = static_cast<float>(per_mass_ * impulse[3 * nodes_ + i]);
     return quads;
@@ -129,8 +147,9 @@ class DiagonalDescent final : public Descent {
 
   Vector velocity_at(const Quads& change) const {
     Vector velocity(anchor_.size());
-    for (Index i = 0; i < nodes_; ++i)
+    for_each_quad(nodes_, [&](Index i) {
       velocity.segment<3>(3 * i) = anchor_.segment<3>(3 * i) + change.col(i).head<3>().cast<double>();
+    });
     for (Index i = 0; i < axes_; ++i)
       velocity[3 * nodes_ + i] = anchor_[3 * nodes_ + i] + change(0, nodes_ + i);
     return velocity;
@@ -150,60 +169,81 @@ class DiagonalDescent final : public Descent {
       diagonal_.push_back(QuadBlock::of(per_mass_ * entry * Matrix3::Identity()));
   }
 
+  /// What stays the same through a solve.
+  void meet(std::span<const Penalty> penalties) {
+    penalties_.resize(penalties.size());
+    for_each_quad(std::ssize(penalties), [&](Index i) {
+      QuickPenalty& quick = penalties_[i];
+      quick.normal = quad_of(penalties[i].normal);
+      for (; quick.count < penalties[i].count; ++quick.count) {
+        quick.weights[quick.count] = static_cast<float>(penalties[i].weights[quick.count]);
+        quick.nodes[quick.count] = penalties[i].unknowns[quick.count] / 3;
+      }
+    });
+    colouring_ = Colouring(penalties.size(), penalties_per_chunk, nodes_, [&](std::size_t i) {
+      return std::span(penalties_[i].nodes).first(penalties_[i].count);
+    });
+    awake_.resize(penalties.size() / penalties_per_chunk + 1);
+  }
+
+  /// Adds it to the diagonal. False if this round cannot close it.
+  bool take_up(const Penalty& penalty, QuickPenalty& quick) {
+    quick.shift = quad_of(per_mass_ * penalty.trial(anchor_));
+    quick.stiffness = static_cast<float>(per_mass_ * penalty.stiffness);
+    quick.bound = static_cast<float>(per_mass_ * penalty.bound);
+    const float pressure = quick.respond(search_.point, [&](const Quad& /*impulse*/, float grip) {
+      const Quad along = (1 - grip) * quick.normal;
+      const QuadBlock block{grip * Quad::UnitX() + quick.normal[0] * along,
+                            grip * Quad::UnitY() + quick.normal[1] * along,
+                            grip * Quad::UnitZ() + quick.normal[2] * along};
+      for (int k = 0; k < quick.count; ++k) {
+        const float weight = quick.stiffness * quick.weights[k] * quick.weights[k];
+        QuadBlock& sum = inverse_[quick.nodes[k]];
+        sum = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
+      }
+    });
+    return quick.bound > 0 || pressure > -2 * quick.stiffness * reach_;
+  }
+
   /// Takes up the penalties, and inverts the diagonal with them.
   void follow(std::span<const Penalty> penalties) {
-    inverse_ = diagonal_;
-    awake_.clear();
-    penalties_.resize(penalties.size());
-    for (std::size_t i = 0; i < penalties.size(); ++i) {
-      const Penalty& penalty = penalties[i];
-      QuickPenalty& quick = penalties_[i];
-      if (quick.count == 0) {
-        quick.normal = quad_of(penalty.normal);
-        for (; quick.count < penalty.count; ++quick.count) {
-          quick.weights[quick.count] = static_cast<float>(penalty.weights[quick.count]);
-          quick.nodes[quick.count] = penalty.unknowns[quick.count] / 3;
-        }
+    if (awake_.empty()) meet(penalties);
+    inverse_.resize(diagonal_.size());
+    for_each_quad(nodes_ + axes_, [&](Index i) { inverse_[i] = diagonal_[i]; });
+    colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
+      std::vector<QuickPenalty>& awake = awake_[begin / penalties_per_chunk];
+      awake.clear();
+      for (std::size_t i = begin; i < end; ++i) {
+        if (take_up(penalties[i], penalties_[i])) awake.push_back(penalties_[i]);
       }
-      quick.shift = quad_of(per_mass_ * penalty.trial(anchor_));
-      quick.stiffness = static_cast<float>(per_mass_ * penalty.stiffness);
-      quick.bound = static_cast<float>(per_mass_ * penalty.bound);
-      const float pressure = quick.respond(search_.point, [&](const Quad& /*impulse*/, float grip) {
-        const Quad along = (1 - grip) * quick.normal;
-        const QuadBlock block{grip * Quad::UnitX() + quick.normal[0] * along,
-                              grip * Quad::UnitY() + quick.normal[1] * along,
-                              grip * Quad::UnitZ() + quick.normal[2] * along};
-        for (int k = 0; k < quick.count; ++k) {
-          const float weight = quick.stiffness * quick.weights[k] * quick.weights[k];
-          QuadBlock& sum = inverse_[quick.nodes[k]];
-          sum = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
-        }
-      });
-      if (quick.bound > 0 || pressure > -2 * quick.stiffness * reach_) awake_.push_back(&quick);
-    }
-    for (QuadBlock& block : inverse_) {
+    });
+    for_each_quad(nodes_ + axes_, [&](Index i) {
       // Single precision cannot invert a block whose stiffnesses differ by more than this allows.
-      const float shift = 1e-3F * (block.x[0] + block.y[1] + block.z[2]);
-      block = QuadBlock{block.x + shift * Quad::UnitX(), block.y + shift * Quad::UnitY(),
-                        block.z + shift * Quad::UnitZ()}
-                  .inverse();
-    }
+      const auto [x, y, z] = inverse_[i];
+      const float shift = 1e-3F * (x[0] + y[1] + z[2]);
+      inverse_[i] = QuadBlock{x + shift * Quad::UnitX(), y + shift * Quad::UnitY(), z + shift * Quad::UnitZ()}
+                        .inverse();
+    });
   }
 
   void evaluate(const Quads& change, Quads& gradient) const {
     if (nearby_) {
-      gradient = anchor_imbalance_;
+      gradient.resizeLike(change);
+      for_each_range(change.cols(), quads_per_range, [&](Index begin, Index end) {
+        std::copy_n(&anchor_imbalance_(0, begin), 4 * (end - begin), &gradient(0, begin));
+      });
       nearby_(change, gradient);
     } else {
       gradient = quads_of(balance_.imbalance(velocity_at(change)));
     }
-    for (const QuickPenalty* awake : awake_) {
-      const QuickPenalty& penalty = *awake;
-      penalty.respond(change, [&](const Quad& impulse, float /*grip*/) {
-        for (int k = 0; k < penalty.count; ++k)
-          gradient.col(penalty.nodes[k]) -= penalty.weights[k] * impulse;
-      });
-    }
+    colouring_.for_each_chunk([&](std::size_t begin, std::size_t /*end*/) {
+      for (const QuickPenalty& penalty : awake_[begin / penalties_per_chunk]) {
+        penalty.respond(change, [&](const Quad& impulse, float /*grip*/) {
+          for (int k = 0; k < penalty.count; ++k)
+            gradient.col(penalty.nodes[k]) -= penalty.weights[k] * impulse;
+        });
+      }
+    });
   }
 
   MomentumBalance& balance_;
@@ -226,8 +266,9 @@ class DiagonalDescent final : public Descent {
   std::vector<QuadBlock> diagonal_;
   std::vector<QuadBlock> inverse_;
   std::vector<QuickPenalty> penalties_;
-  std::vector<const QuickPenalty*> awake_;  ///< Those that this round may close.
-  float reach_ = INFINITY;                  ///< The greatest change of a velocity in the latest round.
+  Colouring colouring_;
+  std::vector<std::vector<QuickPenalty>> awake_;  ///< By chunk: those that this round may close.
+  float reach_ = INFINITY;                        ///< The greatest change of a velocity in the latest round.
   Lbfgs<Quads, 2> search_;
   float gradient_norm_ = 0;
   RefreshSchedule schedule_;

@@ -62,7 +62,7 @@ class FactoredDescent final : public Descent {
     }
     if (!differs) return;
     factored_ = std::move(blocks);
-    if (!factor_.factor(lower_ + coupling(penalties)))
+    if (!factor_.factor_roughly(lower_ + coupling(penalties), balance_.mass()))
       throw SimulationError("contact", "the penalised system is not positive definite", "Reduce time.step.");
     search_.forget();
   }

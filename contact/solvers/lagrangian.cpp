@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "contact/solvers/penalty.h"
+#include "geometry/simd/parallel.h"
 
 namespace slipstick {
 namespace {
@@ -15,6 +16,8 @@ constexpr double lone_weight = 0.03;
 
 /// Rounds that may go to sinking and hopping once the residual is within the tolerance.
 constexpr int most_extra_rounds = 40;
+
+constexpr Index contacts_per_range = 512;
 
 /// What a contact needs between rounds only.
 struct Multiplier {
@@ -42,6 +45,10 @@ struct LawErrors {
   double whole = 0;    ///< As the residual counts it.
   double penalty = 0;  ///< The part that comes from the give of the penalties.
   double deepest = 0;  ///< Of the contact that sinks fastest, at `lone_weight`.
+
+  LawErrors operator+(const LawErrors& other) const {
+    return {whole + other.whole, penalty + other.penalty, std::max(deepest, other.deepest)};
+  }
 };
 
 class Lagrangian {
@@ -57,12 +64,15 @@ class Lagrangian {
     const SparseRows& jacobian = contacts_.jacobian;
     const double ratio = std::sqrt(problem_.balance.stiffness_ratio());
     const double carried = mass_per_impulse();
+    const auto is_pin_axis = [&](int unknown) { return unknown >= 3 * std::ssize(diagonal.nodes); };
+    if (diagonal.axes.size() > 0 &&
+        std::ranges::any_of(std::span(jacobian.innerIndexPtr(), jacobian.nonZeros()), is_pin_axis))
+      return false;
     penalties_.resize(contacts_.size());
     multipliers_.resize(contacts_.size());
-    for (Index i = 0; i < contacts_.size(); ++i) {
+    for_each_contact([&](Index i) {
       const int begin = jacobian.outerIndexPtr()[3 * i];
       const int width = jacobian.outerIndexPtr()[3 * i + 1] - begin;
-      if (jacobian.innerIndexPtr()[begin + width - 1] >= 3 * std::ssize(diagonal.nodes)) return false;
       // Each node's block of J is its weight times the frame.
       const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
       const Matrix3 frame = rows.topRows<3>() / rows.col(0).head<3>().norm();
@@ -82,7 +92,7 @@ class Lagrangian {
                                                         std::min(carried * impulses_[3 * i], 1 / compliance));
       penalty.bound = contacts_.friction[i] * std::max(impulses_[3 * i], 0.0);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), 1e4 * penalty.stiffness};
-    }
+    });
     descent_ = factor_ != nullptr ? descend_by_factor(problem_, std::move(velocity), *factor_)
                                   : descend_by_diagonal(problem_.balance, std::move(velocity), diagonal);
     return true;
@@ -120,15 +130,22 @@ class Lagrangian {
   }
 
  private:
+  template <class Work>
+  void for_each_contact(const Work& work) const {
+    for_each_range(contacts_.size(), contacts_per_range, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) work(i);
+    });
+  }
+
   /// Takes the shifts from the multipliers, and the friction bounds from the latest impulses.
   void update_penalties() {
-    for (Index i = 0; i < contacts_.size(); ++i) {
+    for_each_contact([&](Index i) {
       Penalty& penalty = penalties_[i];
       penalty.shift = multipliers_[i].impulse -
                       penalty.stiffness * multipliers_[i].frame * contacts_.offset.segment<3>(3 * i);
       penalty.bound =
           multipliers_[i].next_bound(penalty.bound, contacts_.friction[i] * std::max(impulses_[3 * i], 0.0));
-    }
+    });
   }
 
   /// As if the contacts bore all the mass, in proportion to their impulses.
@@ -138,11 +155,19 @@ class Lagrangian {
   }
 
   LawErrors read_impulses() {
-    LawErrors squares;
     // A light sheet that bears a heavy body would give way so far that the body hops, and the residual would
     // not show it. So a contact's give also counts with the mass that it carries.
     const double carried = problem_.tolerance >= 1e-6 ? mass_per_impulse() : 0;
-    for (Index i = 0; i < contacts_.size(); ++i) {
+    const LawErrors squares =
+        sum_over_ranges(contacts_.size(), contacts_per_range,
+                        [&](Index begin, Index end) { return read_range(begin, end, carried); });
+    return {std::sqrt(squares.whole), std::sqrt(squares.penalty), squares.deepest};
+  }
+
+  /// Returns the squares of the norms.
+  LawErrors read_range(Index begin, Index end, double carried) {
+    LawErrors squares;
+    for (Index i = begin; i < end; ++i) {
       const Penalty& penalty = penalties_[i];
       const Multiplier& multiplier = multipliers_[i];
       const Vector3 trial = penalty.trial(descent_->velocity());
@@ -164,19 +189,19 @@ class Lagrangian {
       squares.deepest = std::max(squares.deepest, -lone_mass_ * relative[0]);
       multipliers_[i].error = std::max(multiplier.error, -0.1 * lone_mass_ * relative[0]);
     }
-    return {std::sqrt(squares.whole), std::sqrt(squares.penalty), squares.deepest};
+    return squares;
   }
 
   /// Nearly redundant contacts pass their force to each other by a little in each update, so those that gain
   /// slowly get stiffer. That is for when the give is what holds the solve back.
   void update_multipliers(double target, bool may_stiffen) {
-    for (Index i = 0; i < contacts_.size(); ++i) {
+    for_each_contact([&](Index i) {
       Multiplier& multiplier = multipliers_[i];
       const double before = std::exchange(multiplier.error_at_update, multiplier.error);
       if (may_stiffen && before > 0 && multiplier.error > std::max(0.1 * target, 0.6 * before))
         penalties_[i].stiffness = std::min(2 * penalties_[i].stiffness, multiplier.greatest_stiffness);
       multiplier.impulse = multiplier.frame * impulses_.segment<3>(3 * i);
-    }
+    });
   }
 
   const ContactProblem& problem_;

@@ -8,6 +8,7 @@
 
 #include "contact/solvers/quad_kernels.h"
 #include "fem/assembly/quads.h"
+#include "geometry/simd/parallel.h"
 
 namespace slipstick {
 
@@ -19,7 +20,10 @@ inline double combine(Vector& sum, double a, const Vector& x, double b, const Ve
 
 inline float combine(Quads& sum, float a, const Quads& x, float b, const Quads& y, const Quads& z) {
   sum.resizeLike(x);
-  return combine_quads(x.cols(), sum.data(), a, x.data(), b, y.data(), z.data());
+  return sum_over_ranges(x.cols(), quads_per_range, [&](Index begin, Index end) {
+    const Index at = 4 * begin;
+    return combine_quads(end - begin, sum.data() + at, a, x.data() + at, b, y.data() + at, z.data() + at);
+  });
 }
 
 /// Minimises by the limited-memory BFGS method (Nocedal 1980), on a Vector or on Quads.

@@ -62,22 +62,26 @@ class DenseSplitting final : public Splitting {
 
 class SparseSplitting final : public Splitting {
  public:
-  SparseSplitting(ApproximateInverse& inverse, const Sparse& lower, const Contacts& contacts,
-                  Cholesky& factor)
-      : Splitting(contacts.friction,
-                  balanced_penalty(contacts.jacobian * inverse.solve(contacts.jacobian.transpose() *
-                                                                     unit_normal_impulses(contacts.size())),
-                                   held_mass(lower, contacts))),
-        jacobian_(contacts.jacobian),
+  SparseSplitting(const ContactProblem& problem, const Sparse& lower, Cholesky& factor)
+      : Splitting(problem.contacts.friction,
+                  balanced_penalty(response_to_all(problem), held_mass(lower, problem.contacts))),
+        jacobian_(problem.contacts.jacobian),
         factor_(factor) {
     const Sparse weighted = penalty().asDiagonal() * jacobian_;
     const Sparse coupling = Sparse(jacobian_.transpose()) * weighted;
-    if (!factor_.factor(lower + Sparse(coupling.triangularView<Eigen::Lower>()))) {
+    if (!factor_.factor_roughly(lower + Sparse(coupling.triangularView<Eigen::Lower>()),
+                                problem.balance.mass())) {
       throw SimulationError("contact", "the penalised system is not positive definite", "Reduce time.step.");
     }
   }
 
  private:
+  static Vector response_to_all(const ContactProblem& problem) {
+    const SparseRows& jacobian = problem.contacts.jacobian;
+    return jacobian *
+           problem.inverse.solve(jacobian.transpose() * unit_normal_impulses(problem.contacts.size()));
+  }
+
   static Vector held_mass(const Sparse& lower, const Contacts& contacts) {
     const Vector compliance = contacts.jacobian.cwiseAbs2() * Vector(lower.diagonal()).cwiseInverse();
     return compliance.reshaped(3, contacts.size()).row(0).cwiseInverse();
@@ -165,8 +169,7 @@ std::unique_ptr<Splitting> dense_splitting(const Matrix& compliance, const Vecto
 }
 
 void SparseSplittingSolver::linearise(const ContactProblem& problem) {
-  splitting_ =
-      std::make_unique<SparseSplitting>(problem.inverse, problem.inverse.matrix(), problem.contacts, factor_);
+  splitting_ = std::make_unique<SparseSplitting>(problem, problem.inverse.matrix(), factor_);
 }
 
 int SparseSplittingSolver::correct(const ContactProblem& problem, const Vector& relative_velocity,

@@ -1,10 +1,9 @@
 """A silicone hemisphere that is pressed by a force, dragged and released."""
 
 import array
-import base64
 import math
+import re
 from pathlib import Path
-from xml.etree import ElementTree
 
 from experiments.study import Study, print_table
 
@@ -15,8 +14,12 @@ FULL_SLIP = 3 * MU * LOAD * (2 - 0.49) / (16 * 3e5 / (2 * 1.49) * PATCH)  # Mind
 
 def read_field(frame: Path, name: str, type_code: str) -> list[float]:
     """One array of a frame. Its first eight bytes give its length."""
-    text = ElementTree.parse(frame).findtext(f".//DataArray[@Name='{name}']", "")
-    return list(array.array(type_code, base64.b64decode(text)[8:]))
+    head, _, data = frame.read_bytes().partition(b'<AppendedData encoding="raw">')
+    offset = re.findall(f'Name="{name}"[^>]* offset="([0-9]+)"', head.decode())[0]
+    start = data.index(b"_") + 1 + int(offset) + 8
+    return list(
+        array.array(type_code, data[start : start + int.from_bytes(data[start - 8 : start], "little")])
+    )
 
 
 study = Study("silicone", __doc__, "silicone/scene.toml")

@@ -77,19 +77,21 @@ void membrane_change_kernel(const QuickTriangles& triangles, const QuickShape& s
   }
 }
 
-void stencil_kernel(const QuickStencil& stencil, float gain, const float* moves, float* sums) {
+void stencil_kernel(const QuickStencil& stencil, std::size_t begin, std::size_t end, float gain,
+                    const float* moves, float* sums) {
   const auto* move_of = reinterpret_cast<const Quad*>(moves);
   auto* sum = reinterpret_cast<Quad*>(sums);
   const QuickStencil::Entry* const entries = stencil.entries.data();
-  const QuickStencil::Entry* entry = entries;
-  for (const int end : stencil.ends) {
+  const QuickStencil::Entry* entry = entries + (begin > 0 ? stencil.ends[begin - 1] : 0);
+  for (std::size_t row = begin; row < end; ++row) {
+    const QuickStencil::Entry* const last = entries + stencil.ends[row];
     Quad even{};
     Quad odd{};
-    for (; entry != entries + end; entry += QuickStencil::group) {
+    for (; entry != last; entry += QuickStencil::group) {
       even += entry[0].weight * move_of[entry[0].node] + entry[2].weight * move_of[entry[2].node];
       odd += entry[1].weight * move_of[entry[1].node] + entry[3].weight * move_of[entry[3].node];
     }
-    *sum++ += gain * (even + odd);
+    sum[row] += gain * (even + odd);
   }
 }
 
@@ -107,8 +109,9 @@ void add_membrane_change(const QuickTriangles& triangles, const QuickShape& shap
   HWY_DYNAMIC_DISPATCH(membrane_change_kernel)(triangles, shape, scales, moves, sums);
 }
 
-void add_stencil_product(const QuickStencil& stencil, float gain, const float* moves, float* sums) {
-  HWY_DYNAMIC_DISPATCH(stencil_kernel)(stencil, gain, moves, sums);
+void add_stencil_product(const QuickStencil& stencil, std::size_t begin, std::size_t end, float gain,
+                         const float* moves, float* sums) {
+  HWY_DYNAMIC_DISPATCH(stencil_kernel)(stencil, begin, end, gain, moves, sums);
 }
 
 }  // namespace slipstick

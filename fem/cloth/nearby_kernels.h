@@ -45,7 +45,8 @@ struct QuickScales {
 void add_membrane_change(const QuickTriangles& triangles, const QuickShape& shape, const QuickScales& scales,
                          const float* moves, float* sums);
 
-/// `sums` starts at the node of the first row.
-void add_stencil_product(const QuickStencil& stencil, float gain, const float* moves, float* sums);
+/// For the rows from `begin` to `end`. `sums` starts at the node of row 0.
+void add_stencil_product(const QuickStencil& stencil, std::size_t begin, std::size_t end, float gain,
+                         const float* moves, float* sums);
 
 }  // namespace slipstick

@@ -2,13 +2,15 @@
 
 #include <Eigen/Geometry>
 #include <algorithm>
+#include <ranges>
 
-#include "geometry/simd/parallel.h"
+#include "geometry/mesh/spatial_order.h"
 
 namespace slipstick {
 namespace {
 
 constexpr std::size_t batches_per_task = 16;
+constexpr std::size_t batches_per_chunk = 8;
 constexpr std::size_t strain_stride = 3 * batch_size;
 
 template <std::size_t n>
@@ -18,15 +20,33 @@ auto column_of(const Batch<n>& batch, std::size_t element) {
 
 }  // namespace
 
+Shell::Ordered::Ordered(const TriangleMesh& given, ShellProperties given_properties)
+    : mesh(given), properties(std::move(given_properties)) {
+  Points centres(3, given.triangles.size());
+  for (Index f = 0; f < centres.cols(); ++f)
+    centres.col(f) = Matrix3(given.vertices(Eigen::all, given.triangles[f])).rowwise().sum();
+  order = spatial_order(centres, batch_size);
+  const std::vector<int> materials = properties.material_of_face;
+  for (std::size_t f = 0; f < order.size(); ++f) {
+    mesh.triangles[f] = given.triangles[order[f]];
+    if (!materials.empty()) properties.material_of_face[f] = materials[order[f]];
+  }
+}
+
 Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& properties)
-    : properties_(properties),
+    : Shell(Ordered(rest, properties), first_node) {}
+
+Shell::Shell(const Ordered& sheet, int first_node)
+    : properties_(sheet.properties),
       first_node_(first_node),
-      topology_(rest.triangles),
-      charts_(charts_of(rest, std::bind_front(&ShellProperties::of, &properties))),
+      order_(sheet.order),
+      topology_(sheet.mesh.triangles),
+      charts_(charts_of(sheet.mesh, std::bind_front(&ShellProperties::of, &properties_))),
       batches_((charts_.size() + batch_size - 1) / batch_size),
       hinges_((topology_.edges.size() + batch_size - 1) / batch_size),
-      bending_(bending_stiffness(topology_, charts_, std::bind_front(&ShellProperties::of, &properties))),
+      bending_(bending_stiffness(topology_, charts_, std::bind_front(&ShellProperties::of, &properties_))),
       rest_angles_(Vector::Zero(angle_count())) {
+  const TriangleMesh& rest = sheet.mesh;
   for (std::size_t slot = 0; slot < batches_.size() * batch_size; ++slot) {
     TriangleBatch& batch = batches_[slot / batch_size];
     const std::size_t e = slot % batch_size;
@@ -40,12 +60,14 @@ Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& pr
     }
     if (face != slot) continue;
     ++batch.count;
-    const Matrix3 stiffness = membrane_stiffness(charts_[face], properties.of(face).membrane);
+    const Matrix3 stiffness = membrane_stiffness(charts_[face], properties_.of(face).membrane);
     for (int k = 0; k < 3; ++k) {
       batch.stiffness(e, k) = stiffness(k, k);
       batch.stiffness(e, 3 + k) = stiffness(k, (k + 1) % 3);
     }
   }
+  colouring_ = Colouring(batches_.size(), batches_per_chunk, first_node + rest.vertices.cols(),
+                         [&](std::size_t b) { return std::views::join(batches_[b].nodes); });
   for (std::size_t e = 0; e < topology_.edges.size(); ++e) {
     const Edge& edge = topology_.edges[e];
     hinges_[e / batch_size].faces[e % batch_size] = {edge.faces[0], edge.faces[edge.is_border() ? 0 : 1]};
@@ -149,15 +171,9 @@ Potentials Shell::measure(const Points& displacement, const StrainRate& rate,
 
 void Shell::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
   Evaluation& now = evaluate(displacement, rate);
-  const auto respond = [&](std::size_t b) {
-    corner_gradients(batches_[b], now.moments.data(), now.triangles[b]);
-  };
-  // One thread adds each batch while it is in the cache. The order is the same either way.
-  const bool is_shared = is_worth_threads(batches_.size(), batches_per_task);
-  if (is_shared) for_each_index(batches_.size(), batches_per_task, respond);
   double* sums = gradient.data();
-  for (std::size_t b = 0; b < batches_.size(); ++b) {
-    if (!is_shared) respond(b);
+  for_each_batch([&](std::size_t b) {
+    corner_gradients(batches_[b], now.moments.data(), now.triangles[b]);
     const Batch<9>& corners = now.triangles[b].edges;
     const std::size_t count = batches_[b].count;
     for (std::size_t k = 0; k < 3; ++k) {
@@ -168,7 +184,7 @@ void Shell::add_gradient(const Points& displacement, const StrainRate& rate, Poi
         sum[2] += corners(e, 3 * k + 2);
       }
     }
-  }
+  });
 }
 
 std::vector<ElementStress> Shell::stresses(const Points& displacement) const {
@@ -177,7 +193,7 @@ std::vector<ElementStress> Shell::stresses(const Points& displacement) const {
   for (std::size_t face = 0; face < charts_.size(); ++face) {
     const Matrix3 edges = now.edges(face);
     const double area = edges.col(0).cross(edges.col(1)).norm() / 2;
-    stresses[face] = {
+    stresses[order_[face]] = {
         edges * now.tension(face).asDiagonal() * edges.transpose() / (area * properties_.of(face).thickness),
         area / area_of(charts_[face])};
   }

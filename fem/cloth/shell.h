@@ -4,6 +4,7 @@
 #include "fem/cloth/sheet.h"
 #include "fem/cloth/shell_kernels.h"
 #include "fem/terms/elastic_term.h"
+#include "geometry/simd/colouring.h"
 
 namespace slipstick {
 
@@ -38,6 +39,17 @@ class Shell final : public ElasticTerm {
   std::vector<ElementStress> stresses(const Points& displacement) const override;
 
  private:
+  /// A sheet with neighbouring faces close together in its lists.
+  struct Ordered {
+    Ordered(const TriangleMesh& given, ShellProperties given_properties);
+
+    TriangleMesh mesh;
+    ShellProperties properties;
+    std::vector<int> order;
+  };
+
+  Shell(const Ordered& sheet, int first_node);
+
   /// The triangles and hinges at one displacement.
   struct Evaluation {
     std::vector<TriangleResponse> triangles;
@@ -63,6 +75,14 @@ class Shell final : public ElasticTerm {
   Evaluation& evaluate(const Points& displacement, const StrainRate& rate,
                        std::span<double> strain = {}) const;
 
+  /// Calls `work(batch)` on all threads. It may add to that batch's nodes.
+  template <class Work>
+  void for_each_batch(const Work& work) const {
+    colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
+      for (std::size_t b = begin; b < end; ++b) work(b);
+    });
+  }
+
   Index angle_count() const { return static_cast<Index>(hinges_.size() * batch_size); }
   const Triangle& nodes_of(std::size_t face) const {
     return batches_[face / batch_size].nodes[face % batch_size];
@@ -80,9 +100,11 @@ class Shell final : public ElasticTerm {
 
   ShellProperties properties_;
   int first_node_;
+  std::vector<int> order_;  ///< The given mesh's number for each face.
   Topology topology_;
   std::vector<Chart> charts_;
   std::vector<TriangleBatch> batches_;
+  Colouring colouring_;  ///< Of the batches.
   std::vector<HingeBatch> hinges_;
   Eigen::SparseMatrix<double, Eigen::RowMajor> bending_;
   Vector rest_angles_;

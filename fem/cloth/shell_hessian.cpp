@@ -162,7 +162,7 @@ void Shell::add_hessian(const Points& displacement, const StrainRate& rate, Curv
 void Shell::add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const {
   const Evaluation& now = stretch(displacement, {});
   const double weight = 1 + properties_.stiffness_damping / span;
-  for (std::size_t face = 0; face < charts_.size(); ++face) {
+  const auto add_face = [&](std::size_t face) {
     const Matrix3 edges = now.edges(face);
     const Matrix3 k = weight * stiffness_of(face);
     const Vector3 tension = now.tension(face);
@@ -174,7 +174,10 @@ void Shell::add_diagonal(const Points& displacement, double span, std::span<Matr
       block.noalias() += (k(b, b) * edges.col(b) - k(a, b) * edges.col(a)) * edges.col(b).transpose();
       block.diagonal().array() += std::abs(tension[a] + tension[b]);
     }
-  }
+  };
+  for_each_batch([&](std::size_t b) {
+    for (std::size_t e = 0; e < batches_[b].count; ++e) add_face(b * batch_size + e);
+  });
   for (Index vertex = 0; vertex < nodal_bending_.size(); ++vertex)
     blocks[first_node_ + vertex].diagonal().array() += weight * nodal_bending_[vertex];
 }

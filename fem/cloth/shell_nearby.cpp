@@ -29,7 +29,7 @@ void Shell::prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& f
 QuickChange Shell::nearby(const Points& displacement, const StrainRate& rate, double gain) const {
   const Evaluation& now = stretch(displacement, rate);
   std::vector<QuickShape> shapes(batches_.size());
-  for (std::size_t b = 0; b < shapes.size(); ++b) {
+  for_each_index(shapes.size(), 32, [&](std::size_t b) {
     const auto convert = [](const double* from, double factor, auto& rows) {
       for (std::array<float, batch_size>& row : rows) {
         for (std::size_t e = 0; e < batch_size; ++e) row[e] = static_cast<float>(factor * from[e]);
@@ -38,14 +38,18 @@ QuickChange Shell::nearby(const Points& displacement, const StrainRate& rate, do
     };
     convert(now.triangles[b].edges.values.data(), 1 / unit_length_, shapes[b].edges);
     convert(now.triangles[b].tension.values.data(), unit_length_, shapes[b].tension);
-  }
+  });
   const QuickScales scales{static_cast<float>(rate.span / unit_length_),
                            static_cast<float>(1 + now.viscosity), static_cast<float>(gain)};
   const auto bending_gain = static_cast<float>(gain * rate.span * (1 + now.viscosity));
   return [this, shapes = std::move(shapes), scales, bending_gain](const Quads& moves, Quads& sums) {
-    for (std::size_t b = 0; b < shapes.size(); ++b)
+    for_each_batch([&](std::size_t b) {
       add_membrane_change(quick_triangles_[b], shapes[b], scales, moves.data(), sums.data());
-    add_stencil_product(quick_bending_, bending_gain, moves.data(), sums.col(first_node_).data());
+    });
+    for_each_range(std::ssize(quick_bending_.ends), quads_per_range, [&](Index begin, Index end) {
+      add_stencil_product(quick_bending_, begin, end, bending_gain, moves.data(),
+                          sums.col(first_node_).data());
+    });
   };
 }
 

@@ -1,135 +1,208 @@
 #include "fem/linear/cholesky.h"
 
-#include <cholmod.h>
-
 #include <algorithm>
-#include <new>
-#include <span>
+#include <atomic>
 
-#include "fem/linear/serial_blas.h"
+#include "fem/linear/dense_blocks.h"
+#include "geometry/simd/parallel.h"
 
 namespace slipstick {
-
-struct Cholesky::Cholmod {
-  cholmod_common common{};
-  cholmod_factor* factor = nullptr;
-};
-
 namespace {
 
-cholmod_sparse view_of(const Eigen::SparseMatrix<double>& lower) {
-  cholmod_sparse view{};
-  view.nrow = view.ncol = lower.rows();
-  view.nzmax = lower.nonZeros();
-  // CHOLMOD only reads these, but its struct has no const.
-  view.p = const_cast<int*>(lower.outerIndexPtr());
-  view.i = const_cast<int*>(lower.innerIndexPtr());
-  view.x = const_cast<double*>(lower.valuePtr());
-  view.stype = -1;
-  view.itype = CHOLMOD_INT;
-  view.xtype = CHOLMOD_REAL;
-  view.dtype = CHOLMOD_DOUBLE;
-  view.sorted = view.packed = 1;
-  return view;
+constexpr int none = Elimination::none;
+
+/// A smaller factor stays in a core's own cache, and one thread solves with it before another would wake.
+constexpr std::size_t least_large_factor = 100'000;
+
+/// Calls `work(column)` for the columns from `begin` to `end` of a matrix of this height.
+template <class Work>
+void for_each_column(Index begin, Index end, Index height, const Work& work) {
+  const Index group = 1 + 50'000 / height;
+  for_each_nested((end - begin + group - 1) / group, [&](std::size_t k) {
+    const Index first = begin + group * static_cast<Index>(k);
+    for (Index column = first; column < std::min(first + group, end); ++column) work(column);
+  });
+}
+
+/// Adds some columns of what a child has left to the part of its parent that starts at row and column
+/// `corner`.
+void extend_add(const Matrix& rest, std::span<const int> rows, int corner, Matrix& part) {
+  const auto first_at = [&](Index row) { return std::ranges::lower_bound(rows, row) - rows.begin(); };
+  for_each_column(first_at(corner), first_at(corner + part.cols()), rest.rows(), [&](Index column) {
+    const double* from = &rest(0, column);
+    double* to = &part(0, rows[column] - corner);
+    for (std::size_t i = column; i < rows.size(); ++i) to[rows[i] - corner] += from[i];
+  });
+}
+
+template <class Stored>
+void pack(const Matrix& columns, PanelSize size, Stored* panel) {
+  using Tile = Eigen::Matrix<Stored, tile_size, tile_size>;
+  for_each_column(0, columns.cols() / Index{tile_size}, Index{tile_size} * columns.rows(), [&](Index strip) {
+    const Index first = strip * Index{tile_size};
+    Stored* tile = panel + size.packed(first);
+    Eigen::Matrix4d inverse = Eigen::Matrix4d::Identity();
+    for (Index i = 0; i < 4; ++i) {
+      for (Index k = 0; k < i; ++k) inverse.row(i) -= columns(first + i, first + k) * inverse.row(k);
+      inverse.row(i) /= columns(first + i, first + i);
+    }
+    Tile::Map(tile) = inverse.cast<Stored>();
+    for (Index row = first + 4; row < columns.rows(); row += 4) {
+      tile += Tile::SizeAtCompileTime;
+      Tile::Map(tile) = columns.block<4, 4>(row, first).cast<Stored>();
+    }
+  });
 }
 
 }  // namespace
 
-double dot(const InverseColumn& a, const InverseColumn& b) {
-  // Two paths to the root share their ends, so walk back from there until they part.
-  std::size_t shared = 0;
-  auto run_b = b.runs.rbegin();
-  for (auto run_a = a.runs.rbegin(); run_a != a.runs.rend() && run_b != b.runs.rend(); ++run_a, ++run_b) {
-    if (run_a->end != run_b->end) break;
-    shared += run_a->end - std::max(run_a->begin, run_b->begin);
-    if (run_a->begin != run_b->begin) break;
-  }
-  return dot_product(a.values.data() + a.values.size() - shared, b.values.data() + b.values.size() - shared,
-                     shared);
+bool Cholesky::factor_roughly(const Eigen::SparseMatrix<double>& lower, const Vector& mass) {
+  const Eigen::ArrayXd diagonal = lower.diagonal();
+  return factor(lower, (diagonal < 1e9 * mass.array() && diagonal > 1e-30 && diagonal < 1e30).all());
 }
 
-Cholesky::Cholesky() : cholmod_(std::make_unique<Cholmod>()) {
-  cholmod_common& common = cholmod_->common;
-  cholmod_start(&common);
-  common.supernodal = CHOLMOD_SUPERNODAL;
-  common.quick_return_if_not_posdef = 1;
-  common.print = 0;
-}
-
-Cholesky::~Cholesky() {
-  cholmod_free_factor(&cholmod_->factor, &cholmod_->common);
-  cholmod_finish(&cholmod_->common);
-}
-
-bool Cholesky::factor(const Eigen::SparseMatrix<double>& lower) {
-  if (lower.rows() == 0) return true;
-  // CHOLMOD reports success on NaN.
+bool Cholesky::factor(const Eigen::SparseMatrix<double>& lower, bool may_round) {
   if (!lower.coeffs().allFinite()) return false;
-  const SerialBlas serial;
-  cholmod_common& common = cholmod_->common;
-  cholmod_sparse view = view_of(lower);
-  std::vector<int> pattern(lower.outerIndexPtr(), lower.outerIndexPtr() + lower.cols() + 1);
-  pattern.insert(pattern.end(), lower.innerIndexPtr(), lower.innerIndexPtr() + lower.nonZeros());
-  if (cholmod_->factor == nullptr || pattern != pattern_) {
-    pattern_ = std::move(pattern);
-    cholmod_free_factor(&cholmod_->factor, &common);
-    cholmod_->factor = cholmod_analyze(&view, &common);
-    if (cholmod_->factor == nullptr) throw std::bad_alloc();
-    // Dense blocks run about five times as many operations a second as a solve, which waits for memory.
-    cost_in_solves_ = common.fl / (5 * 4 * common.lnz);
+  const std::span starts(lower.outerIndexPtr(), lower.cols() + 1);
+  const std::span rows(lower.innerIndexPtr(), lower.nonZeros());
+  if (pattern_.size() != starts.size() + rows.size() ||
+      !std::equal(starts.begin(), starts.end(), pattern_.begin()) ||
+      !std::ranges::equal(rows, std::span(pattern_).last(rows.size()))) {
+    pattern_.clear();
+    panels_ = {};
+    plan_.emplace(lower, block_);
+    pattern_.assign(starts.begin(), starts.end());
+    pattern_.insert(pattern_.end(), rows.begin(), rows.end());
+    rows_.resize(std::ssize(plan_->links));
   }
-  cholmod_factorize(&view, cholmod_->factor, &common);
-  if (common.status < CHOLMOD_OK) throw std::bad_alloc();
-  if (common.status == CHOLMOD_NOT_POSDEF) return false;
-  read_structure();
+  const bool is_large = plan_->value_count > least_large_factor;
+  const bool is_rounded = is_large && may_round;
+  if (is_rounded != std::holds_alternative<Eigen::VectorXf>(panels_))
+    panels_ = is_rounded ? decltype(panels_)(Eigen::VectorXf()) : decltype(panels_)();
+  std::visit([&](auto& panels) { panels.resize(static_cast<Index>(plan_->value_count)); }, panels_);
+
+  std::vector<Matrix> rests(plan_->fronts.size());
+  std::atomic<bool> is_positive = true;
+  plan_->upwards(is_large, [&](int front) {
+    if (is_positive && !factor_front(front, lower.valuePtr(), rests)) is_positive = false;
+  });
+  return is_positive;
+}
+
+bool Cholesky::factor_front(int number, const double* entries, std::vector<Matrix>& rests) {
+  const Front& front = plan_->fronts[number];
+  const auto width = static_cast<int>(front.size.width);
+  const auto height = static_cast<int>(front.size.height);
+  const auto add_children = [&](int corner, Matrix& part) {
+    for (int child = front.first_child; child != none; child = plan_->fronts[child].next_sibling) {
+      extend_add(rests[child], plan_->parent_rows(plan_->fronts[child]), corner, part);
+      if (corner > 0) rests[child] = Matrix();
+    }
+  };
+  Matrix columns(height, width);
+  for_each_column(0, width, height, [&](Index column) {
+    columns.col(column).tail(height - column).setZero();
+    if (plan_->unknowns(front)[column] == none) columns(column, column) = 1;
+  });
+  for (const auto& [source, place] : std::span(plan_->entries).subspan(front.first_entry, front.entry_count))
+    columns(place) = entries[source];
+  add_children(0, columns);
+  Matrix& rest = rests[number];
+  rest.resize(height - width, height - width);
+  if (!eliminate_columns(columns, rest) || !columns.diagonal().allFinite()) return false;
+  add_children(width, rest);
+  std::visit([&](auto& panels) { pack(columns, front.size, panels.data() + front.first_value); }, panels_);
   return true;
 }
 
-void Cholesky::read_structure() {
-  const cholmod_factor& factor = *cholmod_->factor;
-  const auto* first_column = static_cast<const int*>(factor.super);
-  const auto* first_row = static_cast<const int*>(factor.pi);
-  const auto* first_value = static_cast<const int*>(factor.px);
-  supernodes_.clear();
-  supernode_at_.clear();
-  for (std::size_t s = 0; s < factor.nsuper; ++s) {
-    supernodes_.push_back({static_cast<const double*>(factor.x) + first_value[s],
-                           static_cast<const int*>(factor.s) + first_row[s],
-                           static_cast<std::size_t>(first_row[s + 1] - first_row[s]),
-                           static_cast<std::size_t>(first_column[s + 1] - first_column[s])});
-    supernode_at_.resize(first_column[s + 1], static_cast<int>(s));
-  }
-  position_.resize(factor.n);
-  int position = 0;
-  for (const int unknown : std::span(static_cast<const int*>(factor.Perm), factor.n))
-    position_[unknown] = position++;
+void Cholesky::forward(const Front& front, std::size_t sides, double* x) const {
+  std::visit(
+      [&](const auto& panels) {
+        forward_substitute(front.size, panels.data() + front.first_value, sides, x);
+      },
+      panels_);
 }
 
 Vector Cholesky::solve(const Vector& right_side) const {
-  Vector x(right_side.size());
-  Vector work(right_side.size());
-  for (Index i = 0; i < x.size(); ++i) x[position_[i]] = right_side[i];
-  for (const Supernode& supernode : supernodes_) forward_substitute(supernode, x.data(), work.data());
-  for (std::size_t s = supernodes_.size(); s-- > 0;) back_substitute(supernodes_[s], x.data(), work.data());
-  for (Index i = 0; i < x.size(); ++i) work[i] = x[position_[i]];
-  return work;
+  const Elimination& plan = *plan_;
+  const bool is_large = plan.value_count > 2 * least_large_factor;
+  // Right sides from contacts are zero on most of the tree.
+  std::vector<char> is_loaded(plan.fronts.size());
+  plan.upwards(is_large, [&](int number) {
+    const Front& front = plan.fronts[number];
+    double* const x = &rows_[static_cast<Index>(front.first_row)];
+    double* own = x;
+    for (const int unknown : plan.unknowns(front)) *own++ = unknown != none ? right_side[unknown] : 0;
+    std::fill(own, x + front.size.height, 0.0);
+    bool has_load = std::any_of(x, own, [](double value) { return value != 0; });
+    for (int c = front.first_child; c != none; c = plan.fronts[c].next_sibling) {
+      if (is_loaded[c] == 0) continue;
+      has_load = true;
+      const Front& child = plan.fronts[c];
+      const double* from = rows_.data() + child.first_row + child.size.width;
+      for (const int row : plan.parent_rows(child)) x[row] += *from++;
+    }
+    if (has_load) forward(front, 1, x);
+    is_loaded[number] = has_load ? 1 : 0;
+  });
+
+  Vector solution(right_side.size());
+  plan.downwards(is_large, [&](int number) {
+    const Front& front = plan.fronts[number];
+    double* x = &rows_[static_cast<Index>(front.first_row)];
+    if (front.parent != none) {
+      const double* known = rows_.data() + plan.fronts[front.parent].first_row;
+      double* to = x + front.size.width;
+      for (const int row : plan.parent_rows(front)) *to++ = known[row];
+    }
+    std::visit([&](const auto& panels) { back_substitute(front.size, panels.data() + front.first_value, x); },
+               panels_);
+    for (const int unknown : plan.unknowns(front)) {
+      if (unknown != none) solution[unknown] = *x;
+      ++x;
+    }
+  });
+  return solution;
 }
 
-InverseColumn Cholesky::inverse_column(Index unknown) const {
-  Vector x = Vector::Unit(std::ssize(position_), position_[unknown]);
-  Vector work(x.size());
-  InverseColumn column;
-  for (int position = position_[unknown];;) {
-    const Supernode& supernode = supernodes_[supernode_at_[position]];
-    forward_substitute(supernode, x.data(), work.data());
-    const int begin = supernode.rows[0];
-    const int end = begin + static_cast<int>(supernode.width);
-    if (column.runs.empty() || column.runs.back().end != begin) column.runs.push_back({begin, end});
-    column.runs.back().end = end;
-    column.values.insert(column.values.end(), x.data() + begin, x.data() + end);
-    if (supernode.height == supernode.width) return column;
-    position = supernode.rows[supernode.width];
+InverseColumns Cholesky::inverse_columns(Index block) const {
+  const Elimination& plan = *plan_;
+  InverseColumns columns{plan.front_of[3 * block]};
+  const Front* front = &plan.fronts[columns.front];
+  columns.values.resize(3 * static_cast<Index>(front->path_width));
+  using Sides = Eigen::MatrixX3d;
+  Sides x = Sides::Zero(static_cast<Index>(front->size.height), 3);
+  x.middleRows<3>(plan.row_of[3 * block]).setIdentity();
+  for (double* values = columns.values.data();; front = &plan.fronts[front->parent]) {
+    forward(*front, 3, x.data());
+    const auto width = static_cast<Index>(front->size.width);
+    for (Index row = 0; row < width; row += tile_size, values += 3 * tile_size)
+      Eigen::Matrix<double, tile_size, 3>::Map(values) = x.middleRows<tile_size>(row);
+    if (front->parent == none) return columns;
+    Sides above = Sides::Zero(static_cast<Index>(plan.fronts[front->parent].size.height), 3);
+    Index from = width;
+    for (const int row : plan.parent_rows(*front)) above.row(row) = x.row(from++);
+    x.swap(above);
   }
+}
+
+Matrix3 Cholesky::inverse_block(const InverseColumns& rows, const InverseColumns& columns) const {
+  // Two paths share their ends, from the front where they meet.
+  int meeting = std::min(rows.front, columns.front);
+  for (int other = std::max(rows.front, columns.front); meeting != other;) {
+    meeting = plan_->fronts[meeting].parent;
+    if (meeting == none) return Matrix3::Zero();
+    if (meeting > other) std::swap(meeting, other);
+  }
+  const auto shared = static_cast<Index>(plan_->fronts[meeting].path_width);
+  return Matrix3::Map(
+      triple_products(rows.values.tail(3 * shared).data(), columns.values.tail(3 * shared).data(), shared)
+          .data());
+}
+
+double Cholesky::cost_in_solves() const {
+  // Dense blocks run about three times as many operations a second as a solve, which waits for memory.
+  return plan_->operations / (3 * 4 * static_cast<double>(plan_->value_count + 1));
 }
 
 }  // namespace slipstick

@@ -1,55 +1,56 @@
 #pragma once
 
-#include <slipstick/types.h>
+#include <optional>
+#include <variant>
 
-#include <Eigen/SparseCore>
-#include <memory>
-#include <vector>
-
-#include "fem/linear/triangular_kernels.h"
+#include "fem/linear/elimination.h"
 
 namespace slipstick {
 
-/// A column of L⁻¹. It is nonzero only along one path of the elimination tree.
-struct InverseColumn {
-  struct Run {
-    int begin;
-    int end;
-  };
-  std::vector<Run> runs;
-  std::vector<double> values;
+/// The three columns of L⁻¹ for one block of unknowns. They are nonzero only from its front up to the root.
+struct InverseColumns {
+  int front = Elimination::none;
+  Vector values;  ///< As `triple_products` takes them.
 };
 
-/// For the columns of unknowns i and j, this is entry (i, j) of A⁻¹.
-double dot(const InverseColumn& a, const InverseColumn& b);
-
-/// A = L Lᵀ by CHOLMOD's supernodal method. The ordering is kept while the pattern stays the same.
+/// A = L Lᵀ for a sparse matrix. The plan is kept while the pattern stays the same. Results have the same
+/// bits for any number of threads, and one call may run at a time.
 class Cholesky {
  public:
-  Cholesky();
-  ~Cholesky();
-  Cholesky(const Cholesky&) = delete;
-  Cholesky& operator=(const Cholesky&) = delete;
+  /// Each `block` consecutive unknowns are ordered together, as suits those of a node.
+  explicit Cholesky(int block = 3) : block_(block) {}
 
   /// Takes the lower triangle. False if the matrix is not positive definite or not finite.
-  bool factor(const Eigen::SparseMatrix<double>& lower);
+  bool factor(const Eigen::SparseMatrix<double>& lower) { return factor(lower, false); }
+
+  /// The same, for a caller that can do with a nearby matrix. A large factor is then rounded to single
+  /// precision, which halves its memory and the time to read it. That changes a solution by about 10⁻⁷ times
+  /// the root of the diagonal over `mass`, and is not done where that would be much.
+  bool factor_roughly(const Eigen::SparseMatrix<double>& lower, const Vector& mass);
 
   Vector solve(const Vector& right_side) const;
-  InverseColumn inverse_column(Index unknown) const;
+
+  /// For blocks of three. These two may run on several threads at once.
+  InverseColumns inverse_columns(Index block) const;
+
+  /// The block of A⁻¹ in the rows of the first and the columns of the second.
+  Matrix3 inverse_block(const InverseColumns& rows, const InverseColumns& columns) const;
 
   /// The cost of one factorisation in solves, estimated from operation counts and so the same in every run.
-  double cost_in_solves() const { return cost_in_solves_; }
+  double cost_in_solves() const;
 
  private:
-  struct Cholmod;
-  void read_structure();
+  using Front = Elimination::Front;
 
-  std::unique_ptr<Cholmod> cholmod_;
+  bool factor(const Eigen::SparseMatrix<double>& lower, bool may_round);
+  bool factor_front(int number, const double* entries, std::vector<Matrix>& rests);
+  void forward(const Front& front, std::size_t sides, double* x) const;
+
+  int block_;
   std::vector<int> pattern_;  ///< Column starts, and then rows.
-  std::vector<Supernode> supernodes_;
-  std::vector<int> position_;      ///< Of each unknown in the elimination order.
-  std::vector<int> supernode_at_;  ///< For each position.
-  double cost_in_solves_ = 1;
+  std::optional<Elimination> plan_;
+  std::variant<Eigen::VectorXd, Eigen::VectorXf> panels_;
+  mutable Vector rows_;  ///< A solve's numbers for the rows of all fronts.
 };
 
 }  // namespace slipstick

@@ -1,97 +1,159 @@
 #include "fem/linear/triangular_kernels.h"
 
-#include <algorithm>
+#include <cstdint>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fem/linear/triangular_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-#include "geometry/simd/lanes-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace slipstick::HWY_NAMESPACE {
 
-// Columns go three at a time, which is one node, and then singly.
+namespace hn = hwy::HWY_NAMESPACE;
+using Rows = hn::CappedTag<double, tile_size>;
+using Part = hn::Vec<Rows>;
+constexpr std::size_t part_size = hn::MaxLanes(Rows{});
+constexpr std::size_t tile_area = tile_size * tile_size;
 
-template <std::size_t n>
-HWY_INLINE void forward_columns(const Supernode& s, std::size_t first, double* HWY_RESTRICT work) {
-  const double* HWY_RESTRICT columns = s.values + first * s.height;
-  std::array<double, n> x{};
-  for (std::size_t j = 0; j < n; ++j) {
-    x[j] = work[first + j];
-    for (std::size_t k = 0; k < j; ++k) x[j] -= columns[k * s.height + first + j] * x[k];
-    work[first + j] = x[j] *= 1 / columns[j * s.height + first + j];
-  }
-  std::size_t row = first + n;
-  for (; row + lanes <= s.height; row += lanes) {
-    Real sum = load(work + row);
-    HWY_UNROLL(3)
-    for (std::size_t j = 0; j < n; ++j)
-      sum = hn::NegMulAdd(splat(x[j]), load(columns + j * s.height + row), sum);
-    store(sum, work + row);
-  }
-  for (; row < s.height; ++row) {
-    HWY_UNROLL(3)
-    for (std::size_t j = 0; j < n; ++j) work[row] -= x[j] * columns[j * s.height + row];
-  }
+HWY_INLINE Part part_at(const double* from) { return hn::LoadU(Rows{}, from); }
+HWY_INLINE Part part_at(const float* from) {
+  return hn::PromoteTo(Rows{}, hn::LoadU(hn::Rebind<float, Rows>{}, from));
 }
 
-template <std::size_t n>
-HWY_INLINE void back_columns(const Supernode& s, std::size_t first, double* HWY_RESTRICT work) {
-  const double* HWY_RESTRICT columns = s.values + first * s.height;
-  std::array<Real, n> sums;
-  sums.fill(splat(0));
-  // From the bottom up, so that the entries solved last are needed last.
-  std::size_t row = s.height;
-  for (; row >= first + n + lanes; row -= lanes) {
-    const Real known = load(work + row - lanes);
-    HWY_UNROLL(3)
-    for (std::size_t j = 0; j < n; ++j) {
-      sums[j] = hn::MulAdd(known, load(columns + j * s.height + row - lanes), sums[j]);
+/// Bytes. A large factor comes from memory, and the processor's own fetching stops at each page.
+constexpr std::intptr_t ahead = 2048;
+
+HWY_INLINE void fetch(const void* tile, std::intptr_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the factor.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(tile) + offset));
+}
+
+/// Four numbers, each in all lanes.
+struct Spread {
+  Part a, b, c, d;
+};
+
+HWY_INLINE Spread spread(const double* x) {
+  return {hn::Set(Rows{}, x[0]), hn::Set(Rows{}, x[1]), hn::Set(Rows{}, x[2]), hn::Set(Rows{}, x[3])};
+}
+
+/// Some rows of a tile.
+template <class Stored>
+HWY_INLINE Spread columns_at(const Stored* tile) {
+  return {part_at(tile), part_at(tile + tile_size), part_at(tile + 2 * tile_size),
+          part_at(tile + 3 * tile_size)};
+}
+
+HWY_INLINE Part product(const Spread& columns, const Spread& x) {
+  return hn::MulAdd(columns.a, x.a, columns.b * x.b) + hn::MulAdd(columns.c, x.c, columns.d * x.d);
+}
+
+HWY_INLINE void subtract_product(const Spread& columns, const Spread& x, double* from) {
+  const Part half = hn::NegMulAdd(columns.b, x.b, hn::NegMulAdd(columns.a, x.a, part_at(from)));
+  hn::StoreU(hn::NegMulAdd(columns.d, x.d, hn::NegMulAdd(columns.c, x.c, half)), Rows{}, from);
+}
+
+/// Applies a diagonal tile to four entries, and returns them.
+template <class Stored>
+HWY_INLINE Spread solve_tile(const Stored* tile, double* x) {
+  const Spread given = spread(x);
+  for (std::size_t i = 0; i < tile_size; i += part_size)
+    hn::StoreU(product(columns_at(tile + i), given), Rows{}, x + i);
+  return spread(x);
+}
+
+template <bool is_triple, class Stored>
+HWY_INLINE void forward_panel(PanelSize size, const Stored* HWY_RESTRICT tile, double* HWY_RESTRICT x) {
+  const std::size_t height = size.height;
+  for (std::size_t column = 0; column < size.width; column += tile_size) {
+    const Spread first = solve_tile(tile, x + column);
+    const Spread second = is_triple ? solve_tile(tile, x + height + column) : first;
+    const Spread third = is_triple ? solve_tile(tile, x + 2 * height + column) : first;
+    tile += tile_area;
+    for (std::size_t row = column + tile_size; row < height; row += tile_size, tile += tile_area) {
+      fetch(tile, ahead);
+      for (std::size_t i = 0; i < tile_size; i += part_size) {
+        const Spread columns = columns_at(tile + i);
+        subtract_product(columns, first, x + row + i);
+        if constexpr (is_triple) {
+          subtract_product(columns, second, x + height + row + i);
+          subtract_product(columns, third, x + 2 * height + row + i);
+        }
+      }
     }
   }
-  HWY_UNROLL(3)
-  for (std::size_t k = 0; k < n; ++k) {
-    const std::size_t j = n - 1 - k;
-    double x = work[first + j] - hn::GetLane(hn::SumOfLanes(Tag{}, sums[j]));
-    for (std::size_t i = row - 1; i > first + j; --i) x -= columns[j * s.height + i] * work[i];
-    work[first + j] = x * (1 / columns[j * s.height + first + j]);
+}
+
+HWY_INLINE double sum_of(Part part) { return hn::GetLane(hn::SumOfLanes(Rows{}, part)); }
+
+template <class Stored>
+HWY_INLINE void back_panel(PanelSize size, const Stored* HWY_RESTRICT panel, double* HWY_RESTRICT x) {
+  const Stored* tile = panel + size.packed();
+  for (std::size_t end = size.width; end > 0; end -= tile_size) {
+    Spread sums{hn::Zero(Rows{}), hn::Zero(Rows{}), hn::Zero(Rows{}), hn::Zero(Rows{})};
+    // From the bottom up, so that the entries solved last are needed last.
+    for (std::size_t row = size.height; row > end;) {
+      row -= tile_size;
+      tile -= tile_area;
+      fetch(tile, -ahead);
+      for (std::size_t i = 0; i < tile_size; i += part_size) {
+        const Spread columns = columns_at(tile + i);
+        const Part known = part_at(x + row + i);
+        sums = {hn::MulAdd(columns.a, known, sums.a), hn::MulAdd(columns.b, known, sums.b),
+                hn::MulAdd(columns.c, known, sums.c), hn::MulAdd(columns.d, known, sums.d)};
+      }
+    }
+    tile -= tile_area;
+    double* own = x + end - tile_size;
+    const double a = own[0] - sum_of(sums.a);
+    const double b = own[1] - sum_of(sums.b);
+    const double c = own[2] - sum_of(sums.c);
+    const double d = own[3] - sum_of(sums.d);
+    own[0] = (tile[0] * a + tile[1] * b) + (tile[2] * c + tile[3] * d);
+    own[1] = tile[5] * b + (tile[6] * c + tile[7] * d);
+    own[2] = tile[10] * c + tile[11] * d;
+    own[3] = tile[15] * d;
   }
 }
 
-void forward_kernel(const Supernode& s, double* x, double* work) {
-  double* own = x + s.rows[0];
-  // Right sides from contacts are zero on most of the tree.
-  if (std::all_of(own, own + s.width, [](double value) { return value == 0; })) return;
-  std::fill(std::copy_n(own, s.width, work), work + s.height, 0.0);
-  std::size_t column = 0;
-  for (; column + 3 <= s.width; column += 3) forward_columns<3>(s, column, work);
-  for (; column < s.width; ++column) forward_columns<1>(s, column, work);
-  std::copy_n(work, s.width, own);
-  for (std::size_t row = s.width; row < s.height; ++row) x[s.rows[row]] += work[row];
+void forward_singles(PanelSize size, const float* panel, std::size_t sides, double* x) {
+  sides == 1 ? forward_panel<false>(size, panel, x) : forward_panel<true>(size, panel, x);
 }
 
-void back_kernel(const Supernode& s, double* x, double* work) {
-  for (std::size_t row = 0; row < s.height; ++row) work[row] = x[s.rows[row]];
-  std::size_t column = s.width;
-  for (; column >= 3; column -= 3) back_columns<3>(s, column - 3, work);
-  for (; column > 0; --column) back_columns<1>(s, column - 1, work);
-  std::copy_n(work, s.width, x + s.rows[0]);
+void forward_doubles(PanelSize size, const double* panel, std::size_t sides, double* x) {
+  sides == 1 ? forward_panel<false>(size, panel, x) : forward_panel<true>(size, panel, x);
 }
 
-double dot_kernel(const double* a, const double* b, std::size_t count) {
-  Real even = splat(0);
-  Real odd = splat(0);
-  std::size_t i = 0;
-  for (; i + 2 * lanes <= count; i += 2 * lanes) {
-    even = hn::MulAdd(load(a + i), load(b + i), even);
-    odd = hn::MulAdd(load(a + i + lanes), load(b + i + lanes), odd);
+void back_singles(PanelSize size, const float* panel, double* x) { back_panel(size, panel, x); }
+void back_doubles(PanelSize size, const double* panel, double* x) { back_panel(size, panel, x); }
+
+/// A column of Aᵀ B, before the lanes are added.
+struct Sums {
+  Part a, b, c;
+};
+
+HWY_INLINE Sums with_product(const Sums& sums, const Sums& left, Part right) {
+  return {hn::MulAdd(left.a, right, sums.a), hn::MulAdd(left.b, right, sums.b),
+          hn::MulAdd(left.c, right, sums.c)};
+}
+
+void products_kernel(const double* a, const double* b, std::size_t rows, double* products) {
+  const Part zero = hn::Zero(Rows{});
+  Sums x{zero, zero, zero};
+  Sums y = x;
+  Sums z = x;
+  for (std::size_t tile = 0; tile < 3 * rows; tile += 3 * tile_size) {
+    for (std::size_t i = tile; i < tile + tile_size; i += part_size) {
+      const Sums left{part_at(a + i), part_at(a + i + tile_size), part_at(a + i + 2 * tile_size)};
+      x = with_product(x, left, part_at(b + i));
+      y = with_product(y, left, part_at(b + i + tile_size));
+      z = with_product(z, left, part_at(b + i + 2 * tile_size));
+    }
   }
-  double sum = hn::GetLane(hn::SumOfLanes(Tag{}, even + odd));
-  for (; i < count; ++i) sum += a[i] * b[i];
-  return sum;
+  for (const Part& sum : {x.a, x.b, x.c, y.a, y.b, y.c, z.a, z.b, z.c}) *products++ = sum_of(sum);
 }
 
 }  // namespace slipstick::HWY_NAMESPACE
@@ -100,20 +162,32 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace slipstick {
 
-HWY_EXPORT(forward_kernel);
-HWY_EXPORT(back_kernel);
-HWY_EXPORT(dot_kernel);
+HWY_EXPORT(forward_singles);
+HWY_EXPORT(forward_doubles);
+HWY_EXPORT(back_singles);
+HWY_EXPORT(back_doubles);
+HWY_EXPORT(products_kernel);
 
-void forward_substitute(const Supernode& supernode, double* x, double* work) {
-  HWY_DYNAMIC_DISPATCH(forward_kernel)(supernode, x, work);
+void forward_substitute(PanelSize size, const float* panel, std::size_t sides, double* x) {
+  HWY_DYNAMIC_DISPATCH(forward_singles)(size, panel, sides, x);
 }
 
-void back_substitute(const Supernode& supernode, double* x, double* work) {
-  HWY_DYNAMIC_DISPATCH(back_kernel)(supernode, x, work);
+void forward_substitute(PanelSize size, const double* panel, std::size_t sides, double* x) {
+  HWY_DYNAMIC_DISPATCH(forward_doubles)(size, panel, sides, x);
 }
 
-double dot_product(const double* a, const double* b, std::size_t count) {
-  return HWY_DYNAMIC_DISPATCH(dot_kernel)(a, b, count);
+void back_substitute(PanelSize size, const float* panel, double* x) {
+  HWY_DYNAMIC_DISPATCH(back_singles)(size, panel, x);
+}
+
+void back_substitute(PanelSize size, const double* panel, double* x) {
+  HWY_DYNAMIC_DISPATCH(back_doubles)(size, panel, x);
+}
+
+std::array<double, 9> triple_products(const double* a, const double* b, std::size_t rows) {
+  std::array<double, 9> products{};
+  HWY_DYNAMIC_DISPATCH(products_kernel)(a, b, rows, products.data());
+  return products;
 }
 
 }  // namespace slipstick

@@ -1,24 +1,36 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
-// SIMD solves with one supernode of a Cholesky factor. Supernodes are mostly too small to repay a BLAS call.
+// SIMD solves with the columns of a Cholesky factor that one front makes. They are mostly too few to repay a
+// BLAS call. The entries are floats or doubles, and the arithmetic is in double precision.
 namespace slipstick {
 
-/// Consecutive columns of L that share their rows. The first `width` rows are the columns' own.
-struct Supernode {
-  const double* values;  ///< Column-major, `height` × `width`.
-  const int* rows;
-  std::size_t height;
+inline constexpr std::size_t tile_size = 4;
+
+/// The columns, and the rows from their diagonal down. Both are padded to whole tiles.
+///
+/// A panel is stored in the order of a forward solve: strip by strip, each from the top, in column-major
+/// tiles. A diagonal tile is stored as its inverse.
+struct PanelSize {
   std::size_t width;
+  std::size_t height;
+
+  /// Of the strips before a column.
+  std::size_t packed(std::size_t column) const { return column * (2 * height + tile_size - column) / 2; }
+  std::size_t packed() const { return packed(width); }
 };
 
-/// This supernode's part of x ← L⁻¹ x. `work` holds `height` numbers.
-void forward_substitute(const Supernode& supernode, double* x, double* work);
+/// The panel's part of x ← L⁻¹ x, for one or three right sides of `height` numbers each.
+void forward_substitute(PanelSize size, const float* panel, std::size_t sides, double* x);
+void forward_substitute(PanelSize size, const double* panel, std::size_t sides, double* x);
 
-/// This supernode's part of x ← L⁻ᵀ x.
-void back_substitute(const Supernode& supernode, double* x, double* work);
+/// The panel's part of x ← L⁻ᵀ x.
+void back_substitute(PanelSize size, const float* panel, double* x);
+void back_substitute(PanelSize size, const double* panel, double* x);
 
-double dot_product(const double* a, const double* b, std::size_t count);
+/// Aᵀ B, by columns. Both have three columns, stored in turn for each tile of rows.
+std::array<double, 9> triple_products(const double* a, const double* b, std::size_t rows);
 
 }  // namespace slipstick

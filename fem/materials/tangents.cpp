@@ -29,16 +29,16 @@ Determinant determinant(const Matrix3& f) {
 }
 
 Matrix9 rotation_gradient(const Matrix3& f) {
-  // One twist for each pair of principal directions (Kim and Eberle, Dynamic Deformables). R jumps where
-  // two singular values sum to zero; the floor keeps the matrix finite there.
-  const auto [u, sigma, v] = signed_svd(f);
-  Matrix9 gradient = Matrix9::Zero();
-  for (Index i = 0; i < 3; ++i) {
-    const Index j = (i + 1) % 3;
-    const Matrix3 twist = u.col(i) * v.col(j).transpose() - u.col(j) * v.col(i).transpose();
-    gradient += outer_square(twist) / std::max(sigma[i] + sigma[j], 1e-6);
-  }
-  return gradient;
+  // With F = R S, a change of F turns R by (tr S − S)⁻¹ times its twist. R jumps where two singular values
+  // sum to zero; the floor keeps the matrix finite there.
+  const Matrix3 r = nearest_rotation(f);
+  const Matrix3 stretch = r.transpose() * f;
+  Matrix3 resistance = stretch.trace() * Matrix3::Identity() - stretch;
+  if (resistance.determinant() < 1e-6) resistance.diagonal().array() += 1e-6;
+  Eigen::Matrix<double, 9, 3> twists;
+  for (Index k = 0; k < 3; ++k) twists.col(k) = (r * cross_matrix(Vector3::Unit(k))).reshaped();
+  const Eigen::Matrix<double, 9, 3> turned = twists.lazyProduct(resistance.inverse().eval());
+  return turned.lazyProduct(twists.transpose());
 }
 
 Matrix9 green_tangent(const Matrix3& f, const Matrix3& second_piola, double mu) {

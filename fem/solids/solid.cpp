@@ -4,12 +4,14 @@
 #include <algorithm>
 
 #include "fem/materials/tangents.h"
+#include "geometry/mesh/spatial_order.h"
 #include "geometry/simd/parallel.h"
 
 namespace slipstick {
 namespace {
 
 constexpr std::size_t batches_per_task = 16;
+constexpr std::size_t batches_per_chunk = 8;
 constexpr std::size_t strain_stride = 6 * batch_size;
 
 TetBatch make_batch(const Points& rest, std::span<const Tet> tets, int first_node) {
@@ -43,13 +45,18 @@ Vector nodal_volumes(const TetMesh& mesh) {
 
 Solid::Solid(const TetMesh& rest, int first_node, SolidProperties properties)
     : properties_(std::move(properties)), first_node_(first_node), nodal_volumes_(nodal_volumes(rest)) {
-  std::size_t slots = 0;
-  for (std::size_t first = 0; first < rest.tets.size(); first += batch_size) {
-    const auto tets = std::span(rest.tets).subspan(first, std::min(batch_size, rest.tets.size() - first));
+  Points centres(3, rest.tets.size());
+  for (Index t = 0; t < centres.cols(); ++t)
+    centres.col(t) = corners(rest.vertices, rest.tets[t]).rowwise().sum();
+  order_ = spatial_order(centres, batch_size);
+  for (std::size_t first = 0; first < order_.size(); first += batch_size) {
+    std::vector<Tet> tets;
+    for (const int t : std::span(order_).subspan(first, std::min(batch_size, order_.size() - first)))
+      tets.push_back(rest.tets[t]);
     batches_.push_back(make_batch(rest.vertices, tets, first_node));
-    batches_.back().first_slot = slots;
-    slots += batches_.back().nodes.size();
   }
+  colouring_ = Colouring(batches_.size(), batches_per_chunk, first_node + rest.vertices.cols(),
+                         [&](std::size_t b) { return std::span(batches_[b].nodes); });
 }
 
 Index Solid::strain_size() const { return static_cast<Index>(batches_.size() * strain_stride); }
@@ -99,6 +106,8 @@ Solid::Evaluation Solid::prepare(const Points& displacement, const StrainRate& r
 
 void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const {
   displacement_gradient(batches_[batch], evaluation.displacement.data(), response);
+  for (std::size_t k = 0; k < strain_stride && !evaluation.rate.base.empty(); k += 8)
+    __builtin_prefetch(&evaluation.rate.base[batch * strain_stride + k]);
   properties_.material->evaluate(response.h, evaluation.with_energy, response.material);
   using Column = Eigen::Vector<double, batch_size>;
   Column::Map(&response.tension(0)) =
@@ -155,29 +164,20 @@ Potentials Solid::measure(const Points& displacement, const StrainRate& rate,
 }
 
 void Solid::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
-  // Each batch sums into slots of its own, and the slots are added in order.
-  thread_local std::vector<double> buffer;
-  buffer.resize(std::max(buffer.size(), 3 * (batches_.back().first_slot + batches_.back().nodes.size())));
-  double* slots = buffer.data();
-
   const Evaluation evaluation = prepare(displacement, rate, false);
-  for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
+  colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
     TetResponse response;
-    respond(b, evaluation, response);
-    nodal_gradient(batches_[b], response, evaluation.viscosity, slots + 3 * batches_[b].first_slot);
-  });
-  for (const TetBatch& batch : batches_) {
-    for (const int node : batch.nodes) {
-      gradient.col(node) += Vector3::Map(slots);
-      slots += 3;
+    for (std::size_t b = begin; b < end; ++b) {
+      respond(b, evaluation, response);
+      add_nodal_gradient(batches_[b], response, evaluation.viscosity, gradient.data());
     }
-  }
+  });
 }
 
 std::vector<ElementStress> Solid::stresses(const Points& displacement) const {
   const StrainRate undamped;
   const Evaluation evaluation = prepare(displacement, undamped, false);
-  std::vector<ElementStress> stresses((batches_.size() - 1) * batch_size + batches_.back().count);
+  std::vector<ElementStress> stresses(order_.size());
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
     TetResponse response;
     respond(b, evaluation, response);
@@ -186,8 +186,8 @@ std::vector<ElementStress> Solid::stresses(const Points& displacement) const {
       const double j = f.determinant();
       Matrix3 stress = matrix_of(response.material.shape_stress, e) +
                        response.tension(e) * matrix_of(response.material.dilation_gradient, e);
-      if (evaluation.viscosity.finite_strain) stress = stress * f.transpose() / j;
-      stresses[b * batch_size + e] = {stress, j};
+      if (evaluation.viscosity.finite_strain) stress = (1 / j * stress).lazyProduct(f.transpose()).eval();
+      stresses[order_[b * batch_size + e]] = {stress, j};
     }
   });
   return stresses;

@@ -7,6 +7,7 @@
 #include "fem/solids/tet_kernels.h"
 #include "fem/terms/elastic_term.h"
 #include "geometry/mesh/mesh.h"
+#include "geometry/simd/colouring.h"
 
 namespace slipstick {
 
@@ -61,7 +62,9 @@ class Solid final : public ElasticTerm {
   SolidProperties properties_;
   int first_node_;
   Vector nodal_volumes_;
+  std::vector<int> order_;  ///< The mesh's number for each element of the batches.
   std::vector<TetBatch> batches_;
+  Colouring colouring_;
 };
 
 }  // namespace slipstick

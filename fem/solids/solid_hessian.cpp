@@ -81,7 +81,7 @@ void Solid::add_hessian(const Points& displacement, const StrainRate& rate, Curv
   const Evaluation evaluation = prepare(displacement, rate, false);
   const Viscosity& viscosity = evaluation.viscosity;
 
-  const auto compute = [&](std::size_t b, TetHessian* elements) {
+  const auto add_batch = [&](std::size_t b) {
     TetResponse response;
     respond(b, evaluation, response);
     std::array<Matrix9, batch_size> tangents;
@@ -95,22 +95,12 @@ void Solid::add_hessian(const Points& displacement, const StrainRate& rate, Curv
                    viscosity.moduli.lambda * outer_square(swelling_gradient(response, e, viscosity));
       }
       if (curvature == Curvature::positive) tangent = positive_part(tangent);
-      elements[e] = by_corners(batches_[b].volume(e) * tangent, shape_gradients(b, e));
+      hessian.add(nodes_of(b, e), by_corners(batches_[b].volume(e) * tangent, shape_gradients(b, e)));
     }
   };
-
-  // Threads fill a buffer that fits the cache, and one thread adds it in order.
-  constexpr std::size_t batches_at_once = 16;
-  std::vector<TetHessian> buffer(std::min(batches_at_once, batches_.size()) * batch_size);
-  for (std::size_t first = 0; first < batches_.size(); first += batches_at_once) {
-    const std::size_t count = std::min(batches_at_once, batches_.size() - first);
-    for_each_index(count, 1, [&](std::size_t i) { compute(first + i, &buffer[i * batch_size]); });
-    for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t e = 0; e < batches_[first + i].count; ++e) {
-        hessian.add(nodes_of(first + i, e), buffer[i * batch_size + e]);
-      }
-    }
-  }
+  colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
+    for (std::size_t b = begin; b < end; ++b) add_batch(b);
+  });
   if (properties_.nodal_volume) add_nodal_volume_hessian(evaluation, curvature, hessian);
 }
 

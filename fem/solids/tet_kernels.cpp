@@ -1,7 +1,5 @@
 #include "fem/solids/tet_kernels.h"
 
-#include <algorithm>
-
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fem/solids/tet_kernels.cpp"
@@ -20,23 +18,39 @@ HWY_INLINE Mat3 load_symmetric(const StrainBatch& s, std::size_t e) {
   return {{load(&s(e, 0)), xy, xz}, {xy, load(&s(e, 1)), yz}, {xz, yz, load(&s(e, 2))}};
 }
 
+// Nodes are read and summed as quads, which take one instruction each, and transposed in registers.
+
+HWY_INLINE Vec3 from_quads(const WideQuad* quads) {
+  Vec3 v;
+  Real spare;
+  hn::LoadInterleaved4(Tag{}, reinterpret_cast<const double*>(quads), v.x, v.y, v.z, spare);
+  return v;
+}
+
+HWY_INLINE void to_quads(const Vec3& v, WideQuad* quads) {
+  hn::StoreInterleaved4(v.x, v.y, v.z, splat(0), Tag{}, reinterpret_cast<double*>(quads));
+}
+
 void gradient_kernel(const TetBatch& tets, const double* displacement, TetResponse& response) {
-  MatrixBatch& edges = response.h;
+  alignas(64) WideQuad nodes[4 * batch_size];
+  WideQuad* next = nodes;
+  for (const int node : tets.nodes) {
+    const double* own = displacement + std::ptrdiff_t{3} * node;
+    *next++ = WideQuad{own[0], own[1], own[2], 0};
+  }
+  alignas(64) WideQuad edges[3][batch_size];
   for (std::size_t e = 0; e < batch_size; ++e) {
-    const double* origin = displacement + std::ptrdiff_t{3} * tets.nodes[tets.corners[e][0]];
-    const double x = origin[0];
-    const double y = origin[1];
-    const double z = origin[2];
-    for (std::size_t edge = 0; edge < 3; ++edge) {
-      const double* end = displacement + std::ptrdiff_t{3} * tets.nodes[tets.corners[e][edge + 1]];
-      edges(e, 3 * edge) = end[0] - x;
-      edges(e, 3 * edge + 1) = end[1] - y;
-      edges(e, 3 * edge + 2) = end[2] - z;
-    }
+    const auto [a, b, c, d] = tets.corners[e];
+    // The rows of a batch are too short for the processor to fetch ahead by itself.
+    __builtin_prefetch(&tets.inverse_edges.values[9 * e]);
+    const WideQuad origin = nodes[a];
+    edges[0][e] = nodes[b] - origin;
+    edges[1][e] = nodes[c] - origin;
+    edges[2][e] = nodes[d] - origin;
   }
   for (std::size_t e = 0; e < batch_size; e += lanes) {
-    const Mat3 h = load_matrix(&edges(e), batch_size) * load_matrix(&tets.inverse_edges(e), batch_size);
-    store_matrix(h, &response.h(e), batch_size);
+    const Mat3 moved{from_quads(&edges[0][e]), from_quads(&edges[1][e]), from_quads(&edges[2][e])};
+    store_matrix(moved * load_matrix(&tets.inverse_edges(e), batch_size), &response.h(e), batch_size);
   }
 }
 
@@ -46,19 +60,23 @@ void strain_kernel(bool finite_strain, const double* base, TetResponse& response
     Mat3 twice = h + transpose(h);
     if (finite_strain) twice = twice + transpose(h) * h;
     const Mat3 strain = splat(0.5) * twice;
-    store_vector({strain.a.x, strain.b.y, strain.c.z}, &response.strain(e, 0), batch_size);
-    store_vector({strain.b.x, strain.c.y, strain.c.x}, &response.strain(e, 3), batch_size);
-    for (std::size_t entry = 0; entry < 6; ++entry) {
-      const Real from = base != nullptr ? load(base + entry * batch_size + e) : splat(0);
-      store(load(&response.strain(e, entry)) - from, &response.strain_change(e, entry));
+    Vec3 normal{strain.a.x, strain.b.y, strain.c.z};
+    Vec3 shear{strain.b.x, strain.c.y, strain.c.x};
+    store_vector(normal, &response.strain(e, 0), batch_size);
+    store_vector(shear, &response.strain(e, 3), batch_size);
+    if (base != nullptr) {
+      normal = normal - load_vector(base + e, batch_size);
+      shear = shear - load_vector(base + 3 * batch_size + e, batch_size);
     }
-    store(trace(load_symmetric(response.strain_change, e)), &response.swelling(e));
+    store_vector(normal, &response.strain_change(e, 0), batch_size);
+    store_vector(shear, &response.strain_change(e, 3), batch_size);
+    store(normal.x + normal.y + normal.z, &response.swelling(e));
   }
 }
 
 void force_kernel(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
                   double* gradient) {
-  Batch<12> by_corner;
+  alignas(64) WideQuad by_corner[3][batch_size];
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     Mat3 piola =
         load_matrix(&response.material.shape_stress(e), batch_size) +
@@ -72,17 +90,32 @@ void force_kernel(const TetBatch& tets, const TetResponse& response, const Visco
     }
     const Mat3 far =
         load(&tets.volume(e)) * (piola * transpose(load_matrix(&tets.inverse_edges(e), batch_size)));
-    store_vector(splat(-1) * (far.a + far.b + far.c), &by_corner(e, 0), batch_size);
-    store_matrix(far, &by_corner(e, 3), batch_size);
+    to_quads(far.a, &by_corner[0][e]);
+    to_quads(far.b, &by_corner[1][e]);
+    to_quads(far.c, &by_corner[2][e]);
   }
-  std::fill_n(gradient, 3 * tets.nodes.size(), 0.0);
-  for (std::size_t e = 0; e < tets.count; ++e) {
-    for (std::size_t corner = 0; corner < 4; ++corner) {
-      double* node = gradient + std::ptrdiff_t{3} * tets.corners[e][corner];
-      node[0] += by_corner(e, 3 * corner);
-      node[1] += by_corner(e, 3 * corner + 1);
-      node[2] += by_corner(e, 3 * corner + 2);
-    }
+  alignas(64) WideQuad sums[4 * batch_size];
+  const std::size_t nodes = tets.nodes.size();
+  for (std::size_t node = 0; node < nodes; ++node) sums[node] = WideQuad{};
+  // Neighbouring elements share nodes, and in this order their sums do not wait for each other. The padding
+  // has no volume.
+  for (std::size_t k = 0; k < batch_size; ++k) {
+    const std::size_t e = k * 27 % batch_size;
+    const auto [a, b, c, d] = tets.corners[e];
+    const WideQuad first = by_corner[0][e];
+    const WideQuad second = by_corner[1][e];
+    const WideQuad third = by_corner[2][e];
+    sums[a] -= first + second + third;
+    sums[b] += first;
+    sums[c] += second;
+    sums[d] += third;
+  }
+  for (std::size_t k = 0; k < nodes; ++k) {
+    double* own = gradient + std::ptrdiff_t{3} * tets.nodes[k];
+    const WideQuad sum = sums[k];
+    own[0] += sum[0];
+    own[1] += sum[1];
+    own[2] += sum[2];
   }
 }
 
@@ -104,8 +137,8 @@ void measure_strain(bool finite_strain, const double* base, TetResponse& respons
   HWY_DYNAMIC_DISPATCH(strain_kernel)(finite_strain, base, response);
 }
 
-void nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
-                    double* gradient) {
+void add_nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
+                        double* gradient) {
   HWY_DYNAMIC_DISPATCH(force_kernel)(tets, response, viscosity, gradient);
 }
 

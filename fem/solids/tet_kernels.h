@@ -17,7 +17,6 @@ struct TetBatch {
   std::array<std::array<std::uint8_t, 4>, batch_size> corners{};  ///< Positions in `nodes`.
   std::vector<int> nodes;
   std::size_t count = 0;
-  std::size_t first_slot = 0;  ///< The total length of `nodes` in the batches before this one.
 };
 
 /// All that is known of a batch at one displacement.
@@ -42,8 +41,8 @@ void displacement_gradient(const TetBatch& tets, const double* displacement, Tet
 /// Fills `strain`, `strain_change` and `swelling`: Green's strain, or else the small strain.
 void measure_strain(bool finite_strain, const double* base, TetResponse& response);
 
-/// Writes the gradient of the potentials, three numbers for each of `tets.nodes`.
-void nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
-                    double* gradient);
+/// Adds the gradient of the potentials, three numbers for each node of the scene.
+void add_nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
+                        double* gradient);
 
 }  // namespace slipstick

@@ -22,6 +22,14 @@ SignedSvd signed_svd(const Matrix3& f) {
 }
 
 Matrix3 nearest_rotation(const Matrix3& f) {
+  // Newton's iteration (Higham 1986) is the quicker, but reflects what is inverted and loses digits on what
+  // is flat.
+  Matrix3 r = std::sqrt(3 / f.squaredNorm()) * f;
+  for (int iteration = 0; iteration < 20 && r.determinant() > 1e-2; ++iteration) {
+    const Matrix3 change = (r.inverse().transpose() - r) / 2;
+    r += change;
+    if (change.squaredNorm() < 1e-16) return r;
+  }
   const SignedSvd svd = signed_svd(f);
   return svd.u * svd.v.transpose();
 }

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "geometry/mesh/spatial_order.h"
+
 namespace slipstick {
 
 MovingBox MovingBox::around(const Vector3& start, const Vector3& end, double radius) {
@@ -41,18 +43,7 @@ void Bvh::build(std::span<int> items, int first, const Points& centres) {
     std::ranges::transform(items, items_.emplace_back().begin(), [&](int item) { return first + item; });
     return;
   }
-  Vector3 low = centres.col(items.front());
-  Vector3 high = low;
-  for (const int item : items) {
-    low = low.cwiseMin(centres.col(item));
-    high = high.cwiseMax(centres.col(item));
-  }
-  Index axis = 0;
-  (high - low).maxCoeff(&axis);
-  // All leaves but one are full.
-  const std::size_t half = (items.size() + leaf_size - 1) / leaf_size / 2 * leaf_size;
-  std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(half), {},
-                           [&](int item) { return std::pair(centres(axis, item), item); });
+  const std::size_t half = split_widest(items, centres, leaf_size);
   build(items.first(half), first, centres);
   nodes_[node].second_child = static_cast<int>(nodes_.size());
   build(items.subspan(half), first, centres);

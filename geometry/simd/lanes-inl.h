@@ -32,6 +32,8 @@ using Single = hn::Vec<Singles>;
 /// One node's four numbers. Highway's scalar target has no vector of that size.
 using Quad [[gnu::vector_size(16), gnu::may_alias]] = float;
 
+using WideQuad [[gnu::vector_size(32), gnu::may_alias]] = double;
+
 template <class Lanes>
 struct Triple {
   Lanes x, y, z;
@@ -101,11 +103,14 @@ HWY_INLINE Mat3 identity() {
 /// ∂(det m)/∂m: six times the `volume_gradient` of the tetrahedron that m's columns span.
 HWY_INLINE Mat3 cofactor(const Mat3& m) { return {cross(m.b, m.c), cross(m.c, m.a), cross(m.a, m.b)}; }
 
+HWY_INLINE Vec3 load_vector(const double* from, std::size_t stride) {
+  return {load(from), load(from + stride), load(from + 2 * stride)};
+}
+
 /// Nine column-major entries that lie `stride` doubles apart.
 HWY_INLINE Mat3 load_matrix(const double* from, std::size_t stride) {
-  return {{load(from), load(from + stride), load(from + 2 * stride)},
-          {load(from + 3 * stride), load(from + 4 * stride), load(from + 5 * stride)},
-          {load(from + 6 * stride), load(from + 7 * stride), load(from + 8 * stride)}};
+  return {load_vector(from, stride), load_vector(from + 3 * stride, stride),
+          load_vector(from + 6 * stride, stride)};
 }
 
 HWY_INLINE void store_vector(const Vec3& v, double* to, std::size_t stride) {
@@ -137,17 +142,23 @@ inline Mat3 rotation_by_svd(const Mat3& f) {
 /// reflection for an inverted F and loses digits on a flat one, so those go through the SVD.
 HWY_INLINE Mat3 nearest_rotation(const Mat3& f) {
   const Real size = contract(f, f);
-  if (!hn::AllTrue(Tag{}, dot(f.a, cross(f.b, f.c)) > splat(1e-4) * size * hn::Sqrt(size))) {
+  Mat3 c = cofactor(f);
+  const Real volume = dot(f.a, c.a);
+  if (!hn::AllTrue(Tag{}, volume * hn::Abs(volume) > splat(1e-8) * size * size * size))
     return rotation_by_svd(f);
-  }
+  // Scaling takes longer than the rest, and pays only at large strain.
+  const int scaled = hn::AllTrue(Tag{}, hn::And(size<splat(4.5), volume> splat(0.5))) ? 0 : 2;
   Mat3 r = f;
-  for (int iteration = 0; iteration < 20; ++iteration) {
-    const Mat3 c = cofactor(r);
-    const Mat3 inverse_transpose = (splat(1) / dot(r.a, c.a)) * c;
-    Real scale = splat(1);
-    if (iteration < 2)
-      scale = hn::Sqrt(hn::Sqrt(contract(inverse_transpose, inverse_transpose) / contract(r, r)));
-    const Mat3 next = (splat(0.5) * scale) * r + (splat(0.5) / scale) * inverse_transpose;
+  for (int iteration = 0; iteration < 20; ++iteration, c = cofactor(r)) {
+    const Real half_inverse = splat(0.5) / dot(r.a, c.a);
+    Real own = splat(0.5);
+    Real other = half_inverse;
+    if (iteration < scaled) {
+      const Real scale = hn::Sqrt(splat(2) * half_inverse * hn::Sqrt(contract(c, c) / contract(r, r)));
+      own = own * scale;
+      other = other / scale;
+    }
+    const Mat3 next = own * r + other * c;
     const Mat3 change = next - r;
     r = next;
     // The error is the square of the last change.

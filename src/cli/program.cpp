@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <slipstick/errors.h>
 #include <slipstick/program.h>
 #include <tbb/global_control.h>
@@ -70,11 +71,20 @@ Exit dispatch_and_report(const std::vector<std::string>& words) {
   }
 }
 
+/// Each step frees what the next one needs. glibc would return it to the system, and then fault it in again.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
 }  // namespace
 }  // namespace cli
 
 int run_program(int argc, const char* const* argv) {
   dismiss_blas_threads();
+  cli::keep_freed_memory();
   // A file that outgrows its limit is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(cli::dispatch_and_report({argv + 1, argv + argc}));

@@ -21,7 +21,7 @@ void add_force(const Vector3& arm, const Vector3& force, Wrench& wrench) {
 
 /// An obstacle's motion over one step.
 struct Twist {
-  Twist(const RigidMotion& motion, const Scheme& scheme) {
+  Twist(const RigidMotion& motion, const StepTimes& scheme) {
     const Vector3 start = motion.at(scheme.start_time).translation;
     translation = motion.at(scheme.end_time).translation - start;
     middle = start + translation / 2;
@@ -173,7 +173,7 @@ class Bookkeeper : public Accounts {
   const State& state_;
   const Discretisation& mesh_;
   const Attempt& attempt_;
-  const Scheme& scheme_;
+  const StepTimes& scheme_;
   Points move_;
   std::vector<Vector3> pivot_shifts_;  ///< By obstacle.
   std::vector<Twist> twists_;

@@ -27,7 +27,7 @@ void require_sound(const Model& model, const Discretisation& mesh, const EnergyB
 }  // namespace
 
 StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State& state) {
-  const Scheme& scheme = attempt.scheme;
+  const StepTimes& scheme = attempt.scheme;
   if (!std::isfinite(attempt.residual)) {
     fail_diverged(model, scheme.end_time,
                   "a force is not finite, because an element has inverted or a value has overflowed");

@@ -64,7 +64,7 @@ class Attempter {
     result_.velocity = balance_.node_velocity(velocity);
     result_.applied_force = balance_.applied_force(velocity);
     result_.unbalanced = balance_.node_imbalance(velocity) - result_.contact_impulse;
-    result_.scheme = scheme_;
+    result_.scheme = static_cast<const StepTimes&>(scheme_);
     return std::move(result_);
   }
 

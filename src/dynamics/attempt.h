@@ -18,7 +18,7 @@ struct ContactMotion {
 
 /// A solved step that has not yet changed the State.
 struct Attempt {
-  Scheme scheme;
+  StepTimes scheme;
   Points displacement;
   Points velocity;
   Points applied_force;

@@ -3,9 +3,20 @@
 #include <algorithm>
 #include <limits>
 
+#include "geometry/simd/parallel.h"
 #include "src/dynamics/forces.h"
 
 namespace slipstick {
+namespace {
+
+template <class Work>
+void for_each_node(Index first, Index count, const Work& work) {
+  for_each_range(count, 2048, [&](Index begin, Index end) {
+    for (Index node = first + begin; node < first + end; ++node) work(node);
+  });
+}
+
+}  // namespace
 
 StepBalance::StepBalance(const Model& model, const State& state, Workspace& workspace, Scheme scheme)
     : model_(model),
@@ -74,20 +85,25 @@ void StepBalance::evaluate(const Vector& velocity) {
   if (is_evaluated_ && velocity == latest_) return;
   latest_ = velocity;
   unknowns_.coordinates.spread(velocity, velocity_);
-  shape_ = base_shape_ + scheme_.span * velocity_;
+  shape_.resizeLike(velocity_);
+  node_imbalance_.resizeLike(velocity_);
+  for_each_node(0, mesh_.node_count(), [&](Index node) {
+    shape_.col(node) = base_shape_.col(node) + scheme_.span * velocity_.col(node);
+    node_imbalance_.col(node) = -dead_loads_.col(node);
+  });
   if (has_following_loads_) {
     applied_ = dead_loads_;
     add_following_loads(model_, mesh_, scheme_.end_time, shape_, velocity_, applied_);
+    node_imbalance_ = -applied_;
   }
-  node_imbalance_ = -(has_following_loads_ ? applied_ : dead_loads_);
   add_internal_gradient(mesh_, shape_, {&scheme_.base_strain, scheme_.span}, node_imbalance_);
   for (const Body& body : mesh_.bodies) {
     const double drag = scheme_.span * body.mass_damping;
-    for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
+    for_each_node(body.first_node, body.node_count, [&](Index node) {
       const Vector3 own = velocity_.col(node);
       node_imbalance_.col(node) = scheme_.span * node_imbalance_.col(node) +
                                   mesh_.mass[node] * ((own - scheme_.base_velocity.col(node)) + drag * own);
-    }
+    });
   }
   sample_.imbalance = unknowns_.coordinates.reduce(node_imbalance_);
   if (!model_.pins.empty()) sample_.imbalance -= drive_;
@@ -175,8 +191,9 @@ QuickChange StepBalance::nearby(const Vector& velocity, double unit_mass) {
   }
   return unknowns_.coordinates.reduce(
       [terms = std::move(terms), inertia = std::move(inertia)](const Quads& change, Quads& sums) {
-        for (Index node = 0; node < inertia.size(); ++node)
-          sums.col(node) += inertia[node] * change.col(node);
+        for_each_range(inertia.size(), quads_per_range, [&](Index begin, Index end) {
+          for (Index node = begin; node < end; ++node) sums.col(node) += inertia[node] * change.col(node);
+        });
         for (const QuickChange& add : terms) add(change, sums);
       });
 }

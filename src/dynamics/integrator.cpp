@@ -23,7 +23,7 @@ Offset rate_of(const RigidMotion& motion, const Stencil& stencil) {
 }
 
 Scheme make_scheme(const State& state, Integrator integrator, double step, double end_time) {
-  Scheme scheme{.integrator = integrator, .start_time = state.time, .end_time = end_time, .step = step};
+  Scheme scheme{{.integrator = integrator, .start_time = state.time, .end_time = end_time, .step = step}};
   switch (integrator) {
     case Integrator::backward_euler:
       scheme.span = scheme.impulse_span = step;

@@ -19,20 +19,23 @@ Stencil starting_velocity(double time, double step);
 /// The point that was placed at `arm` from the pivot has the velocity `translation + rotation * arm`.
 Offset rate_of(const RigidMotion& motion, const Stencil& stencil);
 
-/// One step of one integrator, in the form that all of them share:
-///
-///   x = x̃ + γh v,    M (v − ṽ) = γh force(x, v) + impulses,    strain rate = (E − Ẽ) / γh.
-struct Scheme {
+struct StepTimes {
   Integrator integrator;
   double start_time;
   double end_time;
   double step;
   double span;          ///< γh
   double impulse_span;  ///< An impulse over this is a force.
+  Stencil prescribed;   ///< For the velocities of obstacles and pins, as accurate as the integrator.
+};
+
+/// One step of one integrator, in the form that all of them share:
+///
+///   x = x̃ + γh v,    M (v − ṽ) = γh force(x, v) + impulses,    strain rate = (E − Ẽ) / γh.
+struct Scheme : StepTimes {
   Points base_displacement;
   Points base_velocity;
   Vector base_strain;
-  Stencil prescribed;  ///< For the velocities of obstacles and pins, as accurate as the integrator.
 };
 
 Scheme make_scheme(const State& state, Integrator integrator, double step, double end_time);

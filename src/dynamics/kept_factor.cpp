@@ -3,65 +3,128 @@
 #include <algorithm>
 #include <cmath>
 
-namespace slipstick {
+#include "geometry/simd/parallel.h"
 
-bool KeptFactor::factor(Eigen::SparseMatrix<double> lower) {
+namespace slipstick {
+namespace {
+
+/// A matrix by 3 × 3 blocks, padded with zeros.
+struct BlockRows {
+  struct Term {
+    int column;  ///< In `columns`.
+    Matrix3 block;
+  };
+
+  explicit BlockRows(const SparseRows& matrix) : rows((matrix.rows() + 2) / 3) {
+    std::vector<int> place((matrix.cols() + 2) / 3, -1);
+    for (Index row = 0; row < matrix.rows(); ++row) {
+      std::vector<Term>& terms = rows[row / 3];
+      for (SparseRows::InnerIterator entry(matrix, row); entry; ++entry) {
+        int& column = place[entry.index() / 3];
+        if (column < 0) {
+          column = static_cast<int>(columns.size());
+          columns.push_back(entry.index() / 3);
+        }
+        auto term = std::ranges::find(terms, column, &Term::column);
+        if (term == terms.end()) term = terms.insert(term, {column, Matrix3::Zero()});
+        term->block(row % 3, entry.index() % 3) = entry.value();
+      }
+    }
+  }
+
+  std::vector<std::vector<Term>> rows;
+  std::vector<int> columns;  ///< Those in use.
+};
+
+/// left middle rightᵀ. Written out, since the compiler would call Eigen for each column.
+Matrix3 congruence(const Matrix3& left, const Matrix3& middle, const Matrix3& right) {
+  Matrix3 half;
+  Matrix3 whole;
+#pragma GCC unroll 9
+  for (int k = 0; k < 9; ++k)
+    half(k) = left(k % 3, 0) * middle(0, k / 3) + left(k % 3, 1) * middle(1, k / 3) +
+              left(k % 3, 2) * middle(2, k / 3);
+#pragma GCC unroll 9
+  for (int k = 0; k < 9; ++k)
+    whole(k) = half(k % 3, 0) * right(k / 3, 0) + half(k % 3, 1) * right(k / 3, 1) +
+               half(k % 3, 2) * right(k / 3, 2);
+  return whole;
+}
+
+}  // namespace
+
+bool KeptFactor::factor(Eigen::SparseMatrix<double> lower, const Vector& mass) {
   matrix_.swap(lower);
   forget_columns();
-  return cholesky_.factor(matrix_);
+  return cholesky_.factor_roughly(matrix_, mass);
 }
 
 void KeptFactor::forget_columns() {
-  slot_of_unknown_.assign(matrix_.rows(), -1);
+  slot_of_block_.assign((matrix_.rows() + 2) / 3, -1);
   columns_.clear();
   inverse_.clear();
 }
 
-Matrix KeptFactor::inverse_among(const std::vector<int>& unknowns) {
+/// Also computes what is missing of the inverse among them.
+std::vector<int> KeptFactor::slots_of(const std::vector<int>& blocks) {
   // A rolling body would otherwise collect its whole surface.
-  if (columns_.size() > 1000 + 2 * unknowns.size()) forget_columns();
+  if (columns_.size() > 300 + 2 * blocks.size()) forget_columns();
   std::vector<int> slots;
-  for (const int unknown : unknowns) {
-    if (slot_of_unknown_[unknown] < 0) {
-      slot_of_unknown_[unknown] = static_cast<int>(columns_.size());
-      columns_.push_back(cholesky_.inverse_column(unknown));
-      inverse_.emplace_back(columns_.size(), NAN);
+  std::vector<int> missing;
+  for (const int block : blocks) {
+    if (slot_of_block_[block] < 0) {
+      slot_of_block_[block] = static_cast<int>(inverse_.size());
+      inverse_.emplace_back(inverse_.size() + 1, Matrix3::Constant(NAN));
+      missing.push_back(block);
     }
-    slots.push_back(slot_of_unknown_[unknown]);
+    slots.push_back(slot_of_block_[block]);
   }
-  const Index count = std::ssize(slots);
-  Matrix block(count, count);
-  for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i <= j; ++i) {
-      const auto [low, high] = std::minmax(slots[i], slots[j]);
-      double& entry = inverse_[high][low];
-      if (std::isnan(entry)) entry = dot(columns_[low], columns_[high]);
-      block(i, j) = block(j, i) = entry;
-    }
-  }
-  return block;
-}
+  columns_.resize(inverse_.size());
+  for_each_index(missing.size(), 1, [&](std::size_t k) {
+    columns_[slot_of_block_[missing[k]]] = cholesky_.inverse_columns(missing[k]);
+  });
 
-Matrix KeptFactor::compliance(const SparseRows& jacobian) {
-  const std::span columns(jacobian.innerIndexPtr(), jacobian.nonZeros());
-  std::vector<int> unknowns(columns.begin(), columns.end());
-  std::ranges::sort(unknowns);
-  unknowns.erase(std::unique(unknowns.begin(), unknowns.end()), unknowns.end());
-  std::vector<Index> places;
-  for (const int column : columns)
-    places.push_back(std::ranges::lower_bound(unknowns, column) - unknowns.begin());
-
-  // Multiplies by Jᵀ from the right, a whole column at a time.
-  const auto times_transpose = [&](const Matrix& dense) {
-    Matrix product = Matrix::Zero(dense.rows(), jacobian.rows());
-    for (Index row = 0; row < jacobian.rows(); ++row) {
-      for (int k = jacobian.outerIndexPtr()[row]; k < jacobian.outerIndexPtr()[row + 1]; ++k) {
-        product.col(row) += jacobian.valuePtr()[k] * dense.col(places[k]);
+  // A few rows at a time stay in the cache while the others pass.
+  constexpr std::size_t group = 4;
+  std::vector<int> ascending = slots;
+  std::ranges::sort(ascending);
+  for_each_index((ascending.size() + group - 1) / group, 4, [&](std::size_t g) {
+    const std::size_t end = std::min(group * (g + 1), ascending.size());
+    for (std::size_t j = 0; j < end; ++j) {
+      for (std::size_t i = std::max(group * g, j); i < end; ++i) {
+        Matrix3& block = inverse_[ascending[i]][ascending[j]];
+        if (std::isnan(block(0)))
+          block = cholesky_.inverse_block(columns_[ascending[i]], columns_[ascending[j]]);
       }
     }
-    return product;
+  });
+  return slots;
+}
+
+Matrix KeptFactor::compliance(const SparseRows& jacobian, const std::function<Matrix3(int)>& warp) {
+  BlockRows turned(jacobian);
+  for (auto& terms : turned.rows) {
+    for (auto& [column, block] : terms) block *= warp(turned.columns[column]);
+  }
+  const std::vector<int> slots = slots_of(turned.columns);
+  const auto inverse = [&](int row, int column) -> Matrix3 {
+    const auto [i, j] = std::pair(slots[row], slots[column]);
+    return i >= j ? inverse_[i][j] : inverse_[j][i].transpose();
   };
-  return times_transpose(times_transpose(inverse_among(unknowns)).transpose());
+  const Index count = std::ssize(turned.rows);
+  Matrix product(3 * count, 3 * count);
+  for_each_index(count, 16, [&](Index b) {
+    for (Index a = 0; a <= b; ++a) {
+      Matrix3 sum = Matrix3::Zero();
+      for (const auto& [i, left] : turned.rows[b]) {
+        for (const auto& [j, right] : turned.rows[a]) sum += congruence(left, inverse(i, j), right);
+      }
+      product.block<3, 3>(3 * a, 3 * b) = sum.transpose();
+      product.block<3, 3>(3 * b, 3 * a) = sum;
+    }
+  });
+  product.conservativeResize(jacobian.rows(), jacobian.rows());
+  return product;
 }
 
 }  // namespace slipstick

@@ -11,26 +11,28 @@ namespace slipstick {
 class KeptFactor {
  public:
   /// False if the matrix is not positive definite.
-  bool factor(Eigen::SparseMatrix<double> lower);
+  bool factor(Eigen::SparseMatrix<double> lower, const Vector& mass);
 
   const Cholesky& cholesky() const { return cholesky_; }
   const Eigen::SparseMatrix<double>& matrix() const { return matrix_; }
 
-  /// J A₀⁻¹ Jᵀ. Each entry of the inverse has the same bits whatever was asked for before.
-  Matrix compliance(const SparseRows& jacobian);
+  /// J R A₀⁻¹ Rᵀ Jᵀ, where `warp(k)` is R's block for unknowns 3k to 3k + 2. Each entry of the inverse has
+  /// the same bits whatever was asked for before.
+  Matrix compliance(const SparseRows& jacobian, const std::function<Matrix3(int)>& warp);
 
   std::shared_ptr<const Linearisation> at;
   std::vector<Matrix3> orientations;  ///< Each body's best-fit rotation there.
 
  private:
   void forget_columns();
-  Matrix inverse_among(const std::vector<int>& unknowns);
+  std::vector<int> slots_of(const std::vector<int>& blocks);
 
   Eigen::SparseMatrix<double> matrix_;
   Cholesky cholesky_;
-  std::vector<int> slot_of_unknown_;
-  std::vector<InverseColumn> columns_;
-  std::vector<std::vector<double>> inverse_;  ///< A lower triangle, by slot. NaN until it is needed.
+  std::vector<int> slot_of_block_;
+  std::vector<InverseColumns> columns_;
+  std::vector<std::vector<Matrix3>>
+      inverse_;  ///< A lower triangle of blocks, by slot. NaN until it is needed.
 };
 
 }  // namespace slipstick

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geometry/simd/parallel.h"
+
 namespace slipstick {
 
 WarpedInverse::WarpedInverse(const State& state, StepBalance& balance, Workspace& workspace,
@@ -63,10 +65,11 @@ void WarpedInverse::turn(Vector& values, bool back) const {
   for (std::size_t b = 0; b < warps_.size(); ++b) {
     const Unknowns::Run& run = workspace_.unknowns().runs[b];
     const Matrix3 rotation = back ? warps_[b] : warps_[b].transpose();
-    for (Index node = 0; node < run.nodes; ++node) {
-      auto triple = values.segment<3>(run.first + 3 * node);
-      triple = rotation * Vector3(triple);
-    }
+    if (rotation == Matrix3::Identity()) continue;
+    for_each_range(run.nodes, 2048, [&](Index begin, Index end) {
+      for (double* x = &values[run.first + 3 * begin]; x != values.data() + run.first + 3 * end; x += 3)
+        Vector3::Map(x) = (x[0] * rotation.col(0) + x[1] * rotation.col(1) + x[2] * rotation.col(2)).eval();
+    });
   }
 }
 
@@ -78,48 +81,40 @@ Vector WarpedInverse::solve(const Vector& impulse) {
   return values;
 }
 
-Matrix WarpedInverse::compliance(const SparseRows& jacobian) {
+Matrix3 WarpedInverse::warp_at(Index block) const {
   const Unknowns& unknowns = workspace_.unknowns();
+  // A body with a pin's free axis does not turn, and those axes come after all nodes.
+  return warps_[unknowns.body[3 * block]];
+}
+
+Matrix WarpedInverse::compliance(const SparseRows& jacobian) {
   contact_rows_ = jacobian.rows();
-  std::vector<Eigen::Triplet<double>> entries;
-  for (int row = 0; row < jacobian.rows(); ++row) {
-    for (SparseRows::InnerIterator entry(jacobian, row); entry; ++entry) {
-      const int unknown = entry.index();
-      const Unknowns::Run& run = unknowns.runs[unknowns.body[unknown]];
-      if (!run.can_turn) {
-        entries.emplace_back(row, unknown, entry.value());
-        continue;
-      }
-      const auto axis = static_cast<int>((unknown - run.first) % 3);
-      for (int k = 0; k < 3; ++k) {
-        entries.emplace_back(row, unknown - axis + k,
-                             entry.value() * warps_[unknowns.body[unknown]](axis, k));
-      }
-    }
-  }
-  SparseRows turned(jacobian.rows(), jacobian.cols());
-  turned.setFromTriplets(entries.begin(), entries.end());
-  return factor().compliance(turned);
+  return factor().compliance(jacobian, [&](int block) { return warp_at(block); });
 }
 
 Eigen::SparseMatrix<double> WarpedInverse::matrix() {
-  const Unknowns& unknowns = workspace_.unknowns();
-  SparseMatrix rotation(unknowns.coordinates.size(), unknowns.coordinates.size());
-  rotation.reserve(Eigen::VectorXi::Constant(rotation.cols(), 3));
-  for (Index column = 0; column < rotation.cols(); ++column) {
-    const Unknowns::Run& run = unknowns.runs[unknowns.body[column]];
-    if (!run.can_turn) {
-      rotation.insert(column, column) = 1;
-      continue;
+  SparseMatrix lower = factor().matrix();
+  const int* starts = lower.outerIndexPtr();
+  double* values = lower.valuePtr();
+  for (Index block = 0; 3 * block < lower.cols(); ++block) {
+    const Matrix3 warp = warp_at(block);
+    if (warp == Matrix3::Identity()) continue;
+    // The columns of a body that turns hold whole blocks of its own, and the first of them is a triangle.
+    const Index first = 3 * block;
+    const std::array<double*, 3> columns{values + starts[first], values + starts[first + 1] - 1,
+                                         values + starts[first + 2] - 2};
+    for (int top = 0; top < starts[first + 1] - starts[first]; top += 3) {
+      Matrix3 entries;
+      for (int j = 0; j < 3; ++j) {
+        for (int i = 0; i < 3; ++i) entries(i, j) = top + i >= j ? columns[j][top + i] : columns[i][j];
+      }
+      entries = warp * entries * warp.transpose();
+      for (int j = 0; j < 3; ++j) {
+        for (int i = std::max(0, j - top); i < 3; ++i) columns[j][top + i] = entries(i, j);
+      }
     }
-    const Index axis = (column - run.first) % 3;
-    for (Index k = 0; k < 3; ++k)
-      rotation.insert(column - axis + k, column) = warps_[unknowns.body[column]](k, axis);
   }
-  const SparseMatrix whole = factor().matrix().selfadjointView<Eigen::Lower>();
-  const SparseMatrix half = rotation * whole;
-  const SparseMatrix turned = half * SparseMatrix(rotation.transpose());
-  return turned.triangularView<Eigen::Lower>();
+  return lower;
 }
 
 Vector WarpedInverse::solve_projective(const Vector& impulse) {

@@ -24,6 +24,9 @@ class WarpedInverse final : public ApproximateInverse {
   KeptFactor& factor();
   void keep(std::shared_ptr<const Linearisation> at);
 
+  /// The block of R for unknowns 3k to 3k + 2.
+  Matrix3 warp_at(Index block) const;
+
   /// Applies Rᵀ, or R if `back`, to a vector of unknowns.
   void turn(Vector& values, bool back) const;
 

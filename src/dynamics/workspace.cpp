@@ -76,10 +76,10 @@ KeptFactor& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at)
 
   const auto timing = stopwatch_.enter(Phase::factorisation);
   kept.at = nullptr;
-  if (!kept.factor(tangent(*at, Curvature::exact))) {
+  if (!kept.factor(tangent(*at, Curvature::exact), unknowns_->mass)) {
     // Round-off can still spoil the positive part where stiffness dwarfs mass.
     SparseMatrix positive = tangent(*at, Curvature::positive);
-    for (double shift = 1e-14; !kept.factor(positive); shift *= 100) {
+    for (double shift = 1e-14; !kept.factor(positive, unknowns_->mass); shift *= 100) {
       if (shift > 1) fail_diverged(model_, at->time, "the stiffness is not finite");
       positive.diagonal() *= 1 + shift;
     }
@@ -92,7 +92,7 @@ KeptFactor& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at)
 }
 
 const Cholesky& Workspace::projective_factor(double span) {
-  const auto [entry, is_new] = projective_factors_.try_emplace(span);
+  const auto [entry, is_new] = projective_factors_.try_emplace(span, 1);
   if (!is_new) return entry->second;
   const auto timing = stopwatch_.enter(Phase::factorisation);
   assemble_projective(*mesh_, span, matrix_);

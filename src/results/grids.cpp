@@ -69,8 +69,9 @@ void add_stresses(const State& state, Grid& grid) {
       volume_ratio(cell++) = ratio;
     }
   }
-  grid.cell_fields.insert(grid.cell_fields.end(),
-                          {{"von_mises", von_mises}, {"stress", stress}, {"volume_ratio", volume_ratio}});
+  grid.cell_fields.push_back({"von_mises", std::move(von_mises)});
+  grid.cell_fields.push_back({"stress", std::move(stress)});
+  grid.cell_fields.push_back({"volume_ratio", std::move(volume_ratio)});
 }
 
 /// In an obstacle's frame: the corners of a cube about each body, where it started and where it is.

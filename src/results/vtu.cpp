@@ -7,17 +7,28 @@
 #include <vtkIntArray.h>
 #include <vtkPointData.h>
 #include <vtkPoints.h>
+#include <vtkTypeInt32Array.h>
+#include <vtkUnsignedCharArray.h>
 #include <vtkUnstructuredGrid.h>
 #include <vtkXMLUnstructuredGridWriter.h>
 
 #include <algorithm>
+#include <cstring>
+#include <sstream>
 
 namespace slipstick {
 namespace {
 
-template <class Array, class Values>
-vtkSmartPointer<vtkDataArray> copy_of(const Values& values) {
-  auto array = vtkSmartPointer<Array>::New();
+/// VTK only reads it, so it is not copied.
+vtkSmartPointer<vtkDataArray> view_of(const double* values, Index rows, Index columns) {
+  auto array = vtkSmartPointer<vtkDoubleArray>::New();
+  array->SetNumberOfComponents(static_cast<int>(rows));
+  array->SetArray(const_cast<double*>(values), rows * columns, 1);
+  return array;
+}
+
+vtkSmartPointer<vtkDataArray> integers_of(const Matrix& values) {
+  auto array = vtkSmartPointer<vtkIntArray>::New();
   array->SetNumberOfComponents(static_cast<int>(values.rows()));
   array->SetNumberOfTuples(values.cols());
   std::copy_n(values.data(), values.size(), array->GetPointer(0));
@@ -25,21 +36,54 @@ vtkSmartPointer<vtkDataArray> copy_of(const Values& values) {
 }
 
 void add_fields(const std::vector<Field>& fields, vtkDataSetAttributes& data) {
-  for (const Field& field : fields) {
-    const auto array =
-        field.whole ? copy_of<vtkIntArray>(field.values) : copy_of<vtkDoubleArray>(field.values);
-    array->SetName(field.name.c_str());
+  for (const auto& [name, values, whole] : fields) {
+    const auto array = whole ? integers_of(values) : view_of(values.data(), values.rows(), values.cols());
+    array->SetName(name.c_str());
     data.AddArray(array);
   }
 }
 
-template <std::size_t n>
-void add_cells(VTKCellType type, const std::vector<std::array<int, n>>& cells, vtkUnstructuredGrid& grid) {
-  for (const std::array<int, n>& cell : cells) {
-    std::array<vtkIdType, n> ids{};
-    std::ranges::copy(cell, ids.begin());
-    grid.InsertNextCell(type, n, ids.data());
+void set_cells(const Grid& grid, vtkUnstructuredGrid& data) {
+  const vtkNew<vtkTypeInt32Array> offsets;
+  const vtkNew<vtkTypeInt32Array> corners;
+  const vtkNew<vtkUnsignedCharArray> types;
+  offsets->InsertNextValue(0);
+  const auto add = [&]<std::size_t n>(VTKCellType type, const std::vector<std::array<int, n>>& cells) {
+    if (cells.empty()) return;
+    const vtkIdType count = std::ssize(cells);
+    auto end = static_cast<int>(corners->GetNumberOfValues());
+    std::memcpy(corners->WritePointer(end, vtkIdType{n} * count), cells.data(),
+                sizeof(cells[0]) * cells.size());
+    std::generate_n(offsets->WritePointer(offsets->GetNumberOfValues(), count), count,
+                    [&] { return end += n; });
+    std::fill_n(types->WritePointer(types->GetNumberOfValues(), count), count, type);
+  };
+  add(VTK_TETRA, grid.tets);
+  add(VTK_TRIANGLE, grid.triangles);
+  add(VTK_VERTEX, grid.dots);
+  const vtkNew<vtkCellArray> cells;
+  cells->SetData(offsets, corners);
+  data.SetCells(types, cells);
+}
+
+/// Writes into a stream of the caller's. VTK's own string output copies the whole file three times, and its
+/// file output reports a full disk as success.
+class StreamWriter final : public vtkXMLUnstructuredGridWriter {
+ public:
+  explicit StreamWriter(std::ostream& stream) {
+    InitializeObjectBase();
+    Stream = &stream;
   }
+};
+
+/// At least the size of the file.
+std::size_t room_for(const Grid& grid) {
+  Index numbers =
+      grid.points.size() + 3 * (std::ssize(grid.tets) + std::ssize(grid.triangles) + std::ssize(grid.dots));
+  for (const auto* fields : {&grid.point_fields, &grid.cell_fields}) {
+    for (const Field& field : *fields) numbers += field.values.size() + 50;
+  }
+  return 8 * numbers + 4096;
 }
 
 }  // namespace
@@ -47,28 +91,32 @@ void add_cells(VTKCellType type, const std::vector<std::array<int, n>>& cells, v
 std::string encode_vtu(const Grid& grid) {
   const vtkNew<vtkUnstructuredGrid> data;
   const vtkNew<vtkPoints> points;
-  points->SetData(copy_of<vtkDoubleArray>(grid.points));
+  points->SetData(view_of(grid.points.data(), 3, grid.points.cols()));
   data->SetPoints(points);
-  data->AllocateEstimate(std::ssize(grid.tets) + std::ssize(grid.triangles) + std::ssize(grid.dots) + 1, 4);
-  data->GetCells()->Use32BitStorage();
-  add_cells(VTK_TETRA, grid.tets, *data);
-  add_cells(VTK_TRIANGLE, grid.triangles, *data);
-  add_cells(VTK_VERTEX, grid.dots, *data);
+  set_cells(grid, *data);
   add_fields(grid.point_fields, *data->GetPointData());
   add_fields(grid.cell_fields, *data->GetCellData());
 
-  // VTK's own file output reports a full disk as success, so the caller stores the bytes.
-  // Doubles hardly compress, and meshio can mix up the offsets of raw appended arrays.
-  const vtkNew<vtkXMLUnstructuredGridWriter> writer;
+  // meshio renumbers the offsets of raw arrays in multiples of four, and can take a new one for an old one.
+  // This one byte comes first, and makes the old ones odd.
+  const vtkNew<vtkUnsignedCharArray> format;
+  format->SetName("slipstick_format");
+  format->InsertNextValue(1);
+  data->GetFieldData()->AddArray(format);
+
+  std::string bytes;
+  bytes.reserve(room_for(grid));
+  std::ostringstream stream(std::move(bytes));
+  const auto writer = vtkSmartPointer<StreamWriter>::Take(new StreamWriter(stream));
   writer->SetInputData(data);
-  writer->SetDataModeToBinary();
-  writer->SetCompressorTypeToNone();
+  writer->SetDataModeToAppended();
+  writer->EncodeAppendedDataOff();
+  writer->SetCompressorTypeToNone();  // Doubles hardly compress.
   writer->SetHeaderTypeToUInt64();
-  writer->WriteToOutputStringOn();
   if (writer->Write() == 0 || writer->GetErrorCode() != 0) {
     throw WriteError("VTK", "cannot encode a grid", "Free some memory, or set output.fps = 0.");
   }
-  return writer->GetOutputString();
+  return std::move(stream).str();
 }
 
 }  // namespace slipstick

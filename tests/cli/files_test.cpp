@@ -123,7 +123,7 @@ for frames in range(10, 110, 12):
     process.send_signal(random.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT]))
     process.wait()
     for part in xml.parse(cut / "frames.pvd").iter("DataSet"):
-        xml.parse(cut / part.get("file"))
+        assert (cut / part.get("file")).read_bytes() == pathlib.Path("whole", part.get("file")).read_bytes()
 subprocess.run([*run, "cut", "--resume"], check=True)
 )");
   EXPECT_EQ(shell("python3 kill.py && diff -r -x checkpoint -x summary.json -x .slipstick-run whole cut"), 0)

@@ -7,6 +7,7 @@
 #include "fem/cloth/shell.h"
 #include "fem/cloth/springs.h"
 #include "fem/loads/surface_loads.h"
+#include "fem/solids/solid.h"
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/primitives.h"
 #include "tests/support/surfaces.h"
@@ -17,6 +18,26 @@ namespace {
 double elastic_energy(const ElasticTerm& term, const Points& displacement) {
   std::vector<double> strain(term.strain_size());
   return term.measure(displacement, {}, strain).elastic;
+}
+
+TEST(Stresses, ComeInTheOrderOfTheMesh) {
+  // Only the part beyond x = 0 is stretched, to 1.5 times its length.
+  const auto check = [](const ElasticTerm& term, const Points& vertices, const auto& elements) {
+    Points displacement = Points::Zero(3, vertices.cols());
+    displacement.row(0) = vertices.row(0).cwiseMax(0) / 2;
+    const std::vector<ElementStress> stresses = term.stresses(displacement);
+    ASSERT_EQ(stresses.size(), elements.size());
+    for (std::size_t e = 0; e < elements.size(); ++e) {
+      double side = 0;
+      for (const int vertex : elements[e]) side += vertices(0, vertex);
+      EXPECT_NEAR(stresses[e].volume_ratio, side > 0 ? 1.5 : 1, 1e-12);
+    }
+  };
+  const TriangleMesh sheet = grid_mesh({1, 2}, {10, 12});
+  check(Shell(sheet, 0, {{{isotropic_moduli(1, 0.3), Matrix3::Zero(), 1e-3}}}), sheet.vertices,
+        sheet.triangles);
+  const TetMesh block = box_mesh({1, 2, 3}, {4, 3, 5});
+  check(Solid(block, 0, {material_models().front().create({1, 1})}), block.vertices, block.tets);
 }
 
 TEST(Shell, AWeaveStoresTheEnergyOfItsModuliOnAnyMesh) {

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
+#include <tbb/global_control.h>
 
 #include <Eigen/LU>
 #include <numbers>
 
 #include "fem/linear/cholesky.h"
+#include "fem/linear/dense_lu.h"
 #include "fem/modes/modes.h"
 #include "tests/support/random.h"
 
@@ -25,18 +27,66 @@ Matrix free_chains(Index length, Index copies) {
 
 TEST(Cholesky, SolvesAndGivesEntriesOfTheInverse) {
   Random random(9);
-  const Matrix root = (random.matrix(120, 120).array() > 0.96).select(random.matrix(120, 120), 0);
-  const Matrix matrix = root * root.transpose() + Matrix::Identity(120, 120);
+  const Matrix root = (random.matrix(122, 122).array() > 0.96).select(random.matrix(122, 122), 0);
+  const Matrix matrix = root * root.transpose() + Matrix::Identity(122, 122);
   const Matrix inverse = matrix.inverse();
-  Cholesky cholesky;
-  ASSERT_TRUE(cholesky.factor(lower_of(matrix)));
-  const Vector right_side = random.matrix(120, 1);
-  EXPECT_LT((cholesky.solve(right_side) - inverse * right_side).norm(), 1e-12);
-  for (Index i = 0; i < 120; i += 7) {
-    for (Index j = 0; j < 120; j += 5) {
-      EXPECT_NEAR(dot(cholesky.inverse_column(i), cholesky.inverse_column(j)), inverse(i, j), 1e-13);
+  const Vector right_side = random.matrix(122, 1);
+  for (const int block : {1, 3}) {
+    Cholesky cholesky(block);
+    ASSERT_TRUE(cholesky.factor(lower_of(matrix)));
+    EXPECT_LT((cholesky.solve(right_side) - inverse * right_side).norm(), 1e-12);
+    for (Index k = 0; k < 1600 && block == 3; k += 7) {
+      const Matrix3 entries =
+          cholesky.inverse_block(cholesky.inverse_columns(k / 40), cholesky.inverse_columns(k % 40));
+      EXPECT_LT((entries - inverse.block<3, 3>(k / 40 * 3, k % 40 * 3)).norm(), 1e-13);
     }
   }
+}
+
+/// A cube of unit masses that springs of this stiffness join to their neighbours.
+Eigen::SparseMatrix<double> lattice(int side, double stiffness) {
+  std::vector<Eigen::Triplet<double>> entries;
+  for (int i = 0; i < 3 * side * side * side; ++i) {
+    entries.emplace_back(i, i, 1);
+    for (const int stride : {3, 3 * side, 3 * side * side}) {
+      if (i / stride % side == side - 1) continue;
+      entries.insert(entries.end(),
+                     {{i, i, stiffness}, {i + stride, i + stride, stiffness}, {i + stride, i, -stiffness}});
+    }
+  }
+  Eigen::SparseMatrix<double> lower(3 * side * side * side, 3 * side * side * side);
+  lower.setFromTriplets(entries.begin(), entries.end());
+  return lower;
+}
+
+TEST(Cholesky, ALargeFactorHasTheSameBitsOnAnyThreadsAndIsRoundedOnlyWhereThatIsHarmless) {
+  for (const double stiffness : {1e4, 1e10}) {
+    const Eigen::SparseMatrix<double> lower = lattice(11, stiffness);
+    const Vector ones = Vector::Ones(lower.rows());
+    const auto solve = [&](int threads, bool roughly) {
+      const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+      Cholesky cholesky;
+      EXPECT_TRUE(roughly ? cholesky.factor_roughly(lower, ones) : cholesky.factor(lower));
+      return cholesky.solve(ones);
+    };
+    // The same push on every mass stretches no spring.
+    EXPECT_LT((solve(1, false) - ones).cwiseAbs().maxCoeff(), 1e-14 * stiffness);
+    EXPECT_LT((solve(1, true) - ones).cwiseAbs().maxCoeff(), 1e-4);
+    EXPECT_EQ(solve(1, true), solve(4, true));
+    EXPECT_EQ(solve(1, true) == solve(1, false), stiffness > 1e9);
+  }
+}
+
+TEST(DenseLu, SolvesWithPivotsAcrossItsBlocks) {
+  Random random(3);
+  Matrix matrix = random.matrix(500, 500);
+  matrix.diagonal().setZero();
+  const Vector solution = random.matrix(500, 1);
+  DenseLu lu;
+  ASSERT_TRUE(lu.factor(matrix));
+  EXPECT_LT((lu.solve(matrix * solution) - solution).norm(), 1e-9);
+  matrix.col(300).setZero();
+  EXPECT_FALSE(lu.factor(matrix));
 }
 
 TEST(Cholesky, RefusesWhatIsIndefiniteOrNotFinite) {

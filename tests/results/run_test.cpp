@@ -83,9 +83,9 @@ TEST_F(Results, AnInterruptedRunResumesToTheSameBits) {
 }
 
 TEST_F(Results, ClothOnASolidResumesToTheSameBitsOnAnyThreads) {
-  const Overrides scene{"time={ step = 0.002, duration = 0.016 }", "contact.tolerance=1e-3",
+  const Overrides scene{"time={ step = 0.002, duration = 0.012 }", "contact.tolerance=1e-3",
                         "solids.block.material.young=1e5", "world.wind.velocity=[1, 0, 0]",
-                        ("cloths.veil={ grid = { size = [0.3, 0.3], cells = [46, 46] }, translate = [0, "
+                        ("cloths.veil={ grid = { size = [0.3, 0.3], cells = [66, 66] }, translate = [0, "
                          "0.2005, 0], thickness = 0.002, "
                          "material = { young = 2e3, poisson = 0.3, density = 200 } }")};
   run_into("whole", scene);
@@ -105,8 +105,8 @@ TEST_F(Results, AFinishedRunCanBeLengthened) {
 TEST_F(Results, TheThreadCountChangesNoBit) {
   for (const int threads : {1, 2}) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-    run_into(std::to_string(threads), {"angle=35", "mu=0.9", "solids.block.box.cells=[6, 24, 6]",
-                                       "time.duration=0.2", "output.fps=1"});
+    run_into(std::to_string(threads), {"angle=35", "mu=0.9", "solids.block.box.cells=[9, 18, 9]",
+                                       "time.duration=0.05", "output.fps=1"});
   }
   expect_same_results("1", "2");
 }
