@@ -17,6 +17,7 @@ add_executable(slipstick_tests
   fem/materials_test.cpp
   geometry/collision_test.cpp
   geometry/mesh_files_test.cpp
+  geometry/parallel_test.cpp
   geometry/shapes_test.cpp
   library/simulation_test.cpp
   results/frames_test.cpp
@@ -51,6 +52,12 @@ add_subdirectory(fuzz)
 
 add_test(NAME Install.ThePackageGivesTheProgramAndTheLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+add_test(NAME Experiments.benchmarks
+  COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids cloth million sweep
+          -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
 foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile silicone
              spinning_sphere stick_slip stiffness stopping strip toppling twist)

@@ -10,3 +10,14 @@ endif()
 
 add_executable(ccd_queries EXCLUDE_FROM_ALL ccd_queries.cpp)
 target_link_libraries(ccd_queries PRIVATE slipstick_geometry)
+
+add_executable(step_parts EXCLUDE_FROM_ALL step_parts.cpp)
+target_link_libraries(step_parts PRIVATE slipstick_core TBB::tbb)
+
+# The same with the element kernels compiled without SIMD. These objects take the place of the library's.
+add_executable(step_parts_scalar EXCLUDE_FROM_ALL step_parts.cpp
+  ${PROJECT_SOURCE_DIR}/fem/materials/stress_kernels.cpp ${PROJECT_SOURCE_DIR}/fem/solids/tet_kernels.cpp)
+target_compile_definitions(step_parts_scalar PRIVATE HWY_COMPILE_ONLY_SCALAR)
+target_compile_options(step_parts_scalar PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+target_link_libraries(step_parts_scalar PRIVATE slipstick_core hwy::hwy TBB::tbb)
+set_target_properties(step_parts_scalar PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,15 +1,22 @@
-"""A 50 x 50 sheet falls on a sphere with self-collision, in Slipstick and in MuJoCo's flex, on one thread."""
+"""A 50 x 50 sheet falls on a sphere with self-collision, beside MuJoCo's flex."""
 
 import importlib
-import json
+import importlib.metadata
+import importlib.util
 import math
-import subprocess
-import tempfile
+import sys
 import time
 
-from experiments.study import PROGRAM, print_table
+from experiments.benchmarks.bench import AbsentError, Bench, Target, watch
 
-DURATION, RADIUS, THICKNESS = 1.0, 0.25, 0.002
+RADIUS, THICKNESS = 0.25, 0.002
+DRAPE = {
+    "cells": 49,
+    "contact.tolerance": 1e-3,
+    "output.fps": 0,
+    "obstacles.ball.settle": 100,
+    "cloths.sheet.damping": "{}",
+}
 MODEL = """
 <mujoco>
   <size memory="2G"/>
@@ -27,31 +34,13 @@ MODEL = """
 </mujoco>"""
 
 
-def run_slipstick(step: float, tolerance: float) -> tuple[float, float]:
-    """CPU seconds, and the greatest depth by which the cloth's surface entered the sphere or itself, in m."""
-    settings = {"cells": 49, "time.step": step, "time.duration": DURATION, "contact.tolerance": tolerance}
-    words = [
-        "--set",
-        "output.fps=0",
-        "--set",
-        "obstacles.ball.settle=100",
-        "--set",
-        "cloths.sheet.damping={}",
-    ]
-    for key, value in settings.items():
-        words += ["--set", f"{key}={value}"]
-    with tempfile.TemporaryDirectory() as folder:
-        command = [PROGRAM, "run", "drape", "--threads", "1", "--json", "-o", folder, *words]
-        summary = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    return summary["seconds"]["cpu"], summary["max_penetration"]
-
-
-def run_mujoco(step: float) -> tuple[float, float]:
-    """Likewise, but the depth is that of vertices in the sphere alone. Contact is at its stiffest."""
+def run_mujoco(step: float, duration: float) -> tuple[float, float]:
+    """CPU seconds, and how deep the cloth's surface entered the sphere at a vertex, in m."""
+    mujoco = importlib.import_module("mujoco")
     model = mujoco.MjModel.from_xml_string(MODEL.format(step=step, cell=1 / 49, contact_time=2 * step))
     data = mujoco.MjData(model)
     seconds = depth = 0.0
-    for _ in range(round(DURATION / step)):
+    for _ in range(round(duration / step)):
         start = time.process_time()
         mujoco.mj_step(model, data)
         seconds += time.process_time() - start
@@ -61,16 +50,24 @@ def run_mujoco(step: float) -> tuple[float, float]:
     return seconds, depth
 
 
-try:
-    mujoco = importlib.import_module("mujoco")
-except ImportError:
-    raise SystemExit("This benchmark needs MuJoCo: pip install mujoco") from None
+def measure(bench: Bench) -> None:
+    if importlib.util.find_spec("mujoco") is None:
+        raise AbsentError("pip install mujoco")
+    peer = f"MuJoCo {importlib.metadata.version('mujoco')}"
+    duration = 0.05 if bench.short else 1
+    rows, own_times, peer_times = [], [], []
+    for step in (0.02, 0.01, 0.005):
+        ours = bench.fastest("drape", {**DRAPE, "time.step": step, "time.duration": duration})
+        # In a process of its own, for its memory.
+        printed, memory = watch([sys.executable, "-m", __name__, step, duration])
+        seconds, depth = map(float, printed.splitlines()[-1].split())
+        rows.append([step, "Slipstick", ours.cpu, ours.memory, 1e3 * ours.summary["max_penetration"]])
+        rows.append(["", peer, seconds, memory, 1e3 * depth])
+        own_times.append(ours.cpu)
+        peer_times += [seconds] if math.isfinite(seconds) else []
+    bench.table(["Step (s)", "Program", "CPU (s)", "Memory (MB)", "Depth (mm)"], rows)
+    bench.targets.append(Target("Cloth on a sphere", min(peer_times) / min(own_times), 5, "times MuJoCo"))
 
-rows = []
-for step in (0.01, 0.005):
-    (own, own_depth), (peer, peer_depth) = run_slipstick(step, 1e-3), run_mujoco(step)
-    rows.append([step, own, peer, peer / own, 1e3 * own_depth, 1e3 * peer_depth])
-print(f"MuJoCo {mujoco.__version__}\n")
-print_table(
-    ["Step (s)", "Slipstick (s)", "MuJoCo (s)", "Ratio", "Slipstick's depth (mm)", "MuJoCo's (mm)"], rows
-)
+
+if __name__ == "__main__":
+    print(*run_mujoco(float(sys.argv[1]), float(sys.argv[2])))

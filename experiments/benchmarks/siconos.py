@@ -1,13 +1,12 @@
-"""Times Slipstick's newton and Siconos's two main solvers on FCLIB problems, on one thread each."""
+"""FCLIB problems by newton, beside Siconos's two main solvers."""
 
-import argparse
 import json
 import subprocess
 from pathlib import Path
 
-from experiments.study import HERE, PROGRAM, print_table
+from experiments.benchmarks.bench import BUILD, AbsentError, Bench, build
+from experiments.study import PROGRAM
 
-BUILD = HERE.parent / "build"
 TOLERANCE = 1e-8
 
 Timing = tuple[float, float]  # CPU seconds, and the natural-map residual over the norm of q
@@ -41,20 +40,16 @@ def describe(timing: Timing) -> str:
     return f"{1e3 * timing[0]:.2f}" + ("" if timing[1] <= TOLERANCE else f" (missed: {timing[1]:.0e})")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problems", type=Path, nargs="+", help="FCLIB files")
-    problems = parser.parse_args().problems
-    subprocess.run([PROGRAM, "--version"], check=True)
-    subprocess.run(["cmake", BUILD], check=True, stdout=subprocess.DEVNULL)
-    if subprocess.run(
-        ["cmake", "--build", BUILD, "--target", "siconos_solve"], stdout=subprocess.DEVNULL, check=False
-    ).returncode:
-        raise SystemExit("The Siconos driver did not build. Install libsiconos-numerics-dev.")
-
-    rows = []
+def measure(bench: Bench) -> None:
+    if not bench.problems:
+        raise AbsentError("give --fclib some problems")
+    try:
+        build("siconos_solve")
+    except AbsentError:
+        raise AbsentError("install libsiconos-numerics-dev") from None
+    rows: list[list[object]] = []
     our_total = their_total = 0.0
-    for problem in problems:
+    for problem in bench.problems:
         ours = min(time_slipstick(problem) for _ in range(3))
         theirs = [
             min(time_siconos(problem, solver) for _ in range(3)) for solver in ("gauss-seidel", "newton")
@@ -62,10 +57,5 @@ def main() -> None:
         our_total += ours[0]
         their_total += min((seconds for seconds, error in theirs if error <= TOLERANCE), default=0)
         rows.append([problem.name.split(".")[0], *map(describe, [ours, *theirs])])
-    print_table(["Problem", "Slipstick (ms)", "Siconos Gauss-Seidel (ms)", "Siconos Newton (ms)"], rows)
-    print(f"\nSlipstick on all the problems: {1e3 * our_total:.1f} ms")
-    print(f"Siconos on those that it solves, by its faster solver on each: {1e3 * their_total:.1f} ms")
-
-
-if __name__ == "__main__":
-    main()
+    rows.append(["All that it solves, by its faster solver", 1e3 * our_total, 1e3 * their_total, ""])
+    bench.table(["Problem", "Slipstick (ms)", "Siconos Gauss-Seidel (ms)", "Siconos Newton (ms)"], rows)

@@ -1,67 +1,110 @@
-"""Times Slipstick and SOFA on the same sliding block, on one thread each."""
+"""Solids beside SOFA, on the same mesh and with the same step."""
 
-import argparse
-import json
-import os
+import math
 import subprocess
-import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from experiments.study import HERE, PROGRAM, sliding_acceleration
-
-COULOMB = sliding_acceleration(25, 0.3)
-
-Timing = tuple[float, float]  # CPU seconds, and the acceleration in m/s^2
+from experiments.benchmarks.bench import BLOCK, COROTATED, AbsentError, Bench, Run, Target, watch
+from experiments.benchmarks.meshes import LUMP, lump_settings, read_frame, surface_of
+from experiments.study import GRAVITY, HERE, Settings, late_rate, sliding_acceleration
 
 
-def build_sofa_block(sofa: Path, folder: Path) -> Path:
-    program = folder / "sofa_block"
+@dataclass
+class Case:
+    name: str
+    scene: Path
+    settings: Settings
+    angle: float
+    mu: float
+    young: float
+    tolerance: float  # SOFA's
+    target: float
+
+    @property
+    def slides(self) -> bool:
+        return self.mu < math.tan(math.radians(self.angle))
+
+
+def cases(bench: Bench) -> list[Case]:
+    def block(name: str, cells: int, angle: float, mu: float, tolerance: float, target: float) -> Case:
+        settings = {**COROTATED, "cells": cells, "angle": angle, "mu": mu}
+        nodes = (cells + 1) ** 2 * (2 * cells + 1)
+        return Case(f"{name} block, {nodes:,} nodes", BLOCK, settings, angle, mu, 1e7, tolerance, target)
+
+    small = [block("Sliding", 4, 25, 0.3, 1e-9, 25), block("Toppling", 4, 30, 0.8, 1e-6, 20)]
+    if bench.short:
+        return small
+    large = [block("Sliding", 8, 25, 0.3, 1e-9, 60), block("Toppling", 8, 30, 0.8, 1e-6, 20)]
+    lump = Case("Soft lump", LUMP, lump_settings(bench.folder), 20, 0.8, 2e4, 1e-6, 5)
+    return [small[0], large[0], small[1], large[1], lump]
+
+
+def build_driver(sofa: Path, folder: Path) -> Path:
+    program = folder / "sofa_solid"
     # In reverse order, Sofa.Simulation.Core's config.h comes before Sofa.Simulation's.
     modules = sorted(sofa.glob("include/Sofa.*"), reverse=True)
     includes = [sofa / "include", sofa / "include/eigen3", *modules]
-    libraries = ["SimpleApi", "Simulation.Graph", "Simulation.Core", "Core", "Helper"]
-    command = ["g++", "-std=c++20", "-O2", "-w", str(HERE / "benchmarks/sofa_block.cpp"), "-o", str(program)]
+    libraries = ["SimpleApi", "Simulation.Graph", "Simulation.Core", "Core", "Helper", "Type"]
+    command = ["g++", "-std=c++20", "-O1", "-w", str(HERE / "benchmarks/sofa_solid.cpp"), "-o", str(program)]
     command += [f"-I{path}" for path in includes] + [f"-L{sofa}/lib", f"-Wl,-rpath,{sofa}/lib"]
     subprocess.run(command + [f"-lSofa.{name}" for name in libraries], check=True)
     return program
 
 
-def time_sofa(program: Path, sofa: Path, cells: int) -> Timing:
-    environment = os.environ | {"SOFA_ROOT": str(sofa), "OMP_NUM_THREADS": "1"}
-    printed = subprocess.check_output([program, str(cells), sofa / "lib"], env=environment, text=True)
-    seconds, acceleration = printed.splitlines()[-1].split()
-    return float(seconds), float(acceleration)
+def run_sofa(
+    bench: Bench, sofa: Path, driver: Path, case: Case, steps: int
+) -> tuple[dict[str, list[float]], float]:
+    """Its history, and its memory in MB."""
+    bench.run(case.scene, {**case.settings, "time.duration": 0.01, "output.fps": 1}, name="mesh")
+    coordinates, corners = read_frame(bench.folder / "mesh/frames/bodies_000000.vtu", bench.folder)
+    slope = math.radians(case.angle)
+    given = {
+        "plugins": sofa / "lib",
+        "positions": " ".join(coordinates),
+        "tetrahedra": " ".join(corners),
+        "surface": " ".join(surface_of(corners)),
+        "gravity": f"{GRAVITY * math.sin(slope)} {-GRAVITY * math.cos(slope)} 0",
+        "young": case.young,
+        "mu": case.mu,
+        "tolerance": case.tolerance,
+        "steps": steps,
+    }
+    lines = "".join(f"{name} {value}\n" for name, value in given.items())
+    printed, memory = watch([driver], lines, {"SOFA_ROOT": str(sofa), "OMP_NUM_THREADS": "1"})
+    rows = [map(float, line.split()[1:]) for line in printed.splitlines() if line.startswith("step ")]
+    history = dict(zip(["cpu", "lowest", "x", "vx"], map(list, zip(*rows, strict=True)), strict=True))
+    return history | {"time": [0.01 * (k + 1) for k in range(steps)]}, memory
 
 
-def time_slipstick(folder: Path, cells: int) -> Timing:
-    options = ["--set", f"cells={cells}", "--threads", "1", "--json", "-o", str(folder)]
-    options += ["--set", "solids.block.material.model=corotated"]
-    options += ["--set", "measures.acceleration={ column = 'block.vx', reduce = 'slope', from = 0.5 }"]
-    summary = json.loads(subprocess.check_output([PROGRAM, "run", HERE / "block.toml", *options]))
-    return summary["seconds"]["cpu"], summary["measures"]["acceleration"]
+def errors(case: Case, ours: Run, theirs: dict[str, list[float]]) -> list[str]:
+    if not case.slides:
+        return [
+            f"{depth:.0e} m" for depth in (ours.summary["max_penetration"], max(0, -min(theirs["lowest"])))
+        ]
+    coulomb = sliding_acceleration(case.angle, case.mu)
+    rates = late_rate(ours.history, "block.vx"), late_rate(theirs, "vx")
+    return [f"{abs(rate / coulomb - 1):.0e}" for rate in rates]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sofa", type=Path, help="a conda environment with sofa-devel 25.12")
-    parser.add_argument("--cells", type=int, nargs="+", default=[4, 8], help="across the block")
-    parser.add_argument("--repeats", type=int, default=3, help="the fastest counts")
-    arguments = parser.parse_args()
-    sofa = arguments.sofa.resolve()
-
-    print("| Nodes | Slipstick (CPU s) | SOFA (CPU s) | Ratio | Slipstick's error | SOFA's error |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        program = build_sofa_block(sofa, Path(scratch))
-        for cells in arguments.cells:
-            ours = min(time_slipstick(Path(scratch), cells) for _ in range(arguments.repeats))
-            theirs = min(time_sofa(program, sofa, cells) for _ in range(arguments.repeats))
-            nodes = (cells + 1) ** 2 * (2 * cells + 1)
-            errors = " | ".join(
-                f"{abs(acceleration / COULOMB - 1):.0e}" for _, acceleration in (ours, theirs)
+def measure(bench: Bench) -> None:
+    if bench.sofa is None or not (bench.sofa / "include/Sofa.SimpleApi").exists():
+        raise AbsentError("give --sofa a conda environment with sofa-devel 25.12")
+    driver = build_driver(bench.sofa, bench.folder)
+    rows = []
+    for case in cases(bench):
+        ours = bench.fastest(case.scene, case.settings)
+        theirs, memory = run_sofa(bench, bench.sofa, driver, case, ours.steps)
+        for _ in range(2 if theirs["cpu"][-1] < 5 else 0):
+            theirs = min(
+                theirs,
+                run_sofa(bench, bench.sofa, driver, case, ours.steps)[0],
+                key=lambda run: run["cpu"][-1],
             )
-            print(f"| {nodes:,} | {ours[0]:.3g} | {theirs[0]:.3g} | {theirs[0] / ours[0]:.0f} | {errors} |")
-
-
-if __name__ == "__main__":
-    main()
+        ratio = theirs["cpu"][-1] / ours.cpu
+        own_error, error = errors(case, ours, theirs)
+        place = next(values for name, values in ours.history.items() if name.endswith(".x"))[-1]
+        rows.append([case.name, "Slipstick", ours.cpu, ours.memory, own_error, place])
+        rows.append(["", "SOFA", theirs["cpu"][-1], memory, error, theirs["x"][-1]])
+        bench.targets.append(Target(case.name, ratio, case.target, "times SOFA"))
+    bench.table(["Work", "Program", "CPU (s)", "Memory (MB)", "Error", "Ends at (m)"], rows)

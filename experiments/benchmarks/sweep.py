@@ -1,30 +1,19 @@
-"""Times a 21 x 21 phase diagram on one core and on two, and compares its memory with a 3 x 3 one's."""
+"""A phase diagram on one core and on two."""
 
-import os
-import subprocess
-import tempfile
 import time
 
-from experiments.study import PROGRAM, print_table
+from experiments.benchmarks.bench import Bench, watch
+from experiments.study import PROGRAM
 
 
-def measure(count: int, cores: int) -> tuple[float, float]:
-    """Wall seconds, and the greatest resident memory of the leading process in MB."""
-    with tempfile.TemporaryDirectory() as folder:
+def measure(bench: Bench) -> None:
+    rows = []
+    side = 3 if bench.short else 21
+    for count, cores in ((3, 2), (side, 1), (side, 2)):
         grid = ["--vary", f"angle=4:44:{count}", "--vary", f"mu=0.025:1.025:{count}"]
         start = time.perf_counter()
-        process = subprocess.Popen(
-            [PROGRAM, "sweep", "incline", *grid, "--threads", str(cores), "-q", "-o", folder]
+        _, memory = watch(
+            [PROGRAM, "sweep", "incline", *grid, "--threads", cores, "-q", "-o", bench.folder / "sweep"]
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise SystemExit("the sweep failed")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
-subprocess.run([PROGRAM, "--version"], check=True)
-# They take turns, so that a slow spell of the machine hits them alike. The fastest of each counts.
-rounds = [(measure(3, 2), measure(21, 1), measure(21, 2)) for _ in range(4)]
-small, one, two = map(min, zip(*rounds, strict=True))
-print_table(["Runs", "Cores", "Seconds", "Memory (MB)"], [[9, 2, *small], [441, 1, *one], [441, 2, *two]])
-print(f"\nTwo cores are {one[0] / two[0]:.2f} times as fast as one")
+        rows.append([count**2, cores, time.perf_counter() - start, memory])
+    bench.table(["Runs", "Cores", "Time (s)", "Memory (MB)"], rows)

@@ -1,0 +1,126 @@
+"""What the benchmarks share: running a program under a clock, and collecting tables and targets."""
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from experiments.study import HERE, PROGRAM, Settings, format_table, read_history
+
+BUILD = HERE.parent / "build"
+BLOCK = HERE / "block.toml"
+COROTATED = {"solids.block.material.model": "corotated"}
+
+
+class AbsentError(Exception):
+    """A peer or its input is missing. The text says how to get it."""
+
+
+def watch(
+    command: Sequence[object], given: str = "", environment: Mapping[str, str] | None = None
+) -> tuple[str, float]:
+    """What a program prints, and its peak memory in MB."""
+    words = [str(word) for word in command]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        words, stdin=pipe, stdout=pipe, env={**os.environ, **(environment or {})}, text=True
+    ) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(given)
+        process.stdin.close()
+        printed = process.stdout.read()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        raise SystemExit(f"{' '.join(words)} failed\n{printed}")
+    return printed, usage.ru_maxrss / 1024
+
+
+def build(target: str) -> Path:
+    subprocess.run(["cmake", BUILD], check=True, stdout=subprocess.DEVNULL)
+    if subprocess.run(
+        ["cmake", "--build", BUILD, "--target", target], capture_output=True, check=False
+    ).returncode:
+        raise AbsentError(f"the CMake target {target} did not build")
+    return BUILD / "bin" / target
+
+
+@dataclass
+class Run:
+    """One of Slipstick's."""
+
+    summary: dict[str, Any]
+    history: dict[str, list[float]]
+    memory: float
+
+    def seconds(self, *phases: str) -> float:
+        return float(sum(self.summary["seconds"][phase] for phase in phases))
+
+    @property
+    def cpu(self) -> float:
+        return self.seconds("cpu")
+
+    @property
+    def stepping(self) -> float:
+        return self.seconds("solve", "factorisation", "detection")
+
+    @property
+    def steps(self) -> int:
+        return len(self.history["time"]) - 1
+
+    @property
+    def elements(self) -> int:
+        return sum(body["elements"] for body in self.summary["bodies"].values())
+
+
+@dataclass
+class Target:
+    work: str
+    reached: float
+    wanted: float
+    unit: str
+    is_limit: bool = False
+
+    @property
+    def margin(self) -> float:
+        """Above 1 if it is met."""
+        return self.wanted / max(self.reached, 1e-9) if self.is_limit else self.reached / self.wanted
+
+
+@dataclass
+class Bench:
+    folder: Path
+    short: bool
+    sofa: Path | None
+    problems: list[Path]
+    report: str = ""
+    targets: list[Target] = field(default_factory=list)
+
+    def run(
+        self, scene: Path | str, settings: Settings, *options: str, threads: int = 1, name: str = "run"
+    ) -> Run:
+        words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+        folder = self.folder / name
+        printed, memory = watch(
+            [PROGRAM, "run", scene, "--threads", threads, "--json", "-o", folder, *words, *options]
+        )
+        summary = json.loads(printed)
+        if summary["unconverged_steps"] > 0:
+            self.note(f"{summary['unconverged_steps']} steps of {Path(scene).name} did not converge.")
+        return Run(summary, read_history(folder), memory)
+
+    def fastest(self, scene: Path | str, settings: Settings, threads: int = 1) -> Run:
+        """Repeats a run for about three seconds, ten times at most."""
+        runs = [self.run(scene, settings, threads=threads)]
+        while not self.short and len(runs) < 10 and sum(run.seconds("wall") for run in runs) < 3:
+            runs.append(self.run(scene, settings, threads=threads))
+        return min(runs, key=lambda run: run.stepping)
+
+    def note(self, text: str) -> None:
+        print(text + "\n", flush=True)
+        self.report += text + "\n\n"
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        self.note(format_table(header, rows, 3))

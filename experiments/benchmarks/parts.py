@@ -1,0 +1,59 @@
+"""The parts of a step: element forces, the work that it cannot avoid, and frames."""
+
+from pathlib import Path
+
+from experiments.benchmarks.bench import BLOCK, COROTATED, Bench, Target, build, watch
+from experiments.benchmarks.meshes import LUMP, lump_settings
+from experiments.benchmarks.sizes import SMALL_BLOCK, block_of
+from experiments.study import Settings
+
+
+def time_parts(program: Path, scene: Path, settings: Settings) -> list[float]:
+    """The seconds of a step, of a solve and of an element pass, and the rounds of a step."""
+    printed, _ = watch([program, scene, *(f"{key}={value}" for key, value in settings.items())])
+    return [float(word) for word in printed.split()]
+
+
+def measure_forces(bench: Bench) -> None:
+    programs = build("step_parts_scalar"), build("step_parts")
+    rows = []
+    for model in ("stable-neo-hookean", "corotated"):
+        settings = {"cells": 8, "solids.block.material.model": model, "time.duration": 0.05}
+        repeats = [[time_parts(program, BLOCK, settings)[2] for program in programs] for _ in range(5)]
+        scalar, vector = (1e9 * min(times) / (12 * 8**3) for times in zip(*repeats, strict=True))
+        rows.append([model, scalar, vector])
+        bench.targets.append(Target(f"Element forces, {model}", scalar / vector, 4, "times the scalar build"))
+    bench.table(["Material", "Scalar (ns per element)", "SIMD (ns per element)"], rows)
+
+
+def measure_limit(bench: Bench) -> None:
+    program = build("step_parts")
+    works: list[tuple[str, Path, Settings]] = [
+        ("Sliding block, 225 nodes", BLOCK, COROTATED),
+        ("Sliding block, 1,377 nodes", BLOCK, {**COROTATED, "cells": 8}),
+        ("Soft lump", LUMP, lump_settings(bench.folder)),
+    ]
+    rows = []
+    for name, scene, settings in works[: 1 if bench.short else None]:
+        step, solve, forces, rounds = time_parts(program, scene, settings)
+        least = 2 * rounds * solve + (rounds + 1) * forces
+        rows.append([name, rounds, 1e3 * solve, 1e3 * forces, 1e3 * least, 1e3 * step, step / least])
+    bench.table(
+        ["Work", "Rounds", "Solve (ms)", "Element pass (ms)", "Least (ms)", "Step (ms)", "Ratio"], rows
+    )
+
+
+def measure_frames(bench: Bench) -> None:
+    works: list[tuple[str, Path, Settings]] = [
+        ("sliding block", BLOCK, block_of((2, 4, 2) if bench.short else SMALL_BLOCK)),
+        ("soft lump", LUMP, lump_settings(bench.folder)),
+    ]
+    rows = []
+    for name, scene, settings in works[: 1 if bench.short else None]:
+        # Both figures come from one run, and all of its output counts against the frames.
+        run = bench.fastest(scene, {**settings, "output.fps": 30})
+        output = run.seconds("output")
+        rest = run.seconds("wall") - output
+        rows.append([name.capitalize(), f"{run.elements:,}", rest, output])
+        bench.targets.append(Target(f"Frames, {name}", 100 * output / rest, 10, "% more time", is_limit=True))
+    bench.table(["Work", "Elements", "Run (s)", "Output (s)"], rows)
