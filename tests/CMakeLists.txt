@@ -54,7 +54,7 @@ add_test(NAME Install.ThePackageGivesTheProgramAndTheLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 add_test(NAME Experiments.benchmarks
-  COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids cloth million sweep
+  COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids landing cloth million sweep
           -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)

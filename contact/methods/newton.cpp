@@ -80,8 +80,17 @@ class Newton final : public ContactMethod {
   }
 
  private:
+  /// In a bulky mesh, a sparse factorisation and a hundred solves with it cost more than two dense ones.
+  bool suits_dense(const ContactProblem& problem) const {
+    const Index count = problem.contacts.size();
+    if (count <= dense_limit_) return true;
+    if (count > 5 * dense_limit_ || problem.inverse.ages_quickly()) return false;
+    return 20 * std::pow(count, 3) <
+           (2 * problem.inverse.refresh_cost() + 100) * problem.inverse.solve_cost();
+  }
+
   ContactSolution solve_by_rounds(const ContactProblem& problem) {
-    if (may_fall_back_ && problem.contacts.size() > dense_limit_) {
+    if (may_fall_back_ && !suits_dense(problem)) {
       ContactSolution solution = iterate_linearisation(problem, sparse_solver_);
       solution.used_fallback = true;
       return solution;
@@ -122,22 +131,24 @@ LocalSolution solve_local_by_newton(const LocalProblem& problem, const Settings&
 }  // namespace
 
 ContactMethodEntry newton_entry() {
-  return {.name = "newton",
-          .description = "the exact Coulomb cone, by semismooth Newton",
-          .create = [](const Settings& settings) { return std::make_unique<Newton>(settings); },
-          .settings = {{.name = "fallback",
-                        .default_value = true,
-                        .help = "Lets ADMM step in where Newton stalls and past `dense_limit`, and the "
-                                "method of multipliers on cloth and between bodies. "
-                                "The summary counts such steps as `fallback_steps`."},
-                       {.name = "dense_limit",
-                        .default_value = 600.0,
-                        .help = "The number of candidate contacts above which the sparse ADMM solves the "
-                                "step. ",
-                        .least = 0,
-                        .whole = true}},
-          .retries_in_halves = true,
-          .solve_local = solve_local_by_newton};
+  return {
+      .name = "newton",
+      .description = "the exact Coulomb cone, by semismooth Newton",
+      .create = [](const Settings& settings) { return std::make_unique<Newton>(settings); },
+      .settings = {{.name = "fallback",
+                    .default_value = true,
+                    .help = "Lets ADMM step in where Newton stalls and past `dense_limit`, and the "
+                            "method of multipliers on cloth and between bodies. "
+                            "The summary counts such steps as `fallback_steps`."},
+                   {.name = "dense_limit",
+                    .default_value = 600.0,
+                    .help =
+                        "The number of candidate contacts above which the sparse ADMM solves the "
+                        "step. In bulky solids, where that costs more, up to five times as many stay dense.",
+                    .least = 0,
+                    .whole = true}},
+      .retries_in_halves = true,
+      .solve_local = solve_local_by_newton};
 }
 
 }  // namespace slipstick

@@ -17,6 +17,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "limit": ("A step and its limit", parts.measure_limit),
     "frames": ("Frames", parts.measure_frames),
     "solids": ("Larger solids", sizes.measure_solids),
+    "landing": ("Larger soft solids", sizes.measure_landing),
     "cloth": ("Finer cloth", sizes.measure_cloth),
     "million": ("A million tetrahedra", sizes.measure_million),
     "sweep": ("A sweep", sweep.measure),
@@ -46,6 +47,7 @@ plot $targets using 1:0:(1):1:($0 - 0.35):($0 + 0.35):3:ytic(2) \\
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m experiments.benchmarks", description=__doc__)
     parser.add_argument("--sofa", type=Path, help="a conda environment with sofa-devel 25.12")
+    parser.add_argument("--sofa-tolerance", type=float, default=1e-9, help="of its contact solver")
     parser.add_argument("--fclib", type=Path, nargs="+", default=[], help="problems for Siconos")
     parser.add_argument(
         "--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="these sections alone"
@@ -54,7 +56,13 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("results/benchmarks"))
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
-    bench = Bench(given.output.resolve(), given.short, given.sofa and given.sofa.resolve(), given.fclib)
+    bench = Bench(
+        given.output.resolve(),
+        given.short,
+        given.sofa and given.sofa.resolve(),
+        given.sofa_tolerance,
+        given.fclib,
+    )
     subprocess.run([PROGRAM, "--version"], check=True, stdout=subprocess.DEVNULL)
 
     for name in given.only:
@@ -67,7 +75,7 @@ def main() -> None:
         (bench.folder / "tables.md").write_text(bench.report)
     if not bench.targets:
         return
-    bench.note("## Goals")
+    bench.note("## Goals" + (", which are not meant for these small meshes" if bench.short else ""))
     rows = [
         [
             goal.work,

@@ -94,6 +94,7 @@ class Bench:
     folder: Path
     short: bool
     sofa: Path | None
+    sofa_tolerance: float
     problems: list[Path]
     report: str = ""
     targets: list[Target] = field(default_factory=list)

@@ -45,7 +45,7 @@ def lump_settings(folder: Path, divisions: int = 10, size: float = 0.024) -> Set
 def read_frame(frame: Path, scratch: Path) -> tuple[list[str], list[str]]:
     """The coordinates of a frame's vertices, and the corners of its tetrahedra counted from 0."""
     nodes = scratch / "frame.node"
-    subprocess.run([PROGRAM, "mesh", frame, "-o", nodes, "-q"], check=True)
+    subprocess.run([PROGRAM, "mesh", frame, "-o", nodes], check=True, capture_output=True)
 
     def rows(path: Path) -> list[list[str]]:
         return [line.split() for line in path.read_text().splitlines() if line[:1] != "#"][1:]

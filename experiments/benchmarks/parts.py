@@ -10,7 +10,9 @@ from experiments.study import Settings
 
 def time_parts(program: Path, scene: Path, settings: Settings) -> list[float]:
     """The seconds of a step, of a solve and of an element pass, and the rounds of a step."""
-    printed, _ = watch([program, scene, *(f"{key}={value}" for key, value in settings.items())])
+    # As in the program, freed memory stays with the process.
+    heap = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+    printed, _ = watch([program, scene, *(f"{key}={value}" for key, value in settings.items())], "", heap)
     return [float(word) for word in printed.split()]
 
 
@@ -50,10 +52,11 @@ def measure_frames(bench: Bench) -> None:
     ]
     rows = []
     for name, scene, settings in works[: 1 if bench.short else None]:
-        # Both figures come from one run, and all of its output counts against the frames.
+        # The frames' time and the rest come from one run. A run of one step shows what the checkpoint takes.
+        others = bench.fastest(scene, {**settings, "time.duration": 0.01}).seconds("output")
         run = bench.fastest(scene, {**settings, "output.fps": 30})
-        output = run.seconds("output")
+        output = max(0, run.seconds("output") - others)
         rest = run.seconds("wall") - output
         rows.append([name.capitalize(), f"{run.elements:,}", rest, output])
         bench.targets.append(Target(f"Frames, {name}", 100 * output / rest, 10, "% more time", is_limit=True))
-    bench.table(["Work", "Elements", "Run (s)", "Output (s)"], rows)
+    bench.table(["Work", "Elements", "Run (s)", "Frames (s)"], rows)

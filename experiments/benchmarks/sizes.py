@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 
 from experiments.benchmarks.bench import BLOCK, Bench, Run, Target
+from experiments.benchmarks.meshes import LUMP, lump_settings
 from experiments.study import HERE, Settings, late_rate, sliding_acceleration
 
 SMALL_BLOCK, LARGE_BLOCK, HUGE_BLOCK = (9, 19, 10), (20, 41, 21), (44, 88, 44)
@@ -45,8 +46,29 @@ def measure_solids(bench: Bench) -> None:
     plans = (small, 1), (large, 1), (large, 2)
     report(
         bench,
-        "solid",
+        "block",
         [sliding_cost(bench.fastest(BLOCK, block_of(cells), threads), threads) for cells, threads in plans],
+    )
+
+
+def measure_landing(bench: Bench) -> None:
+    """The soft lump's first 0.2 s, in which it lands."""
+    meshes = [(3, 0.1), (4, 0.08)] if bench.short else [(10, 0.024), (18, 0.011)]
+    runs = [bench.run(LUMP, {**lump_settings(bench.folder, *mesh), "time.duration": 0.2}) for mesh in meshes]
+    rows = [
+        [
+            f"{run.elements:,}",
+            f"{max(run.history['contacts']):,.0f}",
+            1e3 * run.stepping / run.steps,
+            run.memory,
+        ]
+        for run in runs
+    ]
+    bench.table(["Elements", "Contacts", "Step (ms)", "Memory (MB)"], rows)
+    bench.targets.append(
+        Target(
+            "Ten times the soft lump: time", runs[1].stepping / runs[0].stepping, 20, "times", is_limit=True
+        )
     )
 
 
@@ -71,7 +93,7 @@ def measure_cloth(bench: Bench) -> None:
 
 def measure_million(bench: Bench) -> None:
     run = bench.run(
-        BLOCK, {**block_of((3, 6, 3) if bench.short else HUGE_BLOCK), "time.duration": 0.03}, threads=2
+        BLOCK, {**block_of((3, 6, 3) if bench.short else HUGE_BLOCK), "time.duration": 0.1}, threads=2
     )
     contacts = int(max(run.history["contacts"]))
     row = [

@@ -18,7 +18,6 @@ class Case:
     angle: float
     mu: float
     young: float
-    tolerance: float  # SOFA's
     target: float
 
     @property
@@ -27,16 +26,16 @@ class Case:
 
 
 def cases(bench: Bench) -> list[Case]:
-    def block(name: str, cells: int, angle: float, mu: float, tolerance: float, target: float) -> Case:
+    def block(name: str, cells: int, angle: float, mu: float, target: float) -> Case:
         settings = {**COROTATED, "cells": cells, "angle": angle, "mu": mu}
         nodes = (cells + 1) ** 2 * (2 * cells + 1)
-        return Case(f"{name} block, {nodes:,} nodes", BLOCK, settings, angle, mu, 1e7, tolerance, target)
+        return Case(f"{name} block, {nodes:,} nodes", BLOCK, settings, angle, mu, 1e7, target)
 
-    small = [block("Sliding", 4, 25, 0.3, 1e-9, 25), block("Toppling", 4, 30, 0.8, 1e-6, 20)]
+    small = [block("Sliding", 4, 25, 0.3, 25), block("Toppling", 4, 30, 0.8, 20)]
     if bench.short:
         return small
-    large = [block("Sliding", 8, 25, 0.3, 1e-9, 60), block("Toppling", 8, 30, 0.8, 1e-6, 20)]
-    lump = Case("Soft lump", LUMP, lump_settings(bench.folder), 20, 0.8, 2e4, 1e-6, 5)
+    large = [block("Sliding", 8, 25, 0.3, 60), block("Toppling", 8, 30, 0.8, 20)]
+    lump = Case("Soft lump", LUMP, lump_settings(bench.folder), 20, 0.8, 2e4, 5)
     return [small[0], large[0], small[1], large[1], lump]
 
 
@@ -67,7 +66,7 @@ def run_sofa(
         "gravity": f"{GRAVITY * math.sin(slope)} {-GRAVITY * math.cos(slope)} 0",
         "young": case.young,
         "mu": case.mu,
-        "tolerance": case.tolerance,
+        "tolerance": bench.sofa_tolerance,
         "steps": steps,
     }
     lines = "".join(f"{name} {value}\n" for name, value in given.items())

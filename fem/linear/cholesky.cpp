@@ -200,9 +200,9 @@ Matrix3 Cholesky::inverse_block(const InverseColumns& rows, const InverseColumns
           .data());
 }
 
-double Cholesky::cost_in_solves() const {
-  // Dense blocks run about three times as many operations a second as a solve, which waits for memory.
-  return plan_->operations / (3 * 4 * static_cast<double>(plan_->value_count + 1));
+double Cholesky::solve_cost() const {
+  // It does four operations for each entry, and waits for memory five times as long.
+  return 4 * 5 * static_cast<double>(plan_->value_count + 1);
 }
 
 }  // namespace slipstick

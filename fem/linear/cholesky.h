@@ -36,8 +36,9 @@ class Cholesky {
   /// The block of A⁻¹ in the rows of the first and the columns of the second.
   Matrix3 inverse_block(const InverseColumns& rows, const InverseColumns& columns) const;
 
-  /// The cost of one factorisation in solves, estimated from operation counts and so the same in every run.
-  double cost_in_solves() const;
+  /// What a factorisation and a solve cost, in operations of dense algebra. They are the same in every run.
+  double factor_cost() const { return plan_->operations; }
+  double solve_cost() const;
 
  private:
   using Front = Elimination::Front;

@@ -123,7 +123,8 @@ Vector WarpedInverse::solve_projective(const Vector& impulse) {
 
 double WarpedInverse::refresh_cost() {
   // Assembly takes about a dozen rounds, and a column of the compliance a twentieth of one.
-  return 12 + factor().cholesky().cost_in_solves() / 2 + static_cast<double>(contact_rows_) / 20;
+  return 12 + factor().cholesky().factor_cost() / (2 * solve_cost()) +
+         static_cast<double>(contact_rows_) / 20;
 }
 
 }  // namespace slipstick

@@ -19,6 +19,7 @@ class WarpedInverse final : public ApproximateInverse {
   Vector solve_projective(const Vector& impulse) override;
   bool ages_quickly() const override { return state_.mesh->has_cloth(); }
   double refresh_cost() override;
+  double solve_cost() override { return factor().cholesky().solve_cost(); }
 
  private:
   KeptFactor& factor();

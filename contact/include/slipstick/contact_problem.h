@@ -115,6 +115,9 @@ class ApproximateInverse {
 
   /// What a refresh costs, in rounds of one imbalance and two solves.
   virtual double refresh_cost() = 0;
+
+  /// What a solve costs, in the operations that dense algebra does in the same time.
+  virtual double solve_cost() = 0;
 };
 
 struct ContactProblem {
