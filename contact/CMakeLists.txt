@@ -21,12 +21,14 @@ slipstick_layer(contact
   methods/size_limit.cpp
   methods/staggered.cpp
   problem/contact.cpp
+  problem/islands.cpp
   problem/local_problem.cpp
   problem/pyramid.cpp
   problem/residual.cpp
   solvers/active_set.cpp
   solvers/anderson.cpp
   solvers/cone_newton.cpp
+  solvers/dense_solver.cpp
   solvers/diagonal_descent.cpp
   solvers/factored_descent.cpp
   solvers/gmres.cpp

@@ -2,51 +2,13 @@
 // on.
 
 #include "contact/methods/methods.h"
-#include "contact/solvers/cone_newton.h"
+#include "contact/solvers/dense_solver.h"
 #include "contact/solvers/lagrangian.h"
 #include "contact/solvers/proximal_newton.h"
 #include "contact/solvers/splitting.h"
 
 namespace slipstick {
 namespace {
-
-class DenseSolver final : public ImpulseSolver {
- public:
-  explicit DenseSolver(bool may_fall_back) : may_fall_back_(may_fall_back) {}
-  bool fell_back() const { return fell_back_; }
-
-  void linearise(const ContactProblem& problem) override {
-    newton_ = std::make_unique<ConeNewton>(problem.inverse.compliance(problem.contacts.jacobian),
-                                           problem.contacts.friction);
-    splitting_.reset();
-  }
-
-  int correct(const ContactProblem& problem, const Vector& relative_velocity, Vector& impulses) override {
-    const Matrix& compliance = newton_->compliance();
-    const Vector free_velocity = relative_velocity - newton_->response(impulses);
-    // The impulses are solved more tightly than the step, so that they never hold it back.
-    const double tolerance = 1e-3 * problem.tolerance;
-    int iterations = -newton_->iterations();
-    bool solved = newton_->solve(free_velocity, tolerance, impulses);
-
-    // ADMM finds the contacts' regimes, and Newton finishes from there.
-    for (int attempt = 0; attempt < 3 && !solved && may_fall_back_; ++attempt) {
-      fell_back_ = true;
-      if (!splitting_) splitting_ = dense_splitting(compliance, problem.contacts.friction);
-      iterations += splitting_->solve(compliance * impulses + free_velocity, 1e-4, tolerance, 300, impulses);
-      Vector polished = impulses;
-      solved = newton_->solve(free_velocity, tolerance, polished);
-      if (solved) impulses = polished;
-    }
-    return iterations + newton_->iterations();
-  }
-
- private:
-  bool may_fall_back_;
-  bool fell_back_ = false;
-  std::unique_ptr<ConeNewton> newton_;
-  std::unique_ptr<Splitting> splitting_;
-};
 
 /// Contacts between vertices outnumber what they hold, and many such stall Newton's method on the impulses.
 bool are_redundant(const Contacts& contacts) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "contact/problem/islands.h"
 #include "fem/linear/sparse_lu.h"
 
 namespace slipstick {
@@ -27,24 +27,6 @@ double natural_map_of(const Vector& impulses, const Vector& velocities, const Ve
     sum += (impulse - nearest_in_cone(impulse - shifted, friction[i])).squaredNorm();
   }
   return velocities.allFinite() ? std::sqrt(sum) : INFINITY;
-}
-
-std::vector<std::vector<Index>> islands_of(const SparseRows& compliance) {
-  std::vector<Index> parent(compliance.rows() / 3);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](Index i) {
-    while (parent[i] != i) i = parent[i] = parent[parent[i]];
-    return i;
-  };
-  for (Index row = 0; row < compliance.rows(); ++row) {
-    for (SparseRows::InnerIterator entry(compliance, row); entry; ++entry) {
-      if (entry.value() != 0) parent[root(entry.col() / 3)] = root(row / 3);
-    }
-  }
-  std::vector<std::vector<Index>> islands(parent.size());
-  for (Index i = 0; i < std::ssize(parent); ++i) islands[root(i)].push_back(i);
-  std::erase_if(islands, [](const auto& island) { return island.empty(); });
-  return islands;
 }
 
 LocalProblem part_of(const LocalProblem& whole, const std::vector<Index>& contacts) {

@@ -25,6 +25,7 @@ class ConeNewton {
   /// Over all solves.
   int iterations() const { return iterations_; }
   const Matrix& compliance() const { return compliance_; }
+  const Vector& friction() const { return friction_; }
 
  private:
   enum class Regime : char { open, sticking, sliding };

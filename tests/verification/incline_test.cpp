@@ -66,6 +66,26 @@ TEST(Incline, TopplesAtTheRigidPace) {
   EXPECT_NEAR(run.last("block.tilt"), 30, 0.5);
 }
 
+TEST(Incline, BlocksSideBySideEachFollowTheirOwnFriction) {
+  Overrides scene{"angle=20", "time.duration=0.4"};
+  std::string pairs;
+  const std::array frictions{0.0, 0.1, 0.2, 0.3, 0.6};
+  for (std::size_t k = 0; k < frictions.size(); ++k) {
+    scene.push_back(fmt::format(
+        "solids.b{}={{ box = {{ size = [0.1, 0.05, 0.1], cells = [2, 1, 2] }}, translate = [0, 0.025, {}], "
+        "material = {{ young = 1e7, poisson = 0.3, density = 1e{} }} }}",
+        k, k + 1, k));
+    pairs += fmt::format("{{ between = ['b{}', 'ground'], friction = {} }},", k, frictions[k]);
+  }
+  scene.push_back("contact.pairs=[" + pairs + "]");
+  const History run = simulate(block_scene, scene);
+  EXPECT_TRUE(run.converged());
+  for (std::size_t k = 0; k < frictions.size(); ++k) {
+    const double coulomb = g * std::max(0.0, std::sin(20 * degree) - frictions[k] * std::cos(20 * degree));
+    EXPECT_NEAR(run.late_rate(fmt::format("b{}.vx", k)), coulomb, 1e-7) << k;
+  }
+}
+
 TEST(Incline, OutcomesChangeAtTheRigidThresholds) {
   const auto outcome = [](double angle, double mu) {
     return simulate(std::string(example("incline").text),
