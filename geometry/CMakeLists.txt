@@ -6,6 +6,7 @@ slipstick_layer(geometry
   collision/continuous.cpp
   collision/leaf_kernels.cpp
   io/abaqus.cpp
+  io/encoding.cpp
   io/gmsh.cpp
   io/legacy_vtk.cpp
   io/medit.cpp

@@ -54,7 +54,6 @@ slipstick_layer(core
   results/tally.cpp
   results/vtu.cpp
   scene/csv.cpp
-  scene/encoding.cpp
   scene/examples.cpp
   scene/expression.cpp
   scene/keyframes.cpp

@@ -19,7 +19,7 @@ bool are_redundant(const Contacts& contacts) {
 /// grow with the root of the stiffness ratio, and with the digits that are asked for.
 bool suits_diagonal(const ContactProblem& problem) {
   const double greatest_ratio = problem.contacts.size() > 100 ? 3e6 : 2e4;
-  return problem.inverse.ages_quickly() && problem.tolerance >= 1e-6 &&
+  return problem.velocity.size() > 0 && problem.inverse.ages_quickly() && problem.tolerance >= 1e-6 &&
          problem.balance.stiffness_ratio() < greatest_ratio;
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,19 +24,16 @@ def watch(
     command: Sequence[object], given: str = "", environment: Mapping[str, str] | None = None
 ) -> tuple[str, float]:
     """What a program prints, and its peak memory in MB."""
-    words = [str(word) for word in command]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        words, stdin=pipe, stdout=pipe, env={**os.environ, **(environment or {})}, text=True
-    ) as process:
-        assert process.stdin and process.stdout
-        process.stdin.write(given)
-        process.stdin.close()
-        printed = process.stdout.read()
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode != 0:
-        raise SystemExit(f"{' '.join(words)} failed\n{printed}")
-    return printed, usage.ru_maxrss / 1024
+    # Through GNU time, since a child of this process would start with its peak.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        words = ["time", "-f", "%M", "-o", peak.name, *map(str, command)]
+        variables = {**os.environ, **(environment or {})}
+        done = subprocess.run(
+            words, input=given, stdout=subprocess.PIPE, env=variables, text=True, check=False
+        )
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(words[5:])} failed\n{done.stdout}")
+        return done.stdout, int(peak.read()) / 1024
 
 
 def build(target: str) -> Path:
@@ -109,13 +107,15 @@ class Bench:
         )
         summary = json.loads(printed)
         if summary["unconverged_steps"] > 0:
-            self.note(f"{summary['unconverged_steps']} steps of {Path(scene).name} did not converge.")
+            raise SystemExit(
+                f"{summary['unconverged_steps']} steps of {scene} did not converge, so its time means nothing"
+            )
         return Run(summary, read_history(folder), memory)
 
     def fastest(self, scene: Path | str, settings: Settings, threads: int = 1) -> Run:
-        """Repeats a run for about three seconds, ten times at most."""
+        """Repeats a run for about three seconds, three times at most."""
         runs = [self.run(scene, settings, threads=threads)]
-        while not self.short and len(runs) < 10 and sum(run.seconds("wall") for run in runs) < 3:
+        while not self.short and len(runs) < 3 and sum(run.seconds("wall") for run in runs) < 3:
             runs.append(self.run(scene, settings, threads=threads))
         return min(runs, key=lambda run: run.stepping)
 

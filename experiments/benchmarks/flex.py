@@ -12,7 +12,6 @@ from experiments.benchmarks.bench import AbsentError, Bench, Target, watch
 RADIUS, THICKNESS = 0.25, 0.002
 DRAPE = {
     "cells": 49,
-    "contact.tolerance": 1e-3,
     "output.fps": 0,
     "obstacles.ball.settle": 100,
     "cloths.sheet.damping": "{}",
@@ -57,16 +56,33 @@ def measure(bench: Bench) -> None:
     duration = 0.05 if bench.short else 1
     rows, own_times, peer_times = [], [], []
     for step in (0.02, 0.01, 0.005):
-        ours = bench.fastest("drape", {**DRAPE, "time.step": step, "time.duration": duration})
+        for tolerance in (1e-3, 1e-4):
+            settings = {"time.step": step, "time.duration": duration, "contact.tolerance": tolerance}
+            ours = bench.run("drape", {**DRAPE, **settings})
+            rows.append(
+                [
+                    step,
+                    f"Slipstick, to {tolerance:.0e}",
+                    ours.cpu,
+                    ours.memory,
+                    1e3 * ours.summary["max_penetration"],
+                ]
+            )
+            own_times.append(ours.cpu)
         # In a process of its own, for its memory.
         printed, memory = watch([sys.executable, "-m", __name__, step, duration])
         seconds, depth = map(float, printed.splitlines()[-1].split())
-        rows.append([step, "Slipstick", ours.cpu, ours.memory, 1e3 * ours.summary["max_penetration"]])
-        rows.append(["", peer, seconds, memory, 1e3 * depth])
-        own_times.append(ours.cpu)
+        rows.append([step, peer, seconds, memory, 1e3 * depth])
         peer_times += [seconds] if math.isfinite(seconds) else []
     bench.table(["Step (s)", "Program", "CPU (s)", "Memory (MB)", "Depth (mm)"], rows)
-    bench.targets.append(Target("Cloth on a sphere", min(peer_times) / min(own_times), 5, "times MuJoCo"))
+    bench.targets.append(
+        Target(
+            "Cloth on a sphere, each at its fastest",
+            min(peer_times, default=math.nan) / min(own_times),
+            5,
+            "times MuJoCo",
+        )
+    )
 
 
 if __name__ == "__main__":

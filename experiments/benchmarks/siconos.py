@@ -54,8 +54,12 @@ def measure(bench: Bench) -> None:
         theirs = [
             min(time_siconos(problem, solver) for _ in range(3)) for solver in ("gauss-seidel", "newton")
         ]
-        our_total += ours[0]
-        their_total += min((seconds for seconds, error in theirs if error <= TOLERANCE), default=0)
+        solved = [seconds for seconds, error in theirs if error <= TOLERANCE]
+        if solved and ours[1] <= TOLERANCE:
+            our_total += ours[0]
+            their_total += min(solved)
         rows.append([problem.name.split(".")[0], *map(describe, [ours, *theirs])])
-    rows.append(["All that it solves, by its faster solver", 1e3 * our_total, 1e3 * their_total, ""])
     bench.table(["Problem", "Slipstick (ms)", "Siconos Gauss-Seidel (ms)", "Siconos Newton (ms)"], rows)
+    bench.note(
+        f"Those that both solve: {1e3 * our_total:.3g} ms, and {1e3 * their_total:.3g} ms at Siconos's best."
+    )

@@ -92,7 +92,10 @@ def measure(bench: Bench) -> None:
     driver = build_driver(bench.sofa, bench.folder)
     rows = []
     for case in cases(bench):
-        ours = bench.fastest(case.scene, case.settings)
+        body = "lump" if case.scene == LUMP else "block"
+        ours = bench.fastest(
+            case.scene, {**case.settings, "probes.vertices": f"{{ body = '{body}', where = 'x < 9' }}"}
+        )
         theirs, memory = run_sofa(bench, bench.sofa, driver, case, ours.steps)
         for _ in range(2 if theirs["cpu"][-1] < 5 else 0):
             theirs = min(
@@ -102,7 +105,7 @@ def measure(bench: Bench) -> None:
             )
         ratio = theirs["cpu"][-1] / ours.cpu
         own_error, error = errors(case, ours, theirs)
-        place = next(values for name, values in ours.history.items() if name.endswith(".x"))[-1]
+        place = ours.history["vertices.x"][-1]
         rows.append([case.name, "Slipstick", ours.cpu, ours.memory, own_error, place])
         rows.append(["", "SOFA", theirs["cpu"][-1], memory, error, theirs["x"][-1]])
         bench.targets.append(Target(case.name, ratio, case.target, "times SOFA"))

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include "geometry/simd/parallel.h"
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <new>
 #include <span>
+#include <utility>
 
 #include "fem/linear/serial_blas.h"
 

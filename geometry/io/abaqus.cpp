@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "geometry/calculus/rotation.h"
 #include "geometry/io/readers.h"
@@ -61,7 +62,7 @@ std::optional<ElementType> abaqus_type(const std::string& name) {
       {{"s8", "s9", "m3d8", "m3d9", "sfm3d8", "ds8", "cps8", "cpe8"}, {polygon, 4, 8}},
       {{"t3d2", "t2d2", "b31", "b21"}, {line, 2}},
       {{"t3d3", "t2d3", "b32", "b22"}, {line, 2, 3}},
-{{"mass", "rotaryi", "spring", "dashpot", "dcoup"}, {point, 1}}};
+      {{"mass", "rotaryi", "spring", "dashpot", "dcoup"}, {point, 1}}};
   for (const auto& [prefixes, type] : families) {
     if (std::ranges::any_of(prefixes, [&](const std::string& prefix) { return name.starts_with(prefix); }))
       return type;
@@ -98,6 +99,7 @@ class AbaqusReader {
       if (!scope.is_part) add_cells(scope);
     }
     const auto instances = std::ranges::count(scopes_, false, &Scope::is_part) - 1;
+    mesh_.has_parts = instances > 1;
     for (std::size_t s = 0; s < scopes_.size(); ++s) {
       if (!scopes_[s].is_part) add_groups(s, s == 0 || instances == 1 ? "" : scopes_[s].name + ".");
     }
@@ -250,12 +252,21 @@ class AbaqusReader {
     for (const std::string_view field : fields_) add_named(field, of, side);
   }
 
+  long filled_fields() const { return std::ssize(fields_) - std::ranges::count(fields_, ""); }
+
   void read_node() {
     if (fields_.size() < 3) in_->fail("a node needs a number and its coordinates");
-    Vector3 point = Vector3::Zero();
-    for (Index axis = 0; axis < 3 && axis + 1 < std::ssize(fields_); ++axis) {
-      if (!fields_[axis + 1].empty()) point[axis] = in_->to_real(fields_[axis + 1]);
-    }
+    const auto triple_at = [&](Index first) {
+      Vector3 triple = Vector3::Zero();
+      for (Index k = first; k < std::min(first + 3, std::ssize(fields_)); ++k) {
+        if (!fields_[k].empty()) triple[k - first] = in_->to_real(fields_[k]);
+      }
+      return triple;
+    };
+    // Only the three cosines of a normal may follow.
+    if (filled_fields() > 4 && (filled_fields() != 7 || std::abs(triple_at(4).norm() - 1) > 0.01))
+      in_->fail("this node has more than three coordinates", "Write decimals with points, not commas.");
+    const Vector3 point = triple_at(1);
     const long number = in_->to_integer(fields_.front());
     scope().nodes.add(number, static_cast<int>(scope().points.size()), *in_);
     scope().points.push_back(point);
@@ -267,10 +278,13 @@ class AbaqusReader {
       if (in_->rest().empty()) in_->fail_truncated();
       in_->fail(fmt::format("this element needs {} nodes", type_.nodes));
     }
+    if (type_.kind == CellKind::tet && filled_fields() > type_.nodes + 1)
+      in_->fail(fmt::format("this element has more than the {} nodes of its type", type_.nodes));
     Cell corners{};
     // The middle node of a line stands second.
-const int stride = type_.kind == CellKind::line ? type_.nodes - 1 : 1;
-for (int k = 0; k < type_.corners; ++k) corners.at(k) = scope().nodes.at(in_->to_integer(fields_[stride * k + 1]), *in_);
+    const int stride = type_.kind == CellKind::line ? type_.nodes - 1 : 1;
+    for (int k = 0; k < type_.corners; ++k)
+      corners.at(k) = scope().nodes.at(in_->to_integer(fields_[stride * k + 1]), *in_);
     const long number = in_->to_integer(fields_.front());
     scope().elements.add(number, static_cast<int>(scope().cells.size()), *in_);
     scope().cells.emplace_back(type_, corners);
@@ -285,7 +299,9 @@ for (int k = 0; k < type_.corners; ++k) corners.at(k) = scope().nodes.at(in_->to
     if (is_face || side == "spos" || side == "sneg")
       return add_named(fields_.front(), Of::elements, is_face ? side[1] - '0' : Member::whole);
     // Free faces and the edges of shells are left to Abaqus, and a part of a surface would mislead.
-    set_->is_internal = true;
+    if (std::exchange(set_->is_internal, true)) return;
+    mesh_.notes.push_back(fmt::format(
+        "the surface '{}' is left out, since it does not name the side of each face", printable(set_->name)));
   }
 
   /// A number or the name of a set, perhaps after the name of an instance and a dot.

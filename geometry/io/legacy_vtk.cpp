@@ -1,10 +1,26 @@
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "geometry/io/readers.h"
 #include "geometry/io/vtk_piece.h"
 
 namespace slipstick {
 namespace {
+
+/// The format writes a space as %20, and other signs likewise.
+std::string unescaped(std::string_view name) {
+  std::string text;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    unsigned char code = 0;
+    const std::string_view digits = name.substr(i + 1, 2);
+    const bool is_escape = name[i] == '%' && digits.size() == 2 &&
+                           std::from_chars(digits.begin(), digits.end(), code, 16).ptr == digits.end();
+    text += is_escape ? static_cast<char>(code) : name[i];
+    i += is_escape ? 2 : 0;
+  }
+  return text;
+}
 
 class LegacyVtkReader {
  public:
@@ -62,7 +78,7 @@ class LegacyVtkReader {
 
   void read_array(std::string_view name, long tuples, long width, NumberType type) {
     if (type.is_real() || width != 1 || tuples != tuples_) return skip_values(tuples, width, type);
-    piece_.labels.push_back({std::string(name), is_of_cells_, read_values(tuples, 1, type)});
+    piece_.labels.push_back({unescaped(name), is_of_cells_, read_values(tuples, 1, type)});
   }
 
   /// Version 5 has offsets. Before it, each cell starts with its length.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "geometry/io/encoding.h"
 #include "geometry/mesh/polygon.h"
 
 namespace slipstick {
@@ -93,7 +94,7 @@ int MeshBuilder::vertex_numbered(long number, long count, long first) const {
 }
 
 std::vector<int>& MeshBuilder::group(const std::string& name) {
-  if (groups_.size() > max_groups)
+  if (groups_.size() >= max_groups && !groups_.contains(name))
     in().fail(fmt::format("it has more than the limit of {} groups", max_groups), "Export it without them.");
   return groups_[name];
 }
@@ -122,7 +123,7 @@ AnyMesh MeshBuilder::finish() {
   }
   Groups groups;
   for (const auto& [name, members] : groups_) {
-    std::vector<Cell>& cells = groups[name];
+    std::vector<Cell>& cells = groups[name_in_utf8(name)];
     for (const int cell : members) {
       const std::span<const int> corners = corners_of(cell);
       if (kinds_[cell] != CellKind::polygon) cells.push_back(cell_of(corners));

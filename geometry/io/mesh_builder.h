@@ -71,6 +71,11 @@ class MeshBuilder {
   /// Set by a format that stores a vertex again for each triangle or piece.
   bool repeats_vertices = false;
 
+  /// Set if the file says that it holds separate bodies.
+  bool has_parts = false;
+
+  Notes notes;
+
   [[noreturn]] void refuse_cell(const std::string& description) const;
 
  private:

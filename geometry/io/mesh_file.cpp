@@ -36,6 +36,7 @@ AnyMesh build_mesh(const std::filesystem::path& path, MeshBuilder& builder, Read
     if (reader.extension != extension) continue;
     reader.read(path, builder);
     log.files.insert(log.files.end(), builder.files().begin(), builder.files().end());
+    for (const std::string& note : builder.notes) log.notes.push_back(path.string() + ": " + note);
     return builder.finish();
   }
   throw InputError(path.string(), fmt::format("the extension '{}' is not a known mesh format", extension),
@@ -53,11 +54,12 @@ AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optio
   MeshBuilder builder;
   AnyMesh mesh = build_mesh(path, builder, log);
   const bool repeats_vertices = builder.repeats_vertices;
+  const bool has_parts = builder.has_parts;
   builder = {};
   const std::string source = path.string();
   if (auto* solid = std::get_if<TetMesh>(&mesh)) {
     repair(*solid, source, log.notes);
-    weld_seams(*solid, repeats_vertices && !welds ? true : welds, source, log.notes);
+    weld_seams(*solid, repeats_vertices && !welds ? true : welds, has_parts, source, log.notes);
     return mesh;
   }
   auto& surface = std::get<TriangleMesh>(mesh);

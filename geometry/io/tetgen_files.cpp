@@ -10,7 +10,7 @@ namespace {
 /// Each row starts with its own number, from 0 or 1, and may end with attributes.
 class Tables {
  public:
-  explicit Tables(MeshBuilder& mesh) : mesh_(mesh) {}
+  Tables(MeshBuilder& mesh, const Syntax& syntax) : mesh_(mesh), commas_separate_(syntax.commas) {}
 
   void read_nodes(Scanner& in) {
     const long count = in.plausible(in.integer(), 8);
@@ -24,6 +24,9 @@ class Tables {
       for (long k = 0; k < attributes && !in.at_line_end(); ++k) in.word();
       if (const long marker = has_markers ? optional(in, 0) : 0; marker != 0)
         mesh_.group(numbered_group(CellKind::point, marker)).push_back(mesh_.add_point(vertex));
+      if (commas_separate_ && !in.at_line_end())
+        in.fail("this vertex has more values than the table's first line says",
+                "Write decimals with points, not commas.");
       in.line();
     }
   }
@@ -80,6 +83,7 @@ class Tables {
   }
 
   MeshBuilder& mesh_;
+  bool commas_separate_;
   Numbering nodes_{"node"};
   Numbering elements_{"element"};
   bool has_mid_nodes_ = false;
@@ -131,7 +135,7 @@ void read_vega_sections(Scanner& in, MeshBuilder& mesh, Tables& tables) {
 }  // namespace
 
 void read_tetgen(const std::filesystem::path& path, MeshBuilder& mesh) {
-  Tables tables(mesh);
+  Tables tables(mesh, tetgen_syntax);
   Scanner& nodes = mesh.open(sibling(path, ".node", ".NODE"), tetgen_syntax);
   tables.read_nodes(nodes);
   require_end_of_table(nodes);
@@ -144,7 +148,7 @@ void read_tetgen(const std::filesystem::path& path, MeshBuilder& mesh) {
 }
 
 void read_vega(const std::filesystem::path& path, MeshBuilder& mesh) {
-  Tables tables(mesh);
+  Tables tables(mesh, vega_syntax);
   read_vega_sections(mesh.open(path, vega_syntax), mesh, tables);
 }
 

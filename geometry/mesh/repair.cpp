@@ -172,7 +172,8 @@ void repair(TetMesh& mesh, const std::string& source, Notes& notes) {
               "vertices that are no tetrahedron's corner");
 }
 
-void weld_seams(TetMesh& mesh, std::optional<bool> wanted, const std::string& source, Notes& notes) {
+void weld_seams(TetMesh& mesh, std::optional<bool> wanted, bool has_parts, const std::string& source,
+                Notes& notes) {
   if (wanted == false) return;
   const std::vector<Triangle> faces = boundary(mesh.tets);
   const std::vector<int> first = first_at_each_place(mesh.vertices, vertices_of(faces));
@@ -180,13 +181,19 @@ void weld_seams(TetMesh& mesh, std::optional<bool> wanted, const std::string& so
   for (int i = 0; i < std::ssize(first); ++i) twins += first[i] != i ? 1 : 0;
   if (twins == 0) return;
   const bool is_loose = mesh.vertices.cols() == 4 * std::ssize(mesh.tets);
-  if (!wanted && !is_loose && (has_regions(mesh) || !do_faces_match(faces, first))) {
+  const bool match = is_loose || do_faces_match(faces, first);
+  if (!wanted && (has_parts || !match || (!is_loose && has_regions(mesh)))) {
     notes.push_back(fmt::format(
-        "{}: {} vertices coincide with others and stay apart, so the parts touch there without a bond. Set "
-        "`weld` to true to join them, or to false if that is meant",
-        source, twins));
+        "{}: {} vertices coincide with others and stay apart, so the parts touch there without a bond. {}",
+        source, twins,
+        match
+            ? "Set `weld` to true to join them, or to false if that is meant"
+            : "Their faces do not match, so a bond needs a new mesh. Set `weld` to false if none is meant"));
     return;
   }
+  if (!match)
+    notes.push_back(source +
+                    ": the faces of its parts do not match, so welding joins them at some points only");
   merge_vertices(mesh, first);
   note_repair(notes, source, "welded", twins, "coincident vertices");
   repair(mesh, source, notes);
@@ -203,6 +210,14 @@ void repair(TriangleMesh& mesh, const std::string& source, Notes& notes) {
   if (!(area(mesh) > 0)) throw InputError(source, "no triangle has an area", "Export the surface again.");
   note_repair(notes, source, "dropped", drop_unused_vertices(mesh), "vertices that are no triangle's corner");
   note_repair(notes, source, "turned", wind_alike(mesh.triangles), "triangles to match their neighbours");
+}
+
+void note_inserts(const TriangleMesh& surface, const TetMesh& filled, const std::string& source,
+                  Notes& notes) {
+  if (std::abs(enclosed_volume(surface.vertices, surface.triangles)) <= (1 + 1e-6) * volume(filled)) return;
+  notes.push_back(source +
+                  ": an inner shell is wound as a solid, but is left as a cavity. For an insert, remove that "
+                  "shell and give its place a region");
 }
 
 TriangleMesh surface_of(TetMesh mesh) {

@@ -11,9 +11,10 @@ namespace slipstick {
 void repair(TetMesh& mesh, const std::string& source, Notes& notes);
 
 /// Welds the coincident vertices of a repaired mesh's boundary, with a note. Unless `wanted` says otherwise,
-/// it does so only if they all lie on faces that match, and in a mesh of at most one region. Two parts may be
-/// meant to touch.
-void weld_seams(TetMesh& mesh, std::optional<bool> wanted, const std::string& source, Notes& notes);
+/// it does so only if they all lie on faces that match, and in a mesh of at most one region and
+/// part. Two may be meant to touch.
+void weld_seams(TetMesh& mesh, std::optional<bool> wanted, bool has_parts, const std::string& source,
+                Notes& notes);
 
 /// Welds vertices closer than 1e-7 of the diagonal. Returns the earlier number of each vertex that remains.
 std::vector<int> weld(TriangleMesh& mesh);
@@ -23,6 +24,10 @@ inline bool is_collapsed(const Triangle& t) { return t[0] == t[1] || t[1] == t[2
 /// Drops collapsed and repeated triangles and unused vertices, and winds neighbours alike, with a note for
 /// each repair. Throws InputError if nothing with an area is left.
 void repair(TriangleMesh& mesh, const std::string& source, Notes& notes);
+
+/// Says so if filling has left a cavity where the surface has an inner shell that is wound as a solid.
+void note_inserts(const TriangleMesh& surface, const TetMesh& filled, const std::string& source,
+                  Notes& notes);
 
 /// The boundary, on its own vertices and with the groups that lie on it.
 TriangleMesh surface_of(TetMesh mesh);

@@ -7,6 +7,7 @@
 #include "geometry/mesh/groups.h"
 #include "geometry/mesh/inspect.h"
 #include "geometry/mesh/refine.h"
+#include "geometry/mesh/repair.h"
 #include "geometry/mesh/tetrahedralize.h"
 #include "src/cli/console.h"
 #include "src/results/mesh_export.h"
@@ -68,9 +69,11 @@ void describe_groups(const Groups& groups, Json& json, std::string& text) {
 }
 
 /// A volume mesh stays as it is, unless its edges are too long.
-void fill_or_refine(AnyMesh& mesh, std::optional<double> size, const std::string& source) {
+void fill_or_refine(AnyMesh& mesh, std::optional<double> size, const std::string& source, Notes& notes) {
   if (const auto* surface = std::get_if<TriangleMesh>(&mesh)) {
-    mesh = tetrahedralize(*surface, size, source);
+    TetMesh filled = tetrahedralize(*surface, size, source);
+    note_inserts(*surface, filled, source, notes);
+    mesh = std::move(filled);
     return;
   }
   auto& solid = std::get<TetMesh>(mesh);
@@ -90,14 +93,16 @@ Exit describe_mesh(const Arguments& arguments) {
   if (arguments.has("weld") && arguments.has("no-weld"))
     throw InputError("--weld", "it contradicts --no-weld", "Keep one.");
   if (output) check_export(*output);
-  if (std::error_code error; output && std::filesystem::equivalent(source, *output, error))
-    throw InputError(*output, "this is the file that is being read", "Choose another name with -o.");
 
   ReadingLog log;
   const bool is_told = arguments.has("weld") || arguments.has("no-weld");
   AnyMesh mesh = read_mesh(source, log, is_told ? std::optional(arguments.has("weld")) : std::nullopt);
+  for (const std::filesystem::path& file : log.files) {
+    if (std::error_code error; output && equivalent(file, *output, error))
+      throw InputError(*output, "this is a file that is being read", "Choose another name with -o.");
+  }
+  if (arguments.has("tetrahedralize")) fill_or_refine(mesh, size, source, log.notes);
   std::ranges::for_each(log.notes, print_warning);
-  if (arguments.has("tetrahedralize")) fill_or_refine(mesh, size, source);
 
   Json json{{"status", "ok"}};
   std::string text = source + ": ";

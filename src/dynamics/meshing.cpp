@@ -10,6 +10,7 @@
 #include "geometry/mesh/inspect.h"
 #include "geometry/mesh/primitives.h"
 #include "geometry/mesh/refine.h"
+#include "geometry/mesh/repair.h"
 #include "geometry/mesh/tetrahedralize.h"
 
 namespace slipstick {
@@ -36,7 +37,9 @@ struct Mesher {
     const std::string source = file.path.string();
     auto read = read_mesh(file.path, log, welds);
     if (const auto* surface = std::get_if<TriangleMesh>(&read)) {
-      read = tetrahedralize(*surface, file.element_size, source);
+      TetMesh filled = tetrahedralize(*surface, file.element_size, source);
+      note_inserts(*surface, filled, source, log.notes);
+      read = std::move(filled);
     } else if (file.element_size) {
       throw InputError(source, "mesh_size cannot change a mesh that already has tetrahedra",
                        "Remove mesh_size.");

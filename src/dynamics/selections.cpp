@@ -34,10 +34,12 @@ const std::vector<Cell>& find_group(const Selection& where, const Groups& groups
                    names.empty() ? "It has none. Select with `where`." : suggest(*where.group, names));
 }
 
-/// Points, unless a group has edges, faces or tetrahedra alone.
-std::vector<Cell> select_cells(const Selection& where, const Discretisation& mesh, const Body& body) {
+/// Points, unless a group has edges, faces or tetrahedra alone, or has faces and they are wanted.
+std::vector<Cell> select_cells(const Selection& where, const Discretisation& mesh, const Body& body,
+                               bool wants_faces = false) {
   std::vector<Cell> cells;
-  if (where.group) cells = lowest_cells(find_group(where, body.groups));
+  if (where.group && wants_faces) cells = cells_with(3, find_group(where, body.groups));
+  if (where.group && cells.empty()) cells = lowest_cells(find_group(where, body.groups));
   for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node)
     cells.push_back(cell_of({&node, 1}));
   std::erase_if(cells, [&](const Cell& cell) {
@@ -136,7 +138,7 @@ std::vector<PinNodes> select_pins(const SceneSpec& scene, const Discretisation& 
 
 LoadNodes select_load(const LoadSpec& load, const Discretisation& mesh) {
   const Body& body = mesh.bodies[load.body];
-  const std::vector<Cell> cells = select_cells(load.where, mesh, body);
+  const std::vector<Cell> cells = select_cells(load.where, mesh, body, static_cast<bool>(load.pressure));
   const std::size_t corners = corners_of(cells.front()).size();
   LoadNodes selected{mean_of(cells), {}};
   const std::vector<int>& nodes = selected.shares.nodes;

@@ -61,8 +61,8 @@ Notes doubt_units(const Model& model, const Discretisation& mesh) {
         "gravity is {:g}, as in centimetres or millimetres, but the density of '{}' is {:g}, as in kg/m^3",
         gravity, first.name, density));
   }
-  // From the Moon's to Jupiter's.
-  if (gravity < 1 || gravity > 30) return notes;
+  // Other units show in a gravity outside the Moon's to Jupiter's.
+  if (gravity > 0 && (gravity < 1 || gravity > 30)) return notes;
   for (std::size_t b = 0; b < model.solids.size(); ++b) {
     doubt_size(mesh.bodies[b], std::holds_alternative<SolidSpec::MeshFile>(model.solids[b].shape), notes);
     for (const auto& [name, where, material] : model.solids[b].regions) {

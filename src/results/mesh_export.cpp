@@ -94,6 +94,10 @@ std::vector<std::filesystem::path> files_for(const std::filesystem::path& path) 
 }  // namespace
 
 void check_export(const std::filesystem::path& path) {
+  const std::filesystem::path faces = std::filesystem::path(path).replace_extension(".face");
+  if (std::error_code error; files_for(path).size() > 1 && exists(faces, error))
+    throw InputError(faces.string(), "this file would be read as part of the new mesh",
+                     "Move it, or choose another name with -o.");
   for (const std::filesystem::path& file : files_for(path)) {
     std::error_code error;
     if (!exists(symlink_status(file, error))) continue;

@@ -35,10 +35,18 @@ vtkSmartPointer<vtkDataArray> integers_of(const Matrix& values) {
   return array;
 }
 
+/// VTK writes a name into its XML as it is.
+std::string escaped(const std::string& name) {
+  std::string text;
+  for (const char c : name)
+    text += std::strchr("&<>\"", c) != nullptr ? "&#" + std::to_string(int{c}) + ";" : std::string(1, c);
+  return text;
+}
+
 void add_fields(const std::vector<Field>& fields, vtkDataSetAttributes& data) {
   for (const auto& [name, values, whole] : fields) {
     const auto array = whole ? integers_of(values) : view_of(values.data(), values.rows(), values.cols());
-    array->SetName(name.c_str());
+    array->SetName(escaped(name).c_str());
     data.AddArray(array);
   }
 }

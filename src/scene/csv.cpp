@@ -10,8 +10,8 @@
 #include <set>
 #include <span>
 
+#include "geometry/io/encoding.h"
 #include "geometry/io/scanner.h"
-#include "src/scene/encoding.h"
 
 namespace slipstick {
 namespace {
@@ -81,23 +81,38 @@ std::pair<std::string, std::string> split_heading(std::string_view cell) {
           std::string(trimmed(cell.substr(open + 1, cell.size() - open - 2)))};
 }
 
-bool is_heading(const std::string& cell) {
+bool is_heading(const std::string& cell, bool may_have_spaces) {
   const auto is_letter = [](unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0 || c == '_'; };
   const auto is_plain = [&](unsigned char c) {
-    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.';
+    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.' || (may_have_spaces && c == ' ');
   };
   const std::string name = split_heading(cell).first;
   return !name.empty() && is_letter(name.front()) && std::ranges::all_of(name, is_plain);
 }
 
-/// The first line of names that is not a title over a wider one. pandas leaves its first column unnamed.
+/// pandas leaves its first column unnamed.
+bool has_names(const Line& line, bool may_have_spaces) {
+  return std::all_of(std::ranges::find_if_not(line.cells, &std::string::empty), line.cells.end(),
+                     [&](const std::string& cell) { return is_heading(cell, may_have_spaces); });
+}
+
+bool is_numeric(const std::string& cell) {
+  return cell.find_first_not_of("0123456789+-eE,.") == std::string::npos;
+}
+
+/// The first line of names over one of numbers. In a table with words, the first that is not a title over a
+/// wider one.
 std::vector<Line>::iterator find_header(std::vector<Line>& lines) {
-  const auto has_names = [](const Line& line) {
-    return std::all_of(std::ranges::find_if_not(line.cells, &std::string::empty), line.cells.end(),
-                       is_heading);
-  };
+  const auto first_numbers = std::ranges::find_if(lines, [](const Line& line) {
+    return std::ranges::all_of(line.cells, is_numeric) && !has_names(line, false);
+  });
+  if (first_numbers != lines.begin() && first_numbers != lines.end()) {
+    const auto above = first_numbers - 1;
+    if (above->cells.size() >= first_numbers->cells.size() && has_names(*above, true)) return above;
+  }
   return std::ranges::adjacent_find(lines, [&](const Line& line, const Line& next) {
-    return has_names(line) && (line.cells.size() > 1 || next.cells.size() == 1 || !has_names(next));
+    return has_names(line, false) &&
+           (line.cells.size() > 1 || next.cells.size() == 1 || !has_names(next, false));
   });
 }
 
@@ -122,33 +137,44 @@ char find_separator(std::string_view text, const std::string& name) {
 /// Whether the comma in a cell can only mark decimals. Nothing if the cell is no number with a comma.
 std::optional<bool> is_decimal_comma(const std::string& cell) {
   const std::size_t comma = cell.find(',');
-  if (comma == std::string::npos || cell.find_first_not_of("0123456789+-eE,.") != std::string::npos)
-    return std::nullopt;
+  if (comma == std::string::npos || !is_numeric(cell)) return std::nullopt;
   const std::size_t digits = comma - cell.find_first_not_of("+-");
   const bool may_group = cell.size() == comma + 4 && digits >= 1 && digits <= 3 &&
                          cell[comma - digits] != '0' && cell.find_first_of("eE") == std::string::npos;
   return !may_group && std::ranges::count(cell, ',') == 1 && cell.find('.') == std::string::npos;
 }
 
-/// One cell such as 0,5 settles it for the table. A point there may then group thousands.
-void read_decimal_commas(Csv& table) {
-  const bool has_decimal_commas = std::ranges::any_of(table.rows, [](const auto& row) {
-    return std::ranges::any_of(row, [](const std::string& cell) { return is_decimal_comma(cell) == true; });
+std::string with_commas(std::string cell) {
+  std::ranges::replace(cell, '.', ',');
+  return cell;
+}
+
+/// Whether some cell such as 0,5 shows that this mark stands for decimals.
+bool has_decimal_mark(const Csv& table, char mark) {
+  return std::ranges::any_of(table.rows, [&](const auto& row) {
+    return std::ranges::any_of(row, [&](const std::string& cell) {
+      return cell.find(mark) != std::string::npos && is_decimal_comma(with_commas(cell)) == true;
+    });
   });
+}
+
+/// One cell settles it for the table. Beside decimal commas, or the semicolons that go with them, a point may
+/// group thousands.
+void read_decimal_commas(Csv& table, bool has_semicolons) {
+  const bool has_decimal_commas = has_decimal_mark(table, ',');
+  const bool doubts_points = has_decimal_commas || (has_semicolons && !has_decimal_mark(table, '.'));
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     for (std::string& cell : table.rows[row]) {
       const bool has_comma = cell.find(',') != std::string::npos;
-      std::string with_comma = cell;
-      std::ranges::replace(with_comma, '.', ',');
-      const std::optional<bool> is_decimal = is_decimal_comma(with_comma);
-      if (!is_decimal) continue;
-      const bool is_clear =
-          *is_decimal || (std::ranges::count(with_comma, ',') == 1 && has_comma == has_decimal_commas);
-      if (!is_clear && (has_comma || has_decimal_commas)) {
+      const std::string plain = with_commas(cell);
+      if (!is_decimal_comma(plain)) continue;
+      const bool is_doubtful =
+          has_comma ? !has_decimal_commas || std::ranges::count(plain, ',') > 1 : doubts_points;
+      if (is_doubtful && is_decimal_comma(plain) == false) {
         throw InputError(
             table.places[row],
             fmt::format("the {} in {} may mark decimals or thousands", has_comma ? "comma" : "point", cell),
-            "Write it with a decimal point and no grouping.");
+            "Write it without grouping, or with a fourth decimal.");
       }
       std::ranges::replace(cell, ',', '.');
     }
@@ -159,7 +185,7 @@ void read_decimal_commas(Csv& table) {
 
 double Csv::number(std::size_t row, std::size_t column) const {
   std::string_view cell = rows[row][column];
-  if (cell.starts_with('+')) cell.remove_prefix(1);
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   double value = NAN;
   if (std::from_chars(cell.begin(), cell.end(), value).ptr != cell.end() || !std::isfinite(value)) {
     throw InputError(places[row],
@@ -172,7 +198,8 @@ double Csv::number(std::size_t row, std::size_t column) const {
 Csv read_csv(const std::filesystem::path& path, Gaps gaps) {
   const std::string name = path.string();
   const std::string text = to_utf8(read_file(path, max_text_file), name);
-  std::vector<Line> lines = CellSplitter(text, find_separator(text, name), name).lines(text.size());
+  const char separator = find_separator(text, name);
+  std::vector<Line> lines = CellSplitter(text, separator, name).lines(text.size());
   const auto header = find_header(lines);
   const auto unnamed = std::ranges::find_if_not(header->cells, &std::string::empty) - header->cells.begin();
 
@@ -201,7 +228,7 @@ Csv read_csv(const std::filesystem::path& path, Gaps gaps) {
     cells.resize(table.header.size());
     table.rows.push_back(std::move(cells));
   }
-  read_decimal_commas(table);
+  read_decimal_commas(table, separator == ';' && header->cells.size() > 1);
   return table;
 }
 

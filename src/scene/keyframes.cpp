@@ -32,8 +32,8 @@ std::pair<Index, double> meaning_of(const std::string& name, const std::string& 
                                     const std::string& file) {
   static const std::vector<std::string> names{"time", "x", "y", "z", "rx", "ry", "rz"};
   static const std::array<std::map<std::string, double>, 3> units{
-      {{{"s", 1}, {"ms", 1e-3}},
-       {{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"µm", 1e-6}},
+      {{{"s", 1}, {"sec", 1}, {"ms", 1e-3}},
+       {{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"\u00b5m", 1e-6}, {"\u03bcm", 1e-6}},
        {{"deg", 1}, {"degrees", 1}, {"°", 1}, {"rad", 1 / degree}}}};
   const std::string lower = lower_case(name);
   const Index place = std::ranges::find(names, lower == "t" ? "time" : lower) - names.begin();

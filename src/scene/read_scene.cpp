@@ -66,7 +66,7 @@ TimeSpec read_time(const Value& time, const Key& declaration) {
   // The allowance keeps 0.07 / 0.01 from becoming 8 steps.
   const double steps = std::ceil(time["duration"].number / step * (1 - 1e-12));
   if (steps > max_steps) {
-    time["step"].reject(fmt::format("makes {:.3g} steps, and the limit is {:g}", steps, max_steps),
+    time["step"].reject(fmt::format("makes {:.10g} steps, and the limit is {:.10g}", steps, max_steps),
                         "Lengthen time.step or shorten time.duration.");
   }
   const int integrator = position_of(time["integrator"].text, declaration.child("integrator")->choices);

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "geometry/io/encoding.h"
 #include "geometry/io/scanner.h"
-#include "src/scene/encoding.h"
 #include "src/scene/examples.h"
 #include "src/scene/resolve.h"
 #include "src/scene/scene_spec.h"

@@ -32,6 +32,14 @@ TEST_F(UsersFiles, EveryWrittenFormatReadsBack) {
             json_of("slipstick mesh meshes/bar-4.msh")["groups"]);
 }
 
+TEST_F(UsersFiles, OddNamesOfGroupsReadBack) {
+  folder.write("a.obj",
+               "o Fl\xe4"
+               "che & <\"Nut\">\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  EXPECT_TRUE(json_of("slipstick mesh a.obj -q -o a.vtu && slipstick mesh a.vtu")["groups"].contains(
+      "Fläche & <\"Nut\"> 1"));
+}
+
 TEST_F(UsersFiles, ASurfaceIsFilledToTheSize) {
   const auto filled = json_of("slipstick mesh meshes/skin.obj --tetrahedralize --size 0.2");
   EXPECT_NEAR(filled["volume"].get<double>(), 2, 1e-12);
@@ -45,13 +53,17 @@ TEST_F(UsersFiles, ConvertingReplacesOnlyItsOwnFiles) {
   EXPECT_EQ(shell("slipstick mesh meshes/bar.veg -o b.node"), 2);
   EXPECT_EQ(folder.read("b.ele"), "mine");
   EXPECT_FALSE(exists(folder / "b.node"));
+  EXPECT_EQ(shell("slipstick mesh meshes/bar.veg -o d.node && slipstick mesh d.ele -o d.node"), 2);
+  folder.write("d.face", "0 0");
+  EXPECT_EQ(shell("slipstick mesh meshes/bar.veg -o d.node"), 2);
   EXPECT_EQ(shell("ulimit -f 1; slipstick mesh meshes/bar.veg -o c.vtu"), 1);
   EXPECT_FALSE(exists(folder / "c.vtu"));
 }
 
 TEST_F(UsersFiles, CheckWarnsOfUnitsAndOfLongSteps) {
   EXPECT_THAT(warnings_of("incline --set solids.block.material.young=10"), HasSubstr("1 MPa is 1e6"));
-  EXPECT_THAT(warnings_of("incline --set solids.block.material.density=1.1"), HasSubstr("water has 1000"));
+  EXPECT_THAT(warnings_of("incline --set solids.block.material.density=1.1 --set 'world.gravity=[0, 0, 0]'"),
+              HasSubstr("water has 1000"));
   EXPECT_THAT(warnings_of("flag --set cloths.flag.thickness=0.5 --set contact.self=false"),
               HasSubstr("1 mm is 0.001"));
   EXPECT_THAT(warnings_of("format-1/scene.toml --set 'world.gravity=[0, -981, 0]'"),
@@ -90,7 +102,14 @@ TEST_F(UsersFiles, ARunAndASweepOfFormat1GoOn) {
   EXPECT_EQ(err, "");
   EXPECT_NEAR(summary["measures"]["speed"].get<double>(), 1 - 0.25 * 9.81 * 0.2, 1e-5);
   EXPECT_EQ(read_csv(folder / "format-1/run/history.csv").rows.size(), 21);
+
+  // The damping after the checkpoint is right only if each stored strain reaches its own element.
   EXPECT_EQ(shell("slipstick run format-1/run/scene.toml -o again"), 0) << err;
+  const auto damping_in = [&](const std::string& run) {
+    const Csv history = read_csv(folder / (run + "/history.csv"));
+    return history.number(20, std::ranges::find(history.header, "damping_loss") - history.header.begin());
+  };
+  EXPECT_NEAR(damping_in("format-1/run") / damping_in("again"), 1, 1e-5);
 
   const std::string table = folder.read("format-1/sweep/sweep.csv");
   EXPECT_EQ(shell("slipstick sweep format-1/scene.toml --vary mu=0.1,0.2 -o format-1/sweep --resume"), 0)

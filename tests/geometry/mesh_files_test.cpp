@@ -265,6 +265,43 @@ TEST_F(MeshFiles, LooseTetrahedraAreWeldedButPartsThatTouchAreNot) {
   EXPECT_THAT(log.notes.back(), HasSubstr("stay apart"));
 }
 
+const std::string abaqus_tet =
+    "*Node\n1,0,0,0\n2,1,0,0\n3,0,2,0\n4,0,0,3\n*Element, type=C3D4, elset=all\n1,1,2,3,4\n";
+
+TEST_F(MeshFiles, SurplusValuesInARowAreRefused) {
+  EXPECT_NEAR(volume_in("a.inp", replaced(abaqus_tet, "2,1,0,0", "2,1,0,0,0,0.6,0.8")), 1, 1e-15);
+  for (const char* row : {"2, 1,5, 0, 0", "2, 1,5, 0,25, 0,5"})
+    EXPECT_THAT(refusal_of("a.inp", replaced(abaqus_tet, "2,1,0,0", row)),
+                HasSubstr("a.inp:3: this node has more"));
+  EXPECT_THAT(refusal_of("a.inp", replaced(abaqus_tet, "1,1,2,3,4", "1,1,2,3,4,1,2")),
+              HasSubstr("more than the 4 nodes"));
+  EXPECT_THAT(refusal_of("a.veg", "*VERTICES\n1 3 0 0\n1 1,5 0 0\n"),
+              HasSubstr("a.veg:3: this vertex has more"));
+}
+
+TEST_F(MeshFiles, InstancesThatTouchStayApart) {
+  const std::string mirrored = replaced(abaqus_tet, "4,0,0,3", "4,0,0,-3");
+  const std::string text = replaced(
+      "*Part, name=a\n" + abaqus_tet + "*End Part\n*Part, name=b\n" + mirrored +
+          "*End Part\n*Instance, name=A, part=a\n*End Instance\n*Instance, name=B, part=b\n*End Instance\n",
+      ", elset=all", "");
+  EXPECT_EQ(count_pieces(std::get<TetMesh>(read_mesh(folder.write("a.inp", text), log))), 2);
+  EXPECT_EQ(count_pieces(std::get<TetMesh>(read_mesh(folder / "a.inp", log, true))), 1);
+}
+
+TEST_F(MeshFiles, WhatIsLeftOutIsSaid) {
+  volume_in("a.inp", abaqus_tet + "*Surface, name=skin\nall,\n");
+  EXPECT_THAT(log.notes, ::testing::ElementsAre(HasSubstr("'skin' is left out")));
+  TriangleMesh inner = cube_surface(0.5);
+  for (const std::size_t expected : {1, 0}) {
+    const TriangleMesh nested = joined(cube_surface(1), inner);
+    Notes notes;
+    note_inserts(nested, tetrahedralize(nested, {}, "nest"), "nest", notes);
+    EXPECT_EQ(notes.size(), expected);
+    for (Triangle& face : inner.triangles) std::swap(face[0], face[1]);
+  }
+}
+
 TEST_F(MeshFiles, MixedWindingAndRepeatedFacesAreMendedWithANote) {
   const AnyMesh mesh = read_mesh(
       folder.write("a.obj", replaced(obj, "f 1 2 4\n", "f 2 1 4\nf 2 1 4\nf 1 1 2\n") + "v 9 9 9\n"), log);

@@ -13,7 +13,9 @@ TEST(Tables, KeyframesReadTheSameHoweverTheyWereSaved) {
            "time,y,rz\n0,0,0\n0.5,0.002,90\n",
            "\xef\xbb\xbfLift, run 2\r\n\r\ntime;y;rz\r\n0,5;0,002;90\r\n;;\r\n",
            "\"Time (ms)\",\"y [mm]\",\"rz (\xb0)\"\n500,2,90\n", "sep=;\nt;y (mm);rz\n0,5;2,000;90\n",
-           ",time,y,rz\n0,0.5,2e-3,90.000\n", "# time,y,rz\n0.5,+0.002,90\n# end\n", wide}) {
+           ",time,y,rz\n0,0.5,2e-3,90.000\n", "# time,y,rz\n0.5,+0.002,90\n# end\n",
+           "Lift, measured\n# units,m\ntime,y,rz\n0.5,0.002,90\n",
+           "Versuch;Montag;\ntime (sec);y (\u03bcm);rz\n0.5;2000;90.000\n", wide}) {
     folder.write("lift 1.csv", text);
     const SceneSpec scene = parse_scene(
         block_scene, "a.toml", {}, {"obstacles.ground.motion.keyframes=" + (folder / "lift 1.csv").string()});
@@ -30,6 +32,9 @@ TEST(Tables, WhatIsAmbiguousOrUnknownIsNamed) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"time;y\n1;1,250\n", "a.csv:2: the comma in 1,250"},
            {"time;y\n0,5;1.250\n", "a.csv:2: the point in 1.250"},
+           {"time;y (mm)\n1;250\n2;1.250\n", "a.csv:3: the point in 1.250"},
+           {"time,y position\n1,2\n", "'y position' is no column"},
+           {"time,y\n1,+-2\n", "not a number"},
            {"time,y\n1,0,5\n", "a.csv:2"},
            {"time,y\n1,2 mm\n", "not a number"},
            {"time,y (in)\n1,2\n", "'in' is not a unit"},

@@ -47,6 +47,22 @@ TEST(Regions, TwoMaterialsInSeriesStretchAsHookeSays) {
   }
 }
 
+TEST(Regions, APressureTakesTheFacesThatShareTheirNameWithNodes) {
+  const TempFolder folder;
+  folder.write("a.inp",
+               "*Node, nset=load\n1,0,0,0\n2,1,0,0\n3,0,2,0\n4,0,0,3\n*Element, "
+               "type=C3D4\n1,1,2,3,4\n*Surface, name=load\n1,S1\n");
+  const History history = simulate(fmt::format(R"(
+    world.gravity = [0, 0, 0]
+    time = {{ step = 0.01, duration = 0.01 }}
+    solids.b = {{ mesh = "{}", material = {{ young = 1e9, poisson = 0.3, density = 1000 }} }}
+    loads.push = {{ body = "b", group = "load", pressure = 10 }}
+  )",
+                                               (folder / "a.inp").string()));
+  // 10 Pa on 1 m² of a body of 1000 kg.
+  EXPECT_NEAR(history.last("b.vz"), 1e-4, 1e-9);
+}
+
 TEST(Regions, TwoFabricsInSeriesStretchAsHookeSays) {
   const History history = simulate(R"(
     world.gravity = [0, 0, 0]
@@ -70,6 +86,15 @@ TEST(Regions, TwoFabricsInSeriesStretchAsHookeSays) {
   )");
   EXPECT_NEAR(history.last("end.x") - 1, 0.001 / 1e3 + 0.001 / 4e3, 1e-10);
   EXPECT_NEAR(history["band.x"][0], 0.25, 1e-12);
+}
+
+TEST(Regions, AClothThatIsPinnedAllOverHangsOnItsPin) {
+  const History history = simulate(R"(
+    time.duration = 0.02
+    cloths.s = { grid = { size = [1, 1], cells = [2, 2] }, thickness = 0.001, material = { young = 1e4, poisson = 0.3, density = 200 } }
+    pins.p = { body = "s", where = "x < 9" }
+  )");
+  EXPECT_NEAR(history.last("p.fy"), 0.2 * g, 1e-12);
 }
 
 TEST(Regions, FaultySelectionsAreNamed) {

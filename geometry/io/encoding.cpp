@@ -1,8 +1,9 @@
-#include "src/scene/encoding.h"
+#include "geometry/io/encoding.h"
 
 #include <iconv.h>
 #include <slipstick/errors.h>
 
+#include <algorithm>
 #include <optional>
 
 namespace slipstick {
@@ -23,6 +24,18 @@ std::optional<std::string> decode_as(const char* encoding, std::string& bytes) {
 }
 
 }  // namespace
+
+std::string name_in_utf8(std::string bytes) {
+  std::ranges::replace_if(
+      bytes, [](unsigned char c) { return c < ' '; }, '?');
+  const auto is_beyond_ascii = [](unsigned char c) { return c >= 0x80; };
+  if (std::ranges::none_of(bytes, is_beyond_ascii)) return bytes;
+  for (const char* encoding : {"UTF-8", "WINDOWS-1252"}) {
+    if (std::optional<std::string> text = decode_as(encoding, bytes)) return std::move(*text);
+  }
+  std::ranges::replace_if(bytes, is_beyond_ascii, '?');
+  return bytes;
+}
 
 std::string to_utf8(std::string bytes, const std::string& source) {
   const bool is_wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
