@@ -54,6 +54,24 @@ void pack(const Matrix& columns, PanelSize size, Stored* panel) {
   });
 }
 
+/// Fills a front's rows from the right side and from its children. False if they are all zero.
+bool gather_load(const Elimination& plan, const Elimination::Front& front, const Vector& right_side,
+                 std::span<const char> is_loaded, Vector& rows) {
+  double* const x = rows.data() + front.first_row;
+  double* own = x;
+  for (const int unknown : plan.unknowns(front)) *own++ = unknown != none ? right_side[unknown] : 0;
+  std::fill(own, x + front.size.height, 0.0);
+  bool has_load = std::any_of(x, own, [](double value) { return value != 0; });
+  for (int c = front.first_child; c != none; c = plan.fronts[c].next_sibling) {
+    if (is_loaded[c] == 0) continue;
+    has_load = true;
+    const Elimination::Front& child = plan.fronts[c];
+    const double* from = rows.data() + child.first_row + child.size.width;
+    for (const int row : plan.parent_rows(child)) x[row] += *from++;
+  }
+  return has_load;
+}
+
 }  // namespace
 
 bool Cholesky::factor_roughly(const Eigen::SparseMatrix<double>& lower, const Vector& mass) {
@@ -130,26 +148,15 @@ Vector Cholesky::solve(const Vector& right_side) const {
   std::vector<char> is_loaded(plan.fronts.size());
   plan.upwards(is_large, [&](int number) {
     const Front& front = plan.fronts[number];
-    double* const x = &rows_[static_cast<Index>(front.first_row)];
-    double* own = x;
-    for (const int unknown : plan.unknowns(front)) *own++ = unknown != none ? right_side[unknown] : 0;
-    std::fill(own, x + front.size.height, 0.0);
-    bool has_load = std::any_of(x, own, [](double value) { return value != 0; });
-    for (int c = front.first_child; c != none; c = plan.fronts[c].next_sibling) {
-      if (is_loaded[c] == 0) continue;
-      has_load = true;
-      const Front& child = plan.fronts[c];
-      const double* from = rows_.data() + child.first_row + child.size.width;
-      for (const int row : plan.parent_rows(child)) x[row] += *from++;
-    }
-    if (has_load) forward(front, 1, x);
-    is_loaded[number] = has_load ? 1 : 0;
+    double* const x = rows_.data() + front.first_row;
+    is_loaded[number] = gather_load(plan, front, right_side, is_loaded, rows_) ? 1 : 0;
+    if (is_loaded[number] != 0) forward(front, 1, x);
   });
 
   Vector solution(right_side.size());
   plan.downwards(is_large, [&](int number) {
     const Front& front = plan.fronts[number];
-    double* x = &rows_[static_cast<Index>(front.first_row)];
+    double* x = rows_.data() + front.first_row;
     if (front.parent != none) {
       const double* known = rows_.data() + plan.fronts[front.parent].first_row;
       double* to = x + front.size.width;
