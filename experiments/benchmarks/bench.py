@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -102,6 +103,8 @@ class Bench:
     ) -> Run:
         words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         folder = self.folder / name
+        if "--resume" not in options:
+            shutil.rmtree(folder, ignore_errors=True)
         printed, memory = watch(
             [PROGRAM, "run", scene, "--threads", threads, "--json", "-o", folder, *words, *options]
         )
