@@ -26,14 +26,14 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
 
 def draw(targets: list[Target], folder: Path) -> None:
     rows = "".join(
-        f'{max(target.margin, 0.1):.4g} "{target.work}" {0x0072B2 if target.margin >= 1 else 0xD55E00}\n'
+        f'{target.margin:.4g} "{target.work}" {0x0072B2 if target.margin >= 1 else 0xD55E00}\n'
         for target in targets
     )
     script = f"""$targets << END
 {rows}END
 set terminal pngcairo noenhanced size 860,{110 + 26 * len(targets)} font 'sans,11'
 set output 'figure.png'
-set logscale x 2; set xrange [0.125:16]; set yrange [{len(targets) - 0.4}:-0.6]
+set logscale x 2; set xrange [0.0625:16]; set yrange [{len(targets) - 0.4}:-0.6]
 set grid xtics linecolor '#cccccc'; set ytics scale 0; unset key
 set xlabel 'Times better than the goal'
 set arrow from 1, graph 0 to 1, graph 1 nohead front
