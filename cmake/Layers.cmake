@@ -60,6 +60,10 @@ function(slipstick_layer name)
   if(SLIPSTICK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND name MATCHES "geometry|core")
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endif()
+  # GCC would leave the innermost parts of Eigen's 3 × 3 expressions as calls. This gains a tenth on cloth.
+  if(NOT SLIPSTICK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND name MATCHES "fem|contact")
+    target_compile_options(${target} PRIVATE --param=max-inline-insns-single=400 --param=inline-unit-growth=100)
+  endif()
   slipstick_compile_by_folder(${target})
   # Eigen stays out of the files that are compiled for several instruction sets.
   list(FILTER ARGN INCLUDE REGEX "_kernels\\.cpp$")

@@ -80,11 +80,33 @@ struct ObstacleDetector::Path {
 ObstacleDetector::ObstacleDetector(std::span<const Obstacle> obstacles, std::span<const SurfaceNode> surface,
                                    const Points& rest, const Points& start, double start_time,
                                    double end_time)
-    : obstacles_(obstacles), surface_(surface), rest_(rest), start_(start) {
-  for (const Obstacle& obstacle : obstacles) {
-    start_poses_.push_back(obstacle.pose(start_time));
+    : obstacles_(obstacles),
+      surface_(surface),
+      rest_(rest),
+      start_(start),
+      clearances_(surface.size(), obstacles.size()) {
+  for (Index o = 0; o < clearances_.cols(); ++o) {
+    const Obstacle& obstacle = obstacles[o];
+    const Pose& pose = start_poses_.emplace_back(obstacle.pose(start_time));
     end_poses_.push_back(obstacle.pose(end_time));
+    for (Index i = 0; i < clearances_.rows() && obstacle.shape; ++i) {
+      const int node = surface[i].node;
+      clearances_(i, o) = distance(*obstacle.shape, pose.to_local(rest.col(node), start.col(node))).value;
+    }
   }
+}
+
+/// Most nodes are too far for any margin, and this is much quicker than their `path`.
+bool ObstacleDetector::is_far(int obstacle, const SurfaceNode& node, const Points& end) const {
+  if (obstacles_[obstacle].motion.turn) return false;
+  const double clearance =
+      clearances_(&node - surface_.data(), obstacle) - overhang * node.element_size - 2 * node.tolerance;
+  const Vector3 move = end.col(node.node) - start_.col(node.node) -
+                       (end_poses_[obstacle].shift - start_poses_[obstacle].shift);
+  if (const auto* plane = std::get_if<Plane>(&*obstacles_[obstacle].shape))
+    return clearance >
+           2 * std::abs(move.dot(end_poses_[obstacle].rotation * plane->normal)) + 1e-5 * move.norm();
+  return clearance > 2 * move.norm();
 }
 
 ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& node,
@@ -142,6 +164,7 @@ std::vector<Proximity> ObstacleDetector::look_ahead(const Points& end) const {
   for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
     if (!obstacles_[obstacle].shape) continue;
     for (const SurfaceNode& node : surface_) {
+      if (is_far(obstacle, node, end)) continue;
       if (const auto plane = path(obstacle, node, end).nearby_plane()) found.push_back(*plane);
     }
   }
@@ -155,8 +178,10 @@ bool ObstacleDetector::confirm(const Points& end, std::vector<Proximity>& found)
   for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
     if (!obstacles_[obstacle].shape) continue;
     for (const SurfaceNode& node : surface_) {
+      const bool is_known = known != found.end() && known->obstacle == obstacle && known->node == node.node;
+      if (!is_known && is_far(obstacle, node, end)) continue;
       const Path way = path(obstacle, node, end);
-      if (known == found.end() || known->obstacle != obstacle || known->node != node.node) {
+      if (!is_known) {
         const auto plane = way.nearby_plane();
         if (plane) updated.push_back(*plane);
         if (plane && way.goes_in()) holds = false;

@@ -44,6 +44,7 @@ class ObstacleDetector {
 
  private:
   struct Path;
+  bool is_far(int obstacle, const SurfaceNode& node, const Points& end) const;
   Path path(int obstacle, const SurfaceNode& node, const Points& end) const;
   Vector3 outward(const SurfaceNode& node) const;
 
@@ -51,6 +52,7 @@ class ObstacleDetector {
   std::span<const SurfaceNode> surface_;
   const Points& rest_;
   const Points& start_;
+  Matrix clearances_;  ///< At the start, by surface node and obstacle, m.
   std::vector<Pose> start_poses_;
   std::vector<Pose> end_poses_;
 };

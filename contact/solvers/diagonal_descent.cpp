@@ -19,13 +19,6 @@ Quad quad_of(const Vector3& v) {
 
 constexpr std::size_t penalties_per_chunk = 512;
 
-template <class Work>
-void for_each_quad(Index count, const Work& work) {
-  for_each_range(count, quads_per_range, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) work(i);
-  });
-}
-
 float norm_of(const Quads& quads) {
   return std::sqrt(sum_over_ranges(quads.cols(), quads_per_range, [&](Index begin, Index end) {
     return Eigen::VectorXf::Map(&quads(0, begin), 4 * (end - begin)).squaredNorm();
@@ -138,7 +131,8 @@ class DiagonalDescent final : public Descent {
  private:
   Quads quads_of(const Vector& impulse) const {
     Quads quads(4, nodes_ + axes_);
-    for_each_quad(nodes_, [&](Index i) { quads.col(i) = quad_of(per_mass_ * impulse.segment<3>(3 * i)); });
+    for_each_in_ranges(nodes_, quads_per_range,
+                       [&](Index i) { quads.col(i) = quad_of(per_mass_ * impulse.segment<3>(3 * i)); });
     quads.rightCols(axes_).setZero();
     for (Index i = 0; i < axes_; ++i)
       quads(0, nodes_ + i) = static_cast<float>(per_mass_ * impulse[3 * nodes_ + i]);
@@ -147,7 +141,7 @@ class DiagonalDescent final : public Descent {
 
   Vector velocity_at(const Quads& change) const {
     Vector velocity(anchor_.size());
-    for_each_quad(nodes_, [&](Index i) {
+    for_each_in_ranges(nodes_, quads_per_range, [&](Index i) {
       velocity.segment<3>(3 * i) = anchor_.segment<3>(3 * i) + change.col(i).head<3>().cast<double>();
     });
     for (Index i = 0; i < axes_; ++i)
@@ -172,7 +166,7 @@ class DiagonalDescent final : public Descent {
   /// What stays the same through a solve.
   void meet(std::span<const Penalty> penalties) {
     penalties_.resize(penalties.size());
-    for_each_quad(std::ssize(penalties), [&](Index i) {
+    for_each_in_ranges(std::ssize(penalties), quads_per_range, [&](Index i) {
       QuickPenalty& quick = penalties_[i];
       quick.normal = quad_of(penalties[i].normal);
       for (; quick.count < penalties[i].count; ++quick.count) {
@@ -209,7 +203,7 @@ class DiagonalDescent final : public Descent {
   void follow(std::span<const Penalty> penalties) {
     if (awake_.empty()) meet(penalties);
     inverse_.resize(diagonal_.size());
-    for_each_quad(nodes_ + axes_, [&](Index i) { inverse_[i] = diagonal_[i]; });
+    for_each_in_ranges(nodes_ + axes_, quads_per_range, [&](Index i) { inverse_[i] = diagonal_[i]; });
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
       std::vector<QuickPenalty>& awake = awake_[begin / penalties_per_chunk];
       awake.clear();
@@ -217,7 +211,7 @@ class DiagonalDescent final : public Descent {
         if (take_up(penalties[i], penalties_[i])) awake.push_back(penalties_[i]);
       }
     });
-    for_each_quad(nodes_ + axes_, [&](Index i) {
+    for_each_in_ranges(nodes_ + axes_, quads_per_range, [&](Index i) {
       // Single precision cannot invert a block whose stiffnesses differ by more than this allows.
       const auto [x, y, z] = inverse_[i];
       const float shift = 1e-3F * (x[0] + y[1] + z[2]);

@@ -70,7 +70,7 @@ class Lagrangian {
       return false;
     penalties_.resize(contacts_.size());
     multipliers_.resize(contacts_.size());
-    for_each_contact([&](Index i) {
+    for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       const int begin = jacobian.outerIndexPtr()[3 * i];
       const int width = jacobian.outerIndexPtr()[3 * i + 1] - begin;
       // Each node's block of J is its weight times the frame.
@@ -130,16 +130,9 @@ class Lagrangian {
   }
 
  private:
-  template <class Work>
-  void for_each_contact(const Work& work) const {
-    for_each_range(contacts_.size(), contacts_per_range, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) work(i);
-    });
-  }
-
   /// Takes the shifts from the multipliers, and the friction bounds from the latest impulses.
   void update_penalties() {
-    for_each_contact([&](Index i) {
+    for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Penalty& penalty = penalties_[i];
       penalty.shift = multipliers_[i].impulse -
                       penalty.stiffness * multipliers_[i].frame * contacts_.offset.segment<3>(3 * i);
@@ -195,7 +188,7 @@ class Lagrangian {
   /// Nearly redundant contacts pass their force to each other by a little in each update, so those that gain
   /// slowly get stiffer. That is for when the give is what holds the solve back.
   void update_multipliers(double target, bool may_stiffen) {
-    for_each_contact([&](Index i) {
+    for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Multiplier& multiplier = multipliers_[i];
       const double before = std::exchange(multiplier.error_at_update, multiplier.error);
       if (may_stiffen && before > 0 && multiplier.error > std::max(0.1 * target, 0.6 * before))

@@ -57,6 +57,19 @@ def measure_frames(bench: Bench) -> None:
         run = bench.fastest(scene, {**settings, "output.fps": 30})
         output = max(0, run.seconds("output") - others)
         rest = run.seconds("wall") - output
-        rows.append([name.capitalize(), f"{run.elements:,}", rest, output])
+        rows.append([name.capitalize(), f"{run.elements:,}", 1, rest, output])
         bench.targets.append(Target(f"Frames, {name}", 100 * output / rest, 10, "% more time", is_limit=True))
-    bench.table(["Work", "Elements", "Run (s)", "Frames (s)"], rows)
+
+    # With threads, frames are written beside the steps and slow them, so whole runs are compared.
+    name, scene, settings = works[0]
+    pairs = [
+        [bench.run(scene, {**settings, "output.fps": fps}, threads=2) for fps in (0, 30)]
+        for _ in range(1 if bench.short else 7)
+    ]
+    plain, framed = (min(run.seconds("wall") for run in runs) for runs in zip(*pairs, strict=True))
+    output = max(0, framed - plain)
+    rows.append([name.capitalize(), f"{pairs[0][0].elements:,}", 2, plain, output])
+    bench.targets.append(
+        Target(f"Frames, {name}, two threads", 100 * output / plain, 10, "% more time", is_limit=True)
+    )
+    bench.table(["Work", "Elements", "Threads", "Run (s)", "Frames (s)"], rows)

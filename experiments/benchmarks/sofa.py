@@ -103,10 +103,10 @@ def measure(bench: Bench) -> None:
                 run_sofa(bench, bench.sofa, driver, case, ours.steps)[0],
                 key=lambda run: run["cpu"][-1],
             )
-        ratio = theirs["cpu"][-1] / ours.cpu
+        ratio = theirs["cpu"][-1] / ours.stepping
         own_error, error = errors(case, ours, theirs)
         place = ours.history["vertices.x"][-1]
-        rows.append([case.name, "Slipstick", ours.cpu, ours.memory, own_error, place])
-        rows.append(["", "SOFA", theirs["cpu"][-1], memory, error, theirs["x"][-1]])
+        rows.append([case.name, "Slipstick", ours.stepping, ours.cpu, ours.memory, own_error, place])
+        rows.append(["", "SOFA", theirs["cpu"][-1], "", memory, error, theirs["x"][-1]])
         bench.targets.append(Target(case.name, ratio, case.target, "times SOFA"))
-    bench.table(["Work", "Program", "CPU (s)", "Memory (MB)", "Error", "Ends at (m)"], rows)
+    bench.table(["Work", "Program", "Steps (s)", "With set-up and files (s)", "Memory (MB)", "Error", "Ends at (m)"], rows)

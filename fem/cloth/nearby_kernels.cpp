@@ -18,17 +18,6 @@ HWY_INLINE Single3 singles_at(const std::array<float, batch_size>* rows, std::si
           hn::Load(Singles{}, &rows[2][e])};
 }
 
-HWY_INLINE Single3 load_quads(const Quad* from) {
-  Single3 v;
-  Single spare;
-  hn::LoadInterleaved4(Singles{}, reinterpret_cast<const float*>(from), v.x, v.y, v.z, spare);
-  return v;
-}
-
-HWY_INLINE void store_quads(const Single3& v, Quad* to) {
-  hn::StoreInterleaved4(v.x, v.y, v.z, hn::Zero(Singles{}), Singles{}, reinterpret_cast<float*>(to));
-}
-
 void membrane_change_kernel(const QuickTriangles& triangles, const QuickShape& shape,
                             const QuickScales& scales, const float* moves, float* sums) {
   const auto* move_of = reinterpret_cast<const Quad*>(moves);

@@ -8,9 +8,8 @@ namespace slipstick {
 bool DenseLu::factor(Matrix matrix) {
   factors_ = std::move(matrix);
   pivots_.resize(factors_.rows());
-  const auto factor = [&] { return factor_with_pivots(factors_, pivots_); };
-  // The first call into TBB takes longer than a small problem.
-  return (has_threads() ? in_isolation(factor) : factor()) && factors_.diagonal().allFinite();
+  return in_isolation([&] { return factor_with_pivots(factors_, pivots_); }) &&
+         factors_.diagonal().allFinite();
 }
 
 Vector DenseLu::solve(Vector right_side) const {

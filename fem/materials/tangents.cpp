@@ -10,12 +10,6 @@
 
 namespace slipstick {
 
-Matrix3 matrix_of(const MatrixBatch& batch, std::size_t element) {
-  Matrix3 matrix;
-  for (Index entry = 0; entry < 9; ++entry) matrix(entry) = batch(element, entry);
-  return matrix;
-}
-
 Matrix9 outer_square(const Matrix3& m) {
   const Vector9 flat = m.reshaped();
   return flat * flat.transpose();

@@ -7,7 +7,9 @@ namespace slipstick {
 
 using Vector9 = Eigen::Vector<double, 9>;
 
-Matrix3 matrix_of(const MatrixBatch& batch, std::size_t element);
+inline Matrix3 matrix_of(const MatrixBatch& batch, std::size_t element) {
+  return Eigen::Map<const Matrix3, 0, Eigen::Stride<3 * batch_size, batch_size>>(&batch(element));
+}
 
 /// vec(m) vec(m)ᵀ.
 Matrix9 outer_square(const Matrix3& m);

@@ -18,19 +18,6 @@ HWY_INLINE Mat3 load_symmetric(const StrainBatch& s, std::size_t e) {
   return {{load(&s(e, 0)), xy, xz}, {xy, load(&s(e, 1)), yz}, {xz, yz, load(&s(e, 2))}};
 }
 
-// Nodes are read and summed as quads, which take one instruction each, and transposed in registers.
-
-HWY_INLINE Vec3 from_quads(const WideQuad* quads) {
-  Vec3 v;
-  Real spare;
-  hn::LoadInterleaved4(Tag{}, reinterpret_cast<const double*>(quads), v.x, v.y, v.z, spare);
-  return v;
-}
-
-HWY_INLINE void to_quads(const Vec3& v, WideQuad* quads) {
-  hn::StoreInterleaved4(v.x, v.y, v.z, splat(0), Tag{}, reinterpret_cast<double*>(quads));
-}
-
 void gradient_kernel(const TetBatch& tets, const double* displacement, TetResponse& response) {
   alignas(64) WideQuad nodes[4 * batch_size];
   WideQuad* next = nodes;
@@ -49,7 +36,7 @@ void gradient_kernel(const TetBatch& tets, const double* displacement, TetRespon
     edges[2][e] = nodes[d] - origin;
   }
   for (std::size_t e = 0; e < batch_size; e += lanes) {
-    const Mat3 moved{from_quads(&edges[0][e]), from_quads(&edges[1][e]), from_quads(&edges[2][e])};
+    const Mat3 moved{load_quads(&edges[0][e]), load_quads(&edges[1][e]), load_quads(&edges[2][e])};
     store_matrix(moved * load_matrix(&tets.inverse_edges(e), batch_size), &response.h(e), batch_size);
   }
 }
@@ -90,9 +77,9 @@ void force_kernel(const TetBatch& tets, const TetResponse& response, const Visco
     }
     const Mat3 far =
         load(&tets.volume(e)) * (piola * transpose(load_matrix(&tets.inverse_edges(e), batch_size)));
-    to_quads(far.a, &by_corner[0][e]);
-    to_quads(far.b, &by_corner[1][e]);
-    to_quads(far.c, &by_corner[2][e]);
+    store_quads(far.a, &by_corner[0][e]);
+    store_quads(far.b, &by_corner[1][e]);
+    store_quads(far.c, &by_corner[2][e]);
   }
   alignas(64) WideQuad sums[4 * batch_size];
   const std::size_t nodes = tets.nodes.size();

@@ -8,19 +8,6 @@
 
 namespace slipstick {
 
-SignedSvd signed_svd(const Matrix3& f) {
-  if (!f.allFinite()) return {Matrix3::Identity(), Vector3::Constant(NAN), Matrix3::Identity()};
-  const Eigen::JacobiSVD<Matrix3> svd(f, Eigen::ComputeFullU | Eigen::ComputeFullV);
-  SignedSvd result{svd.matrixU(), svd.singularValues(), svd.matrixV()};
-  for (Matrix3* side : {&result.u, &result.v}) {
-    if (side->determinant() < 0) {
-      side->col(2) *= -1;
-      result.sigma[2] *= -1;
-    }
-  }
-  return result;
-}
-
 Matrix3 nearest_rotation(const Matrix3& f) {
   // Newton's iteration (Higham 1986) is the quicker, but reflects what is inverted and loses digits on what
   // is flat.
@@ -30,8 +17,12 @@ Matrix3 nearest_rotation(const Matrix3& f) {
     r += change;
     if (change.squaredNorm() < 1e-16) return r;
   }
-  const SignedSvd svd = signed_svd(f);
-  return svd.u * svd.v.transpose();
+  if (!f.allFinite()) return Matrix3::Identity();
+  // Where F reflects, the direction of least stretch turns round.
+  const Eigen::JacobiSVD<Matrix3> svd(f, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  Matrix3 left = svd.matrixU();
+  if (left.determinant() * svd.matrixV().determinant() < 0) left.col(2) *= -1;
+  return left * svd.matrixV().transpose();
 }
 
 std::array<double, 9> nearest_rotation_entries(const std::array<double, 9>& f) {

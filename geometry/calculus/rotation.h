@@ -9,16 +9,6 @@ namespace slipstick {
 /// One degree in radians.
 inline constexpr double degree = std::numbers::pi / 180;
 
-/// F = U diag(sigma) Vᵀ with U and V both rotations. Where F reflects, the last and smallest sigma is
-/// negative.
-struct SignedSvd {
-  Matrix3 u;
-  Vector3 sigma;
-  Matrix3 v;
-};
-
-SignedSvd signed_svd(const Matrix3& f);
-
 /// The rotation nearest to F in the Frobenius norm.
 Matrix3 nearest_rotation(const Matrix3& f);
 

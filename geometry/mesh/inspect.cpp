@@ -8,6 +8,7 @@
 
 #include "geometry/collision/bvh.h"
 #include "geometry/collision/continuous.h"
+#include "geometry/mesh/disjoint_sets.h"
 #include "geometry/mesh/topology.h"
 
 namespace slipstick {
@@ -87,22 +88,11 @@ void add_crossings(const TriangleMesh& surface, std::vector<Defect>& defects) {
 
 template <class Element>
 int pieces_of(Index vertices, const std::vector<Element>& elements) {
-  std::vector<int> parent(vertices);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](int vertex) {
-    while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
-    return vertex;
-  };
-  auto pieces = static_cast<int>(parent.size());
+  DisjointSets pieces(vertices);
   for (const Element& element : elements) {
-    for (const int vertex : element) {
-      const int a = root(vertex);
-      const int b = root(element[0]);
-      if (a != b) --pieces;
-      parent[a] = b;
-    }
+    for (const int vertex : element) pieces.join(vertex, element[0]);
   }
-  return pieces;
+  return static_cast<int>(pieces.count());
 }
 
 double quality_of(const Points& vertices, const Tet& tet) { return quality(corners(vertices, tet)); }

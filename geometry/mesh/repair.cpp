@@ -212,14 +212,6 @@ void repair(TriangleMesh& mesh, const std::string& source, Notes& notes) {
   note_repair(notes, source, "turned", wind_alike(mesh.triangles), "triangles to match their neighbours");
 }
 
-void note_inserts(const TriangleMesh& surface, const TetMesh& filled, const std::string& source,
-                  Notes& notes) {
-  if (std::abs(enclosed_volume(surface.vertices, surface.triangles)) <= (1 + 1e-6) * volume(filled)) return;
-  notes.push_back(source +
-                  ": an inner shell is wound as a solid, but is left as a cavity. For an insert, remove that "
-                  "shell and give its place a region");
-}
-
 TriangleMesh surface_of(TetMesh mesh) {
   TriangleMesh surface{std::move(mesh.vertices), boundary(mesh.tets)};
   std::vector<Cell> outer;

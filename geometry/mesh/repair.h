@@ -25,10 +25,6 @@ inline bool is_collapsed(const Triangle& t) { return t[0] == t[1] || t[1] == t[2
 /// each repair. Throws InputError if nothing with an area is left.
 void repair(TriangleMesh& mesh, const std::string& source, Notes& notes);
 
-/// Says so if filling has left a cavity where the surface has an inner shell that is wound as a solid.
-void note_inserts(const TriangleMesh& surface, const TetMesh& filled, const std::string& source,
-                  Notes& notes);
-
 /// The boundary, on its own vertices and with the groups that lie on it.
 TriangleMesh surface_of(TetMesh mesh);
 

@@ -143,7 +143,8 @@ TetMesh fill(const TriangleMesh& surface, const std::string& refinement, const s
 
 }  // namespace
 
-TetMesh tetrahedralize(const TriangleMesh& surface, std::optional<double> size, const std::string& source) {
+TetMesh tetrahedralize(const TriangleMesh& surface, std::optional<double> size, const std::string& source,
+                       Notes& notes) {
   require_sound(surface, {Defect::Kind::flat}, source);
 
   // A power of two brings the surface to unit size without rounding, so the mesh does not depend on units.
@@ -170,6 +171,12 @@ TetMesh tetrahedralize(const TriangleMesh& surface, std::optional<double> size, 
   Notes about_cavity_vertices;
   repair(mesh, source, about_cavity_vertices);
   mesh.groups = carried_over(surface.groups, surface.vertices, mesh);
+  if (std::abs(enclosed_volume(surface.vertices, surface.triangles)) > (1 + 1e-6) * volume(mesh)) {
+    notes.push_back(
+        source +
+        ": an inner shell is wound as a solid, but is left as a cavity. For an insert, remove that "
+        "shell and give its place a region");
+  }
   return mesh;
 }
 

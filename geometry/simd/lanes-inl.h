@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 
 #include "geometry/calculus/rotation_entries.h"
 
@@ -59,6 +60,22 @@ HWY_INLINE Triple<Lanes> operator*(Lanes s, const Triple<Lanes>& a) {
 template <class Lanes>
 HWY_INLINE Lanes dot(const Triple<Lanes>& a, const Triple<Lanes>& b) {
   return hn::MulAdd(a.x, b.x, hn::MulAdd(a.y, b.y, a.z * b.z));
+}
+
+/// Nodes are read and summed as quads, which take one instruction each, and transposed in registers.
+template <class AnyQuad, class Lane = std::remove_cvref_t<decltype(AnyQuad{}[0])>>
+HWY_INLINE auto load_quads(const AnyQuad* from) {
+  const hn::ScalableTag<Lane> tag;
+  Triple<hn::Vec<decltype(tag)>> v;
+  hn::Vec<decltype(tag)> spare;
+  hn::LoadInterleaved4(tag, reinterpret_cast<const Lane*>(from), v.x, v.y, v.z, spare);
+  return v;
+}
+
+template <class Lanes, class AnyQuad>
+HWY_INLINE void store_quads(const Triple<Lanes>& v, AnyQuad* to) {
+  const hn::DFromV<Lanes> tag;
+  hn::StoreInterleaved4(v.x, v.y, v.z, hn::Zero(tag), tag, reinterpret_cast<hn::TFromV<Lanes>*>(to));
 }
 
 HWY_INLINE Vec3 cross(const Vec3& a, const Vec3& b) {

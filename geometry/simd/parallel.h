@@ -17,15 +17,11 @@ inline bool has_threads() {
          tbb::this_task_arena::max_concurrency() > 1;
 }
 
-inline bool is_worth_threads(std::size_t count, std::size_t grain) {
-  return count >= 4 * grain && has_threads();
-}
-
 /// While it waits for others, a thread must not take up another simulation's work: they would share its
-/// buffers.
+/// buffers. One thread alone skips that, since the first call into TBB takes longer than a small problem.
 template <class Work>
 auto in_isolation(const Work& work) {
-  return tbb::this_task_arena::isolate(work);
+  return has_threads() ? tbb::this_task_arena::isolate(work) : work();
 }
 
 /// Calls `work(i)` for each i below `count`, in any order. `grain` is the number of items that take about
@@ -36,7 +32,7 @@ void for_each_index(std::size_t count, std::size_t grain, const Work& work) {
     for (std::size_t i = range.begin(); i < range.end(); ++i) work(i);
   };
   const tbb::blocked_range<std::size_t> all(0, count, grain);
-  if (!is_worth_threads(count, grain)) return run(all);
+  if (count < 4 * grain || !has_threads()) return run(all);
   in_isolation([&] { tbb::parallel_for(all, run); });
 }
 
@@ -50,6 +46,14 @@ void for_each_range(std::ptrdiff_t count, std::ptrdiff_t size, const Work& work)
     return in_isolation(
         [&] { tbb::parallel_for(std::ptrdiff_t{0}, ranges, run, tbb::static_partitioner()); });
   for (std::ptrdiff_t k = 0; k < ranges; ++k) run(k);
+}
+
+/// The same, with a call of `work(i)` for each item.
+template <class Work>
+void for_each_in_ranges(std::ptrdiff_t count, std::ptrdiff_t size, const Work& work) {
+  for_each_range(count, size, [&](std::ptrdiff_t begin, std::ptrdiff_t end) {
+    for (std::ptrdiff_t i = begin; i < end; ++i) work(i);
+  });
 }
 
 /// Adds up what `work(begin, end)` returns, in order.

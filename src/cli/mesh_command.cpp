@@ -71,9 +71,7 @@ void describe_groups(const Groups& groups, Json& json, std::string& text) {
 /// A volume mesh stays as it is, unless its edges are too long.
 void fill_or_refine(AnyMesh& mesh, std::optional<double> size, const std::string& source, Notes& notes) {
   if (const auto* surface = std::get_if<TriangleMesh>(&mesh)) {
-    TetMesh filled = tetrahedralize(*surface, size, source);
-    note_inserts(*surface, filled, source, notes);
-    mesh = std::move(filled);
+    mesh = tetrahedralize(*surface, size, source, notes);
     return;
   }
   auto& solid = std::get<TetMesh>(mesh);

@@ -9,12 +9,7 @@
 namespace slipstick {
 namespace {
 
-template <class Work>
-void for_each_node(Index first, Index count, const Work& work) {
-  for_each_range(count, 2048, [&](Index begin, Index end) {
-    for (Index node = first + begin; node < first + end; ++node) work(node);
-  });
-}
+constexpr Index nodes_per_range = 2048;
 
 }  // namespace
 
@@ -86,20 +81,19 @@ void StepBalance::evaluate(const Vector& velocity) {
   latest_ = velocity;
   unknowns_.coordinates.spread(velocity, velocity_);
   shape_.resizeLike(velocity_);
-  node_imbalance_.resizeLike(velocity_);
-  for_each_node(0, mesh_.node_count(), [&](Index node) {
+  for_each_in_ranges(mesh_.node_count(), nodes_per_range, [&](Index node) {
     shape_.col(node) = base_shape_.col(node) + scheme_.span * velocity_.col(node);
-    node_imbalance_.col(node) = -dead_loads_.col(node);
   });
   if (has_following_loads_) {
     applied_ = dead_loads_;
     add_following_loads(model_, mesh_, scheme_.end_time, shape_, velocity_, applied_);
-    node_imbalance_ = -applied_;
   }
+  node_imbalance_ = -(has_following_loads_ ? applied_ : dead_loads_);
   add_internal_gradient(mesh_, shape_, {&scheme_.base_strain, scheme_.span}, node_imbalance_);
   for (const Body& body : mesh_.bodies) {
     const double drag = scheme_.span * body.mass_damping;
-    for_each_node(body.first_node, body.node_count, [&](Index node) {
+    for_each_in_ranges(body.node_count, nodes_per_range, [&](Index i) {
+      const Index node = body.first_node + i;
       const Vector3 own = velocity_.col(node);
       node_imbalance_.col(node) = scheme_.span * node_imbalance_.col(node) +
                                   mesh_.mass[node] * ((own - scheme_.base_velocity.col(node)) + drag * own);
@@ -191,9 +185,8 @@ QuickChange StepBalance::nearby(const Vector& velocity, double unit_mass) {
   }
   return unknowns_.coordinates.reduce(
       [terms = std::move(terms), inertia = std::move(inertia)](const Quads& change, Quads& sums) {
-        for_each_range(inertia.size(), quads_per_range, [&](Index begin, Index end) {
-          for (Index node = begin; node < end; ++node) sums.col(node) += inertia[node] * change.col(node);
-        });
+        for_each_in_ranges(inertia.size(), quads_per_range,
+                           [&](Index node) { sums.col(node) += inertia[node] * change.col(node); });
         for (const QuickChange& add : terms) add(change, sums);
       });
 }

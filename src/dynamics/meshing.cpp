@@ -37,9 +37,7 @@ struct Mesher {
     const std::string source = file.path.string();
     auto read = read_mesh(file.path, log, welds);
     if (const auto* surface = std::get_if<TriangleMesh>(&read)) {
-      TetMesh filled = tetrahedralize(*surface, file.element_size, source);
-      note_inserts(*surface, filled, source, log.notes);
-      read = std::move(filled);
+      read = tetrahedralize(*surface, file.element_size, source, log.notes);
     } else if (file.element_size) {
       throw InputError(source, "mesh_size cannot change a mesh that already has tetrahedra",
                        "Remove mesh_size.");

@@ -24,7 +24,7 @@ bool is_present(const fs::path& path) {
 }
 
 fs::path draft_of(const fs::path& path) {
-  return path.parent_path() / ("." + path.filename().string() + ".part");
+  return path.parent_path() / std::string(".").append(path.filename().string()).append(".part");
 }
 
 void make_folder(const fs::path& path) {

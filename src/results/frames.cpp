@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "geometry/simd/parallel.h"
 #include "src/results/collection.h"
 #include "src/results/grids.h"
 #include "src/results/surface_files.h"
@@ -13,14 +14,18 @@
 namespace slipstick {
 namespace {
 
-using Touching = std::span<const ActiveContact>;
+/// All that a frame shows, apart from the run that goes on.
+struct Snapshot {
+  State state;  ///< Its mesh, step, displacement, velocity and contacts.
+  Grid obstacles;
+};
 
 /// One file of each frame. The VTK ones are the index's parts, in this order.
 struct Part {
   std::string_view name;
   std::string_view format;
   bool needs_obstacles;
-  std::string (*encode)(const Model&, const State&, Touching);
+  std::string (*encode)(const Snapshot&);
 
   std::string file(long step) const { return fmt::format("frames/{}_{:06}.{}", name, step, format); }
 
@@ -32,19 +37,12 @@ struct Part {
 
 constexpr std::array<Part, 5> parts{{
     {"bodies", "vtu", false,
-     [](const Model&, const State& state, Touching contacts) {
-       return encode_vtu(body_grid(state, contacts));
-     }},
-    {"obstacles", "vtu", true,
-     [](const Model& model, const State& state, Touching) {
-       return encode_vtu(obstacle_grid(model, state));
-     }},
+     [](const Snapshot& now) { return encode_vtu(body_grid(now.state, now.state.contacts)); }},
+    {"obstacles", "vtu", true, [](const Snapshot& now) { return encode_vtu(now.obstacles); }},
     {"contacts", "vtu", true,
-     [](const Model&, const State& state, Touching contacts) {
-       return encode_vtu(contact_grid(state, contacts));
-     }},
-    {"bodies", "obj", false, [](const Model&, const State& state, Touching) { return encode_obj(state); }},
-    {"bodies", "ply", false, [](const Model&, const State& state, Touching) { return encode_ply(state); }},
+     [](const Snapshot& now) { return encode_vtu(contact_grid(now.state, now.state.contacts)); }},
+    {"bodies", "obj", false, [](const Snapshot& now) { return encode_obj(now.state); }},
+    {"bodies", "ply", false, [](const Snapshot& now) { return encode_ply(now.state); }},
 }};
 
 }  // namespace
@@ -75,13 +73,15 @@ FrameSeries::FrameSeries(const Model& model, ResultFolder& folder, long step)
     entries_ += index_entries(earlier);
     latest_ = earlier;
   }
+  if (!parts.front().is_wanted(model_)) return;
+  folder_.claim(index_name);
   write_index(0);
 }
 
 void FrameSeries::write_index(std::size_t room) {
-  if (!parts.front().is_wanted(model_)) return;
-  folder_.write(index_name,
-                fmt::format("{}{}{}{}", collection_start, entries_, std::string(room, '\n'), collection_end));
+  replace_file(folder_.path(index_name), [&](OutputFile& file) {
+    file.append(fmt::format("{}{}{}{}", collection_start, entries_, std::string(room, '\n'), collection_end));
+  });
   index_.emplace(folder_.path(index_name), OutputFile::whole);
   next_entry_ = collection_start.size() + entries_.size();
 }
@@ -109,12 +109,40 @@ std::string FrameSeries::index_entries(long step) const {
 }
 
 void FrameSeries::write(const State& state, std::span<const ActiveContact> contacts) {
-  if (state.step == latest_) return;
-  for (const Part& part : parts) {
-    if (part.is_wanted(model_)) folder_.write(part.file(state.step), part.encode(model_, state, contacts));
-  }
-  if (index_) extend_index(index_entries(state.step));
+  if (state.step == latest_ || model_.output.fps == 0) return;
+  wait();
   latest_ = state.step;
+  // The folder's list and the scene's expressions belong to this thread.
+  std::vector<const Part*> wanted;
+  for (const Part& part : parts) {
+    if (!part.is_wanted(model_)) continue;
+    folder_.claim(part.file(state.step));
+    wanted.push_back(&part);
+  }
+  auto now = std::make_shared<Snapshot>();
+  now->state.mesh = state.mesh;
+  now->state.step = state.step;
+  now->state.displacement = state.displacement;
+  now->state.velocity = state.velocity;
+  now->state.contacts.assign(contacts.begin(), contacts.end());
+  now->obstacles = obstacle_grid(model_, state);
+  auto write_parts = [this, wanted, now = std::move(now)] {
+    for (const Part* part : wanted)
+      replace_file(folder_.path(part->file(now->state.step)),
+                   [&](OutputFile& file) { file.append(part->encode(*now)); });
+    if (index_) extend_index(index_entries(now->state.step));
+  };
+  if (!has_threads()) return write_parts();
+  writing_ = std::async(std::launch::async, std::move(write_parts));
+}
+
+void FrameSeries::wait() {
+  if (writing_.valid()) writing_.get();
+}
+
+void FrameSeries::close() {
+  wait();
+  if (index_) write_index(0);
 }
 
 }  // namespace slipstick

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <span>
 
@@ -22,11 +23,15 @@ class FrameSeries {
   /// Goes on from the frames up to `step` that the folder holds.
   FrameSeries(const Model& model, ResultFolder& folder, long step);
 
-  /// Does nothing if the scene asks for no frames, or if this state has one.
+  /// Does nothing if the scene asks for no frames, or if this state has one. Where the run has threads, the
+  /// files are written beside the next steps, and a later call throws their WriteError.
   void write(const State& state, std::span<const ActiveContact> contacts);
 
+  /// Returns once all frames are in their files.
+  void wait();
+
   /// Takes the blank room for further frames out of the index.
-  void close() { write_index(0); }
+  void close();
 
  private:
   std::string index_entries(long step) const;
@@ -39,6 +44,7 @@ class FrameSeries {
   std::string entries_;
   std::size_t next_entry_ = 0;  ///< Its place in the file.
   long latest_ = -1;
+  std::future<void> writing_;  ///< Last, so that it ends before what it uses.
 };
 
 }  // namespace slipstick

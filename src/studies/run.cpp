@@ -174,6 +174,7 @@ class Run {
   }
 
   void write_checkpoint() {
+    frames_->wait();
     folder_.write(checkpoint_name,
                   encode_checkpoint(model_, {state_, summary_.tally, history_->sync(), seconds()}), true);
     checkpointed_ = Clock::now();

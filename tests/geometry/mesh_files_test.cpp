@@ -296,7 +296,7 @@ TEST_F(MeshFiles, WhatIsLeftOutIsSaid) {
   for (const std::size_t expected : {1, 0}) {
     const TriangleMesh nested = joined(cube_surface(1), inner);
     Notes notes;
-    note_inserts(nested, tetrahedralize(nested, {}, "nest"), "nest", notes);
+    tetrahedralize(nested, {}, "nest", notes);
     EXPECT_EQ(notes.size(), expected);
     for (Triangle& face : inner.triangles) std::swap(face[0], face[1]);
   }
@@ -331,7 +331,8 @@ TEST(Inspection, NamesEachDefectOfASurface) {
 
 TEST_F(MeshFiles, GroupsSurviveFillingAndRefinement) {
   const auto skin = std::get<TriangleMesh>(read_mesh(source_file("tests/fixtures/meshes/skin.obj"), log));
-  TetMesh mesh = tetrahedralize(skin, 0.4, "skin");
+  Notes notes;
+  TetMesh mesh = tetrahedralize(skin, 0.4, "skin", notes);
   for (int round = 0; round < 2; ++round) {
     TriangleMesh tip{mesh.vertices};
     for (const Cell& face : mesh.groups.at("tip")) tip.triangles.push_back({face[0], face[1], face[2]});
@@ -358,11 +359,13 @@ TEST(Welding, ClosesLooseTrianglesWhereverTheyLie) {
 TEST(Filling, LeavesCavitiesEmptyAndRefusesCrossings) {
   EXPECT_NEAR(volume(tetrahedralize(joined(cube_surface(2), cube_surface(1)), {}, "hollow")), 7, 1e-12);
   const TriangleMesh crossing = joined(cube_surface(2), cube_surface(2, {0.7, 0.5, 0.3}));
-  EXPECT_THAT(refusal([&] { tetrahedralize(crossing, {}, "pair.obj"); }), HasSubstr("pair.obj"));
+  Notes notes;
+  EXPECT_THAT(refusal([&] { tetrahedralize(crossing, {}, "pair.obj", notes); }), HasSubstr("pair.obj"));
 }
 
 TEST(Filling, RefinesToTheGivenSize) {
-  const TetMesh mesh = tetrahedralize(cube_surface(1), 0.2, "cube");
+  Notes notes;
+  const TetMesh mesh = tetrahedralize(cube_surface(1), 0.2, "cube", notes);
   const double regular = 0.2 * 0.2 * 0.2 / std::sqrt(72);
   EXPECT_GT(mesh.tets.size(), 1 / regular);
   EXPECT_LT(mesh.tets.size(), 5 / regular);
