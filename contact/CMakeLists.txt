@@ -8,6 +8,7 @@ slipstick_layer(contact
   detection/surface_touches.cpp
   detection/surfaces.cpp
   detection/touch.cpp
+  detection/touch_adjoint.cpp
   guard/hold_back.cpp
   guard/leniency.cpp
   guard/tangles.cpp

@@ -20,6 +20,7 @@ slipstick_layer(core
   dynamics/kept_factor.cpp
   dynamics/meshing.cpp
   dynamics/observables.cpp
+  dynamics/obstacle_course.cpp
   dynamics/overlap.cpp
   dynamics/selections.cpp
   dynamics/state.cpp
@@ -57,7 +58,9 @@ slipstick_layer(core
   scene/examples.cpp
   scene/expression.cpp
   scene/keyframes.cpp
+  scene/numeric_keys.cpp
   scene/overrides.cpp
+  scene/quantities.cpp
   scene/read_scene.cpp
   scene/read_things.cpp
   scene/reference.cpp

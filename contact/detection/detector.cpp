@@ -25,6 +25,7 @@ bool is_off(const Touch& fresh, const Touch* known, const Points& move, int pass
 /// they also pushed, they would shoot the sheet out of it.
 Touch without_push(Touch touch) {
   const double push = touch.thickness > 0 && !touch.is_on_shape() ? std::max(0.0, -touch.start_gap) : 0;
+  if (push > 0) touch.derivation.datum = Derivation::Datum::start_gap;
   touch.owed += push;
   touch.start_gap += push;
   touch.still_gap += push;
@@ -73,13 +74,14 @@ Passage Detector::passage_to(const Points& end) const {
   return {scenery_.surfaces, scenery_.obstacles, allowances_, start_, end, start_time_, end_time_};
 }
 
-Findings Detector::search(const Points& end, bool insists) const {
+Findings Detector::search(const Points& end, int number) const {
   Passage passage = passage_to(end);
-  passage.insists = insists;
+  passage.insists = number > 1;
   Findings found;
   find_on_shapes(passage, found);
   find_on_surfaces(passage, found);
   if (!found.touches.empty()) drop_repeats(found.touches, end - start_);
+  for (Touch& touch : found.touches) touch.derivation.search = static_cast<std::uint8_t>(number);
   return found;
 }
 
@@ -98,15 +100,15 @@ void Detector::gather(std::vector<Touch> touches) {
 void Detector::look_ahead(const Points& end) {
   proximities_ = solids_on_shapes_.look_ahead(end);
   touches_.clear();
-  gather(search(end, false).touches);
+  gather(search(end, 0).touches);
 }
 
 bool Detector::confirm(const Points& end, int pass) {
   for (Proximity& near : proximities_)
     near.pressed = find_contact(touches_, ObstacleDetector::key(near), Vector3::Zero())->pressed;
-  bool holds = solids_on_shapes_.confirm(end, proximities_);
+  bool holds = solids_on_shapes_.confirm(end, pass + 1, proximities_);
 
-  Findings found = search(end, pass > 0);
+  Findings found = search(end, pass + 1);
   crossings_ = std::move(found.crossings);
   penetration_ = found.penetration;
   const Points move = end - start_;

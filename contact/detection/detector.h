@@ -41,7 +41,8 @@ class Detector {
   Passage passage_to(const Points& end) const;
 
  private:
-  Findings search(const Points& end, bool insists) const;
+  /// `number` is as a Derivation's `search`.
+  Findings search(const Points& end, int number) const;
   void gather(std::vector<Touch> touches);
 
   Scenery scenery_;

@@ -25,13 +25,15 @@ struct ObstacleDetector::Path {
   Distance at_end;
   std::vector<Face> faces;  ///< Those that could bear the node, the one that it ends farthest outside first.
 
-  Proximity on(const Face& plane) const { return {pair.obstacle, pair.node, plane, pair.tolerance}; }
-  Proximity plane_at(const Vector3& point, const Distance& there) const {
-    return on({there.normal, there.normal.dot(point) - there.value});
+  Proximity on(const Face& plane, double time = 1) const {
+    return {pair.obstacle, pair.node, plane, pair.tolerance, pair.search, time};
+  }
+  static Face plane_at(const Vector3& point, const Distance& there) {
+    return {there.normal, there.normal.dot(point) - there.value};
   }
 
-  /// Where the node first comes within `margin`. A negative margin asks for that depth.
-  std::optional<Vector3> approach(double margin) const {
+  /// When the node first comes within `margin`. A negative margin asks for that depth.
+  std::optional<double> approach(double margin) const {
     // The distance is convex along the path, so it lies above its tangent at the start.
     if (at_start.value + std::min(0.0, at_start.normal.dot(to - from)) > margin) return std::nullopt;
     return first_approach(shape, from, to, margin);
@@ -49,12 +51,14 @@ struct ObstacleDetector::Path {
       if (face.gap(to) > pair.tolerance + 0.25 * std::abs(face.gap(from) - face.gap(to))) return std::nullopt;
       return on(face);
     }
-    std::optional<Vector3> met = approach(0);
+    std::optional<double> met = approach(0);
     if (!met) met = approach(pair.tolerance + 0.25 * std::abs(at_start.value - at_end.value));
     if (!met) return std::nullopt;
     // The plane under the end of the path saves a solve, unless that is on another side of the shape.
-    const Distance there = distance(shape, *met);
-    return there.normal.dot(at_end.normal) > 0.9 ? plane_at(to, at_end) : plane_at(*met, there);
+    const Vector3 place = from + *met * (to - from);
+    const Distance there = distance(shape, place);
+    return there.normal.dot(at_end.normal) > 0.9 ? on(plane_at(to, at_end))
+                                                 : on(plane_at(place, there), *met);
   }
 
   /// Brings a known plane up to date. False if the solve pressed the node on it wrongly.
@@ -72,7 +76,9 @@ struct ObstacleDetector::Path {
     // A node that ends behind its plane was not solved for properly, and may be nearer the wrong side.
     const double gap = known.plane.gap(to);
     if (gap < -pair.tolerance && known.plane.normal.dot(at_end.normal) <= 0.9) return true;
-    known.plane = plane_at(to, at_end).plane;
+    known.plane = plane_at(to, at_end);
+    known.search = pair.search;
+    known.time = 1;
     return !known.pressed || at_end.value - gap <= pair.tolerance;
   }
 };
@@ -109,8 +115,8 @@ bool ObstacleDetector::is_far(int obstacle, const SurfaceNode& node, const Point
   return clearance > 2 * move.norm();
 }
 
-ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& node,
-                                              const Points& end) const {
+ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& node, const Points& end,
+                                              int search) const {
   const Shape& shape = *obstacles_[obstacle].shape;
   const Pose& before = start_poses_[obstacle];
   const Pose& after = end_poses_[obstacle];
@@ -126,7 +132,7 @@ ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& n
     }
   }
   const Vector3 to = after.to_local(rest_.col(node.node), end.col(node.node));
-  Path way{shape, {obstacle, node.node, {}, node.tolerance}, from, to, at_start, distance(shape, to)};
+  Path way{shape, {obstacle, node.node, {}, node.tolerance, search}, from, to, at_start, distance(shape, to)};
 
   // At an edge, the nearest point gives no sure normal. A face bears the node if the node starts in front of
   // it, and the body's surface there looks towards it and reaches over it.
@@ -165,13 +171,13 @@ std::vector<Proximity> ObstacleDetector::look_ahead(const Points& end) const {
     if (!obstacles_[obstacle].shape) continue;
     for (const SurfaceNode& node : surface_) {
       if (is_far(obstacle, node, end)) continue;
-      if (const auto plane = path(obstacle, node, end).nearby_plane()) found.push_back(*plane);
+      if (const auto plane = path(obstacle, node, end, 0).nearby_plane()) found.push_back(*plane);
     }
   }
   return found;
 }
 
-bool ObstacleDetector::confirm(const Points& end, std::vector<Proximity>& found) const {
+bool ObstacleDetector::confirm(const Points& end, int search, std::vector<Proximity>& found) const {
   bool holds = true;
   std::vector<Proximity> updated;
   auto known = found.begin();
@@ -180,7 +186,7 @@ bool ObstacleDetector::confirm(const Points& end, std::vector<Proximity>& found)
     for (const SurfaceNode& node : surface_) {
       const bool is_known = known != found.end() && known->obstacle == obstacle && known->node == node.node;
       if (!is_known && is_far(obstacle, node, end)) continue;
-      const Path way = path(obstacle, node, end);
+      const Path way = path(obstacle, node, end, search);
       if (!is_known) {
         const auto plane = way.nearby_plane();
         if (plane) updated.push_back(*plane);
@@ -206,7 +212,8 @@ Touch ObstacleDetector::touch(const Proximity& near) const {
           .still_gap = near.plane.gap(after.to_local(rest_.col(near.node), start_.col(near.node))),
           .thickness = 0,
           .tolerance = near.tolerance,
-          .slack = near.tolerance};
+          .slack = near.tolerance,
+          .derivation = {.time = near.time, .search = static_cast<std::uint8_t>(near.search)}};
 }
 
 double ObstacleDetector::penetration(const Points& end) const {

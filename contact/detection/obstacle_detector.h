@@ -16,6 +16,8 @@ struct Proximity {
   int node;
   Face plane;  ///< In the obstacle's frame.
   double tolerance;
+  int search = 0;  ///< These two are as in a Derivation.
+  double time = 1;
   bool pressed = false;   ///< Set by the caller: the last solve put an impulse here.
   bool switched = false;  ///< It has changed from one face of an edge to the other in this step.
 };
@@ -32,7 +34,7 @@ class ObstacleDetector {
 
   /// Checks a solved step. False if a node without a plane went in, or a pressed node's plane no longer
   /// matches the shape under it; `found` is then brought up to date for another solve.
-  bool confirm(const Points& end, std::vector<Proximity>& found) const;
+  bool confirm(const Points& end, int search, std::vector<Proximity>& found) const;
 
   static ContactKey key(const Proximity& near) { return {near.obstacle, near.node, nobody, nobody, nobody}; }
 
@@ -45,7 +47,7 @@ class ObstacleDetector {
  private:
   struct Path;
   bool is_far(int obstacle, const SurfaceNode& node, const Points& end) const;
-  Path path(int obstacle, const SurfaceNode& node, const Points& end) const;
+  Path path(int obstacle, const SurfaceNode& node, const Points& end, int search) const;
   Vector3 outward(const SurfaceNode& node) const;
 
   std::span<const Obstacle> obstacles_;

@@ -140,13 +140,17 @@ class ShapePassage {
     // The plane under the end of the path will do, unless the feature went in on another side of the shape,
     // or came round from far behind that plane.
     const double inside = -0.01 * sheet_.radius;
+    Derivation derivation{.own_corners = static_cast<std::uint8_t>(nodes.size()),
+                          .spot = by_middle ? Derivation::Spot::fixed : Derivation::Spot::nearest};
     const bool comes_round = gap_of(from) < -sheet_.radius - 0.1 * (to - from).norm();
     if (comes_round || !clears(nearest.plane, from, inside) || !clears(nearest.plane, to, inside)) {
       const auto time = time_of_approach(shape_, from, to, comes_round ? thickness / 2 : inside);
       if (comes_round && !time) return;
       const Nearest met = time ? nearest_point(shape_, from + *time * (to - from)) : nearest;
-      if (comes_round || met.plane.normal.dot(nearest.plane.normal) < 0.9 || !nearest.is_interior)
+      if (comes_round || met.plane.normal.dot(nearest.plane.normal) < 0.9 || !nearest.is_interior) {
         nearest = met;
+        derivation.time = time.value_or(1);
+      }
     }
     const double margin =
         (1 + 2 * passage_.look_out) * sheet_.radius + 0.25 * std::abs(gap_of(from) - gap_of(to));
@@ -162,7 +166,8 @@ class ShapePassage {
                               .still_gap = gap_of(corners(nodes, &Path::still, by_middle)),
                               .thickness = thickness,
                               .tolerance = sheet_.tolerance,
-                              .slack = sheet_.tolerance + 0.3 * sheet_.radius});
+                              .slack = sheet_.tolerance + 0.3 * sheet_.radius,
+                              .derivation = derivation});
   }
 
   const Passage& passage_;

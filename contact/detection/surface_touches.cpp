@@ -15,9 +15,15 @@ namespace {
 constexpr double plane_leeway = 0.25;
 constexpr double corner_leeway = 0.05;
 
-/// Of the distance that two cores keep at rest: what counts as deep, and what the guard takes for a crossing.
-constexpr double deep = 0.5;
-constexpr double crossed = 0.02;
+/// A part of the distance that two cores keep at rest, or of their distance at the start if that is less.
+struct Approach {
+  double of_cores;
+  float of_start;
+};
+
+/// What counts as deep, and what the guard takes for a crossing.
+constexpr Approach deep{0.5, 0.5};
+constexpr Approach crossed{0.02, 0.25};
 
 struct Finding {
   FeaturePair pair;
@@ -98,7 +104,8 @@ class NarrowPhase {
     const PairVertices to = pair.in(end_cores_);
     const ClosestPoints at_end = closest_points(pair.kind, to);
     const double before = separation(pair.kind, from, at_end.normal);
-    if (std::min(before, at_end.distance) <= deep * spacing.cores() && examine_deep(pair, spacing, found))
+    if (std::min(before, at_end.distance) <= deep.of_cores * spacing.cores() &&
+        examine_deep(pair, spacing, found))
       return;
 
     // The margin takes in the pairs that the solve may yet bring together.
@@ -122,16 +129,25 @@ class NarrowPhase {
     const PairVertices from = pair.in(start_cores_);
     const PairVertices to = pair.in(end_cores_);
     const double distance = closest_points(pair.kind, from).distance;
-    const auto time = time_of_approach(pair.kind, from, to, deep * std::min(spacing.cores(), distance));
-    if (!time) return false;
-    const auto crossing =
-        time_of_approach(pair.kind, from, to, std::min(crossed * spacing.cores(), distance / 4));
-    const auto touch_then = [&](double when, bool insists) {
-      return touch_at(pair, spacing, when, closest_points(pair.kind, from + when * (to - from)), insists);
+    const auto time_within = [&](const Approach& approach) {
+      return time_of_approach(pair.kind, from, to,
+                              std::min(approach.of_cores * spacing.cores(), approach.of_start * distance));
     };
-    Finding finding{pair, touch_then(*time, false), *time, crossing.has_value()};
+    const auto time = time_within(deep);
+    if (!time) return false;
+    const auto crossing = time_within(crossed);
+    const auto touch_then = [&](double when, const Approach& approach, bool insists) {
+      auto touch =
+          touch_at(pair, spacing, when, closest_points(pair.kind, from + when * (to - from)), insists);
+      if (!touch) return touch;
+      touch->derivation.clearance = approach.of_cores * spacing.cores();
+      touch->derivation.nearing = approach.of_start;
+      return touch;
+    };
+    Finding finding{pair, touch_then(*time, deep, false), *time, crossing.has_value()};
     if (!finding.touch && crossing)
-      finding = {pair, touch_then(*crossing, passage_.insists && !is_released(pair)), *crossing, true};
+      finding = {pair, touch_then(*crossing, crossed, passage_.insists && !is_released(pair)), *crossing,
+                 true};
     add(std::move(finding), found);
     return true;
   }
@@ -236,11 +252,17 @@ class NarrowPhase {
     // What is already too close comes apart over several steps.
     const double distance = closest_points(pair.kind, pair.in(start_cores_)).distance;
     Touch touch = make_touch(pair, contact, by_cores, full, spacing);
+    touch.derivation.time = time;
+    touch.derivation.spot = plane ? Derivation::Spot::facing : Derivation::Spot::nearest;
+    const auto owe = [&](double wanted, double most, Derivation::Datum datum) {
+      touch.owed = std::clamp(wanted, 0.0, most);
+      if (wanted > 0 && wanted < most) touch.derivation.datum = datum;
+    };
     if (by_cores || is_blunt) {
-      touch.owed =
-          std::clamp((by_cores ? full : spacing.cores()) - distance - 0.2 * spacing.cores(), 0.0, full);
+      owe((by_cores ? full : spacing.cores()) - distance - 0.2 * spacing.cores(), full,
+          Derivation::Datum::start_distance);
     } else if (distance < 2 * spacing.cores()) {
-      touch.owed = std::clamp(-touch.start_gap - 0.05 * spacing.skin, 0.0, 2 * spacing.skin);
+      owe(-touch.start_gap - 0.05 * spacing.skin, 2 * spacing.skin, Derivation::Datum::start_gap);
     }
     touch.start_gap += touch.owed;
     touch.still_gap += touch.owed;
@@ -262,6 +284,8 @@ class NarrowPhase {
                 .thickness = spacing.thickness,
                 .tolerance = std::max(own.tolerance, other.tolerance)};
     touch.site.key[0] = other.obstacle;
+    touch.derivation.own_corners = static_cast<std::uint8_t>(flips ? 4 - split : split);
+    touch.derivation.by_cores = by_cores;
     touch.slack = touch.tolerance + 0.3 * spacing.thickness + (by_cores ? 0.1 : 2e-4) * spacing.skin;
 
     const PairVertices from = pair.in(by_cores ? start_cores_ : start_);

@@ -1,9 +1,37 @@
 #pragma once
 
+#include <cstdint>
+
 #include "contact/detection/site.h"
 #include "geometry/mesh/mesh.h"
 
 namespace slipstick {
+
+/// How a touch's plane was found. Only its derivative needs this.
+struct Derivation {
+  /// Where the touch lies on its features.
+  enum class Spot : std::uint8_t {
+    fixed,    ///< By weights that do not change.
+    nearest,  ///< Between the vertices that have weight, and on the cores.
+    facing,   ///< Across a common plane, perhaps beyond the features.
+  };
+
+  /// What the gap is measured from.
+  enum class Datum : std::uint8_t {
+    thickness,
+    start_distance,  ///< A pair that is too close keeps the distance that it had, and gains a little.
+    start_gap,       ///< Likewise, along the touch's own normal.
+  };
+
+  double time = 1;               ///< Of the passage, at which the features were compared.
+  double clearance = 0;          ///< m: a pair's `time` is when it came this close,
+  float nearing = 0;             ///< or to this part of its distance at the start if that is less.
+  std::uint8_t search = 0;       ///< Of the step's passages: 0 to the first guess, k to the k-th solution.
+  std::uint8_t own_corners = 1;  ///< The site's first nodes, which are those of its `body`.
+  Spot spot = Spot::fixed;
+  Datum datum = Datum::thickness;
+  bool by_cores = false;  ///< The gap is that of the cores.
+};
 
 /// Two things that may press on each other in a step, and the plane that keeps them apart. At the end of the
 /// step its gap is `still_gap` + normal · (the site's sum of the nodes' moves).
@@ -24,6 +52,7 @@ struct Touch {
 
   Vector3 force = Vector3::Zero();  ///< N, from the latest solve.
   bool pressed = false;
+  Derivation derivation;
 
   bool is_on_shape() const { return site.obstacle() != nobody && anchor_weights.isZero(0); }
   double gap(const Points& move) const { return still_gap + normal.dot(site.sum(move)); }

@@ -81,13 +81,13 @@ std::optional<Vector> solve_without_contact(const ContactProblem& problem, const
                  problem.tolerance, max_products);
   };
   problem.inverse.align(about);
-  std::optional<Vector> change = solve(12);
-  if (!change) {
+  KrylovSolution change = solve(12);
+  if (!change.converged) {
     problem.inverse.refresh(about);
     change = solve(100);
   }
-  if (!change) return std::nullopt;
-  return about - *change;
+  if (!change.converged) return std::nullopt;
+  return about - change.values;
 }
 
 class Geometric final : public ContactMethod {

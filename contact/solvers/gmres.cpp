@@ -5,18 +5,19 @@
 
 namespace slipstick {
 
-std::optional<Vector> gmres(const LinearMap& product, const LinearMap& preconditioner,
-                            const Vector& right_side, double tolerance, int max_products) {
+KrylovSolution gmres(const LinearMap& product, const LinearMap& preconditioner, const Vector& right_side,
+                     double tolerance, int max_products) {
   const double size = right_side.norm();
-  if (size == 0) return right_side;
-  if (!std::isfinite(size)) return std::nullopt;
+  KrylovSolution solution{Vector::Zero(right_side.size()), 0, size == 0};
+  if (size == 0 || !std::isfinite(size)) return solution;
 
   std::vector<Vector> basis{right_side / size};
   std::vector<Vector> directions;
   std::vector<Eigen::JacobiRotation<double>> rotations;
   Matrix triangle = Matrix::Zero(max_products + 1, max_products);
   Vector target = size * Vector::Unit(max_products + 1, 0);
-  for (Index k = 0; k < max_products; ++k) {
+  while (solution.products < max_products && !solution.converged) {
+    const Index k = solution.products++;
     directions.push_back(preconditioner(basis[k]));
     Vector next = product(directions[k]);
     auto column = triangle.col(k);
@@ -31,16 +32,14 @@ std::optional<Vector> gmres(const LinearMap& product, const LinearMap& precondit
     rotations.emplace_back().makeGivens(column[k], column[k + 1]);
     column.applyOnTheLeft(k, k + 1, rotations[k].adjoint());
     target.applyOnTheLeft(k, k + 1, rotations[k].adjoint());
-    if (!(std::abs(target[k + 1]) <= tolerance * size)) continue;
-
-    const Vector weights =
-        triangle.topLeftCorner(k + 1, k + 1).triangularView<Eigen::Upper>().solve(target.head(k + 1));
-    Vector solution = Vector::Zero(right_side.size());
-    for (Index i = 0; i <= k; ++i) solution += weights[i] * directions[i];
-    if (solution.allFinite()) return solution;
-    break;
+    solution.converged = std::abs(target[k + 1]) <= tolerance * size;
   }
-  return std::nullopt;
+  const Index count = solution.products;
+  const Vector weights =
+      triangle.topLeftCorner(count, count).triangularView<Eigen::Upper>().solve(target.head(count));
+  for (Index i = 0; i < count; ++i) solution.values += weights[i] * directions[i];
+  if (!solution.values.allFinite()) return {Vector::Zero(right_side.size()), solution.products};
+  return solution;
 }
 
 }  // namespace slipstick

@@ -107,4 +107,24 @@ void add_wind_damping(const Points& rest, const Points& displacement, const Poin
   }
 }
 
+FaceSlopes wind_slopes(const Points& rest, const Points& displacement, const Points& velocity,
+                       const Triangle& face, const Airflow& air) {
+  const Vector3 area = deformed_area(rest, displacement, face);
+  const Vector3 wind = relative_wind(velocity, face, air);
+  const double flow = area.dot(wind);
+  const double factor = air.coefficient * std::abs(flow) / (3 * area.squaredNorm());
+  const Vector3 normal = area.normalized();
+  return {
+      face,
+      factor * (2 * area * wind.transpose() + flow * (Matrix3::Identity() - 2 * normal * normal.transpose())),
+      2 * factor * area * area.transpose()};
+}
+
+Matrix3 area_levers(const Points& rest, const Points& displacement, const Triangle& face) {
+  Matrix3 levers;
+  for (int k = 0; k < 3; ++k)
+    levers.col(k) = deformed_edge(rest, displacement, face[(k + 1) % 3], face[(k + 2) % 3]) / 2;
+  return levers;
+}
+
 }  // namespace slipstick

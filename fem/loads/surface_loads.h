@@ -43,4 +43,20 @@ void add_wind_force(const Points& rest, const Points& displacement, const Points
 void add_wind_damping(const Points& rest, const Points& displacement, const Points& velocity,
                       std::span<const Triangle> faces, const Airflow& air, double weight, NodeMatrix& matrix);
 
+/// The derivatives of the force that a pressure or the wind puts on each of a face's corners.
+struct FaceSlopes {
+  Triangle face;
+  Matrix3 by_area;                    ///< By the face's area vector.
+  Matrix3 by_wind = Matrix3::Zero();  ///< By the wind relative to the face.
+};
+
+inline FaceSlopes pressure_slopes(const Triangle& face, double pressure) {
+  return {face, -pressure / 3 * Matrix3::Identity()};
+}
+FaceSlopes wind_slopes(const Points& rest, const Points& displacement, const Points& velocity,
+                       const Triangle& face, const Airflow& air);
+
+/// The area vector changes by the cross product of column k with the move of corner k.
+Matrix3 area_levers(const Points& rest, const Points& displacement, const Triangle& face);
+
 }  // namespace slipstick

@@ -61,16 +61,15 @@ std::vector<Face> edged_faces(const Shape& shape) {
   return faces;
 }
 
-std::optional<Vector3> first_approach(const Shape& shape, const Vector3& from, const Vector3& to,
-                                      double margin) {
+std::optional<double> first_approach(const Shape& shape, const Vector3& from, const Vector3& to,
+                                     double margin) {
   // Distance is convex along the segment, so Newton's steps never pass its first root.
   const Vector3 path = to - from;
   const double close_enough = margin + 1e-6 * path.norm();
   double fraction = 0;
   for (int iteration = 0; iteration < 100; ++iteration) {
-    const Vector3 point = from + fraction * path;
-    const Distance here = distance(shape, point);
-    if (here.value <= close_enough) return point;
+    const Distance here = distance(shape, from + fraction * path);
+    if (here.value <= close_enough) return fraction;
     const double closing = -here.normal.dot(path);
     if (!(closing > 0)) break;
     fraction += (here.value - margin) / closing;

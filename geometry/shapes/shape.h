@@ -56,8 +56,8 @@ struct Face {
 /// The flat faces that end in a sharp edge: a box's sides and a cylinder's ends.
 std::vector<Face> edged_faces(const Shape& shape);
 
-/// The point where the segment from `from` to `to` first comes within `margin` of the shape, if it does.
-std::optional<Vector3> first_approach(const Shape& shape, const Vector3& from, const Vector3& to,
-                                      double margin);
+/// The part of the way from `from` to `to` after which a point first comes within `margin` of the shape.
+std::optional<double> first_approach(const Shape& shape, const Vector3& from, const Vector3& to,
+                                     double margin);
 
 }  // namespace slipstick

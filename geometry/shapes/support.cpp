@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geometry/calculus/rotation.h"
 #include "geometry/collision/closest.h"
 
 namespace slipstick {
@@ -27,6 +28,41 @@ struct Support {
   Vector3 operator()(const Cylinder& cylinder) const {
     return cylinder.radius * Vector3(direction.x(), 0, direction.z()).normalized() +
            along_axis(cylinder.length);
+  }
+};
+
+struct CurvingAt {
+  const Vector3& direction;
+
+  bool is_across(int axis) const { return std::abs(direction[axis]) < 1e-9; }
+
+  Curving operator()(const Plane& plane) const {
+    const Matrix3 frame = frame_from_normal(plane.normal);
+    return {.flats = {frame.col(1), frame.col(2)}};
+  }
+
+  Curving operator()(const Sphere& sphere) const { return {sphere.radius * Matrix3::Identity()}; }
+
+  Curving operator()(const Capsule& capsule) const {
+    Curving curving{capsule.radius * Matrix3::Identity()};
+    if (is_across(1)) curving.flats = {Vector3::UnitY()};
+    return curving;
+  }
+
+  Curving operator()(const Box& /*box*/) const {
+    Curving curving;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (is_across(axis)) curving.flats.emplace_back(Vector3::Unit(axis));
+    }
+    return curving;
+  }
+
+  Curving operator()(const Cylinder& cylinder) const {
+    if (is_across(0) && is_across(2)) return {.flats = {Vector3::UnitX(), Vector3::UnitZ()}};
+    const Vector3 around(direction.z(), 0, -direction.x());
+    Curving curving{cylinder.radius / std::pow(around.norm(), 3) * around * around.transpose()};
+    if (is_across(1)) curving.flats = {Vector3::UnitY()};
+    return curving;
   }
 };
 
@@ -83,6 +119,10 @@ std::optional<Nearest> within_triangle(const Shape& shape, const Simplex& corner
 
 Vector3 support_point(const Shape& shape, const Vector3& direction) {
   return std::visit(Support{direction}, shape);
+}
+
+Curving curving_at(const Shape& shape, const Vector3& direction) {
+  return std::visit(CurvingAt{direction}, shape);
 }
 
 Nearest nearest_point(const Shape& shape, const Simplex& corners) {

@@ -8,6 +8,14 @@ namespace slipstick {
 /// The point of a bounded shape that lies farthest along the unit vector `direction`.
 Vector3 support_point(const Shape& shape, const Vector3& direction);
 
+/// How a shape's support point follows its direction.
+struct Curving {
+  Matrix3 radii = Matrix3::Zero();  ///< The derivative of the point by the direction, m.
+  std::vector<Vector3> flats;       ///< Unit vectors along which the shape is straight there.
+};
+
+Curving curving_at(const Shape& shape, const Vector3& direction);
+
 /// The point of a vertex, a segment or a triangle at which the signed distance is least.
 struct Nearest {
   Vector3 weights;   ///< Of the corners.

@@ -32,12 +32,13 @@ class Attempter {
         detector_({mesh_.surfaces, model.obstacles, std::span(mesh_.surface).first(mesh_.solid_surface_size),
                    mesh_.rest},
                   result_.allowances, state.displacement, scheme_.start_time, scheme_.end_time),
-        contacts_(model, state, unknowns_, balance_) {}
+        contacts_(model, state, workspace, balance_) {}
 
   Attempt run() {
     WarpedInverse inverse(state_, balance_, workspace_, result_.linearisations);
     ContactSolution solution{first_guess()};
-    detect([&] { look_ahead(balance_.displacement(solution.velocity)); });
+    result_.first_guess = balance_.displacement(solution.velocity);
+    detect([&] { look_ahead(result_.first_guess); });
 
     for (int pass = 0, failures = 0;; ++pass) {
       if (const auto pinch = detector_.find_pinch())
@@ -105,7 +106,7 @@ class Attempter {
   }
 
   Vector first_guess() const {
-    const double trend = state_.is_smooth ? scheme_.step / state_.previous_step : 0;
+    const double trend = guess_trend(state_, scheme_);
     return unknowns_.coordinates.sample(state_.velocity +
                                         trend * (state_.velocity - state_.previous_velocity));
   }
@@ -143,6 +144,7 @@ class Attempter {
     result_.method_memory = std::move(solution.memory);
     result_.displacement = balance_.displacement(solution.velocity);
     contacts_.record(contacts, solution, judged.scale, result_);
+    if (workspace_.is_taping) result_.passes.push_back(contacts_.tape(contacts, solution));
   }
 
   /// Holds back what still crosses after the last pass. The residual then tells how far that is from a

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/dynamics/frozen_step.h"
-#include "src/dynamics/integrator.h"
+#include "src/dynamics/tape.h"
 #include "src/dynamics/workspace.h"
 
 namespace slipstick {
@@ -28,6 +28,8 @@ struct Attempt {
   Allowances allowances;
   Vector method_memory;
   Linearisations linearisations;
+  Points first_guess;             ///< Of the displacement.
+  std::vector<TapedPass> passes;  ///< If the workspace is taping.
 
   double residual = 0;  ///< Infinite if there is no usable solution.
   double penetration = 0;

@@ -20,7 +20,7 @@ StepBalance::StepBalance(const Model& model, const State& state, Workspace& work
       workspace_(workspace),
       unknowns_(workspace.unknowns()),
       scheme_(std::move(scheme)),
-      dead_loads_(dead_loads(model, mesh_, scheme_.end_time)),
+      dead_loads_(dead_loads(model, state, scheme_.end_time)),
       drive_(Vector::Zero(unknowns_.coordinates.size())),
       has_following_loads_(
           model.wind ||
@@ -37,11 +37,18 @@ void StepBalance::prescribe_pin(std::size_t pin) {
   const PinNodes& held = mesh_.pins[pin];
   const Offset end = spec.motion.at(scheme_.end_time);
   const Offset rate = rate_of(spec.motion, scheme_.prescribed);
-  for (const int node : held.vertices.nodes) {
+  const auto target = state_.controls.pin_targets.find(pin);
+  for (Index i = 0; const int node : held.vertices.nodes) {
     const Vector3 arm = mesh_.rest.col(node) - held.pivot;
-    const Vector3 velocity = rate.translation + rate.rotation * arm;
+    Vector3 velocity = rate.translation + rate.rotation * arm;
     // x̃ moves so that the node ends exactly on its path.
-    const Vector3 base = end.of(arm) - scheme_.span * velocity;
+    Vector3 base = end.of(arm) - scheme_.span * velocity;
+    if (target != state_.controls.pin_targets.end()) {
+      const Vector3 now = state_.displacement.col(node);
+      base = scheme_.base_displacement.col(node);
+      velocity = (now - base + share_of_rest(model_, state_, scheme_) * (target->second.col(i++) - now)) /
+                 scheme_.span;
+    }
     for (int axis = 0; axis < 3; ++axis) {
       if (spec.free[axis]) continue;
       velocity_(axis, node) = velocity[axis];

@@ -30,11 +30,14 @@ void append(Dense& all, const Dense& more) {
 }
 
 /// `body` comes with what depends on its kind of element.
-void add_body(Body body, const BodySpec& spec, const Points& vertices, const Vector& mass,
+void add_body(Body body, const BodySpec& spec, const Points& vertices, const Substance& substance,
               Discretisation& all) {
-  const auto first = static_cast<int>(all.node_count());
+  const int first = body.first_node;
+  const Vector& mass = substance.mass;
   body.name = spec.name;
-  body.first_node = first;
+  body.elements = substance.elements;
+  body.wave_speed = substance.wave_speed;
+  body.is_objective = substance.is_objective;
   body.node_count = static_cast<int>(mass.size());
   body.first_strain = all.strain_size;
   body.mass = mass.sum();
@@ -75,73 +78,89 @@ std::vector<Element> renumbered(std::vector<Element> elements, int first) {
   return elements;
 }
 
-/// Its tetrahedra come in the order of their regions.
-void add_solid(const SolidSpec& spec, ReadingLog& log, Discretisation& all) {
-  const TetMesh mesh = placed_mesh(spec, log);
-  const std::vector<int> regions = select_regions(spec.regions, mesh.vertices, mesh.tets, mesh.groups);
-  const auto first = static_cast<int>(all.node_count());
-  Body body{.groups = mesh.groups, .volume = volume(mesh), .wave_speed = INFINITY, .is_objective = true};
-  Vector mass = Vector::Zero(mesh.vertices.cols());
+Substance solid_substance(const SolidSpec& spec, const Body& body, const Points& vertices) {
+  Substance substance{.mass = Vector::Zero(vertices.cols())};
   std::vector<std::shared_ptr<const ElasticTerm>> terms;
   for (int r = 0; r < std::ssize(spec.regions); ++r) {
-    TetMesh part{mesh.vertices};
-    for (std::size_t t = 0; t < regions.size(); ++t) {
-      if (regions[t] == r) part.tets.push_back(mesh.tets[t]);
-    }
-    if (part.tets.empty()) continue;
+    const auto own = std::ranges::equal_range(body.regions, r);
+    if (own.empty()) continue;
+    const auto first = body.tets.begin() + (own.begin() - body.regions.begin());
+    const TetMesh part{vertices, renumbered(std::vector(first, first + std::ssize(own)), -body.first_node)};
     const SolidSpec::Material& given = spec.regions[r].material;
     const std::shared_ptr<const Material> material =
         material_model(given.model).create(lame_from(given.young, given.poisson));
     terms.push_back(std::make_shared<Solid>(
-        part, first, SolidProperties{material, spec.stiffness_damping, given.nodal_volume}));
-    mass += given.density * nodal_volumes(part);
-    std::ranges::copy(renumbered(part.tets, first), std::back_inserter(body.tets));
-    body.regions.resize(body.tets.size(), r);
+        part, body.first_node, SolidProperties{material, spec.stiffness_damping, given.nodal_volume}));
+    substance.mass += given.density * nodal_volumes(part);
     const Lame lame = material->linearised();
-    body.wave_speed = std::min(body.wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / given.density));
-    body.is_objective = body.is_objective && material->is_objective();
+    substance.wave_speed =
+        std::min(substance.wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / given.density));
+    substance.is_objective = substance.is_objective && material->is_objective();
   }
-  body.elements = sum_of(std::move(terms));
-  body.element_size =
-      std::cbrt(6 * std::numbers::sqrt2 * body.volume / static_cast<double>(mesh.tets.size()));
-  body.surface = boundary(body.tets);
-  add_body(std::move(body), spec, mesh.vertices, mass, all);
+  substance.elements = sum_of(std::move(terms));
+  return substance;
 }
 
-void add_cloth(const ClothSpec& spec, ReadingLog& log, Discretisation& all) {
-  const TriangleMesh mesh = placed_mesh(spec, log);
-  const auto first = static_cast<int>(all.node_count());
-  Body body{.surface = renumbered(mesh.triangles, first),
-            .groups = mesh.groups,
-            .regions = select_regions(spec.regions, mesh.vertices, cells_of(mesh.triangles), mesh.groups),
-            .thickness = spec.thickness,
-            .volume = spec.thickness * area(mesh),
-            .element_size = std::sqrt(4 * std::numbers::inv_sqrt3 * area(mesh) /
-                                      static_cast<double>(mesh.triangles.size())),
-            .wave_speed = INFINITY,
-            .is_objective = true};
-  Vector mass = Vector::Zero(mesh.vertices.cols());
+Substance cloth_substance(const ClothSpec& spec, const Body& body, const Points& vertices) {
+  const TriangleMesh mesh{vertices, renumbered(body.surface, -body.first_node)};
+  Substance substance{.mass = Vector::Zero(vertices.cols())};
   for (std::size_t f = 0; f < mesh.triangles.size(); ++f) {
-    mass(mesh.triangles[f]).array() += spec.regions[body.regions[f]].material.density * spec.thickness *
-                                       area_vector(mesh.vertices, mesh.triangles[f]).norm() / 3;
+    substance.mass(mesh.triangles[f]).array() += spec.regions[body.regions[f]].material.density *
+                                                 spec.thickness *
+                                                 area_vector(mesh.vertices, mesh.triangles[f]).norm() / 3;
   }
   ShellProperties shell{{}, body.regions, spec.stiffness_damping};
   for (const auto& region : spec.regions) {
     double tension_modulus = 0;
     if (const auto* springs = std::get_if<ClothSpec::Springs>(&region.material.law)) {
       const auto [structural, shear, bend] = *springs;
-      body.elements = std::make_shared<Springs>(
-          mesh, first, SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
+      substance.elements = std::make_shared<Springs>(
+          mesh, body.first_node,
+          SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
       tension_modulus = structural + shear + 4 * bend;
     } else {
       tension_modulus =
           shell.materials.emplace_back(std::get<SheetMaterial>(region.material.law)).membrane.maxCoeff();
     }
-    body.wave_speed =
-        std::min(body.wave_speed, std::sqrt(tension_modulus / (region.material.density * spec.thickness)));
+    substance.wave_speed = std::min(substance.wave_speed,
+                                    std::sqrt(tension_modulus / (region.material.density * spec.thickness)));
   }
-  if (!body.elements) body.elements = std::make_shared<Shell>(mesh, first, shell);
-  add_body(std::move(body), spec, mesh.vertices, mass, all);
+  if (!substance.elements) substance.elements = std::make_shared<Shell>(mesh, body.first_node, shell);
+  return substance;
+}
+
+/// Its tetrahedra come in the order of their regions.
+void add_solid(const SolidSpec& spec, ReadingLog& log, Discretisation& all) {
+  const TetMesh mesh = placed_mesh(spec, log);
+  const std::vector<int> regions = select_regions(spec.regions, mesh.vertices, mesh.tets, mesh.groups);
+  Body body{.first_node = static_cast<int>(all.node_count()), .groups = mesh.groups, .volume = volume(mesh)};
+  for (int r = 0; r < std::ssize(spec.regions); ++r) {
+    for (std::size_t t = 0; t < regions.size(); ++t) {
+      if (regions[t] == r) body.tets.push_back(mesh.tets[t]);
+    }
+    body.regions.resize(body.tets.size(), r);
+  }
+  body.tets = renumbered(std::move(body.tets), body.first_node);
+  body.element_size =
+      std::cbrt(6 * std::numbers::sqrt2 * body.volume / static_cast<double>(mesh.tets.size()));
+  body.surface = boundary(body.tets);
+  const Substance substance = solid_substance(spec, body, mesh.vertices);
+  add_body(std::move(body), spec, mesh.vertices, substance, all);
+}
+
+void add_cloth(const ClothSpec& spec, ReadingLog& log, Discretisation& all) {
+  const TriangleMesh mesh = placed_mesh(spec, log);
+  const auto first = static_cast<int>(all.node_count());
+  Body body{.first_node = first,
+            .surface = renumbered(mesh.triangles, first),
+            .groups = mesh.groups,
+            .regions = select_regions(spec.regions, mesh.vertices, cells_of(mesh.triangles), mesh.groups),
+            .thickness = spec.thickness,
+            .volume = spec.thickness * area(mesh),
+            .element_size = std::sqrt(4 * std::numbers::inv_sqrt3 * area(mesh) /
+                                      static_cast<double>(mesh.triangles.size()))};
+  const Substance substance = cloth_substance(spec, body, mesh.vertices);
+  add_body(std::move(body), spec, mesh.vertices, substance, all);
 }
 
 }  // namespace
@@ -172,6 +191,13 @@ std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, Reading
   for (const LoadSpec& load : scene.loads) mesh->loads.push_back(select_load(load, *mesh));
   for (const ProbeSpec& probe : scene.probes) mesh->probes.push_back(select_probe(probe, *mesh));
   return mesh;
+}
+
+Substance substance_of(const SceneSpec& scene, std::size_t number, const Discretisation& mesh) {
+  const Body& body = mesh.bodies[number];
+  return body.is_cloth()
+             ? cloth_substance(scene.cloths[number - scene.solids.size()], body, body.part(mesh.rest))
+             : solid_substance(scene.solids[number], body, body.part(mesh.rest));
 }
 
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node) {

@@ -97,6 +97,17 @@ struct Discretisation {
 /// Builds or reads the meshes, and finds what the scene selects on them. Throws InputError.
 std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, ReadingLog& log);
 
+/// What a body's materials make of its mesh.
+struct Substance {
+  std::shared_ptr<const ElasticTerm> elements;
+  Vector mass;  ///< By the body's nodes.
+  double wave_speed = INFINITY;
+  bool is_objective = true;
+};
+
+/// With the materials of another scene. Its strains have the layout of the body's own.
+Substance substance_of(const SceneSpec& scene, std::size_t number, const Discretisation& mesh);
+
 /// The mass-weighted mean of a body's columns.
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node);
 

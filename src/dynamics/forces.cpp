@@ -14,8 +14,10 @@ void add_inertia(const Discretisation& mesh, const Body& body, double span, Node
 
 }  // namespace
 
-Points dead_loads(const Model& model, const Discretisation& mesh, double time) {
+Points dead_loads(const Model& model, const State& state, double time) {
+  const Discretisation& mesh = *state.mesh;
   Points force = model.gravity(time) * mesh.mass.transpose();
+  if (state.controls.force.size() > 0) force += state.controls.force;
   for (std::size_t l = 0; l < model.loads.size(); ++l) {
     if (!model.loads[l].force) continue;
     const Vector3 total = model.loads[l].force(time);

@@ -15,8 +15,8 @@ struct SceneStrainRate {
   }
 };
 
-/// Gravity and the loads that do not depend on the shape.
-Points dead_loads(const Model& model, const Discretisation& mesh, double time);
+/// Gravity, the controls' force and the loads that do not depend on the shape.
+Points dead_loads(const Model& model, const State& state, double time);
 
 /// Pressures and wind.
 void add_following_loads(const Model& model, const Discretisation& mesh, double time,

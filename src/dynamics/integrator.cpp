@@ -58,15 +58,13 @@ Scheme make_scheme(const State& state, Integrator integrator, double step, doubl
 void update_newmark_rates(double step, State& state) {
   const Discretisation& mesh = *state.mesh;
   const Points shape = without_translation(mesh, state.displacement);
-  state.strain_rate.setZero(mesh.strain_size);
-  if (mesh.has_stiffness_damping()) {
-    // Strain is quadratic in displacement, so a central difference is exact. Hinge angles get second order.
-    const Points move = without_translation(mesh, step * state.velocity);
-    Vector behind(mesh.strain_size);
-    measure_potentials(mesh, shape + move, {}, state.strain_rate);
-    measure_potentials(mesh, shape - move, {}, behind);
-    state.strain_rate = (state.strain_rate - behind) / (2 * step);
-  }
+  // Strain is quadratic in displacement, so a central difference is exact. Hinge angles get second order.
+  const Points move = without_translation(mesh, step * state.velocity);
+  Vector behind(mesh.strain_size);
+  state.strain_rate.resize(mesh.strain_size);
+  measure_potentials(mesh, shape + move, {}, state.strain_rate);
+  measure_potentials(mesh, shape - move, {}, behind);
+  state.strain_rate = (state.strain_rate - behind) / (2 * step);
   const Vector base = state.strain - step * state.strain_rate;
   Points resistance = Points::Zero(3, mesh.node_count());
   add_internal_gradient(mesh, shape, {&base, step}, resistance);

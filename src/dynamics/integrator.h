@@ -40,6 +40,11 @@ struct Scheme : StepTimes {
 
 Scheme make_scheme(const State& state, Integrator integrator, double step, double end_time);
 
+/// The part that a step takes of what is left of the scene's step. It is 1 unless that was halved.
+inline double share_of_rest(const Model& model, const State& state, const StepTimes& times) {
+  return times.step / (static_cast<double>(state.step + 1) * model.time.step - times.start_time);
+}
+
 /// Sets the acceleration and the strain rate from the displacement and the velocity. Carried from step to
 /// step instead, the strain rate would have an undamped zigzag that a spinning body amplifies.
 void update_newmark_rates(double step, State& state);

@@ -6,7 +6,6 @@
 #include "src/dynamics/overlap.h"
 
 namespace slipstick {
-namespace {
 
 Points initial_velocity(const Model& model, const Discretisation& mesh) {
   Points velocity(3, mesh.node_count());
@@ -32,20 +31,30 @@ Points initial_velocity(const Model& model, const Discretisation& mesh) {
   return velocity;
 }
 
-}  // namespace
-
 double kinetic_energy(const Discretisation& mesh, const Points& velocity) {
   return velocity.colwise().squaredNorm().dot(mesh.mass) / 2;
 }
 
-State initial_state(const Model& model, std::shared_ptr<const Discretisation> mesh, Notes& notes) {
+void rederive(const Model& model, State& state) {
+  const Discretisation& mesh = *state.mesh;
+  measure_potentials(mesh, without_translation(mesh, state.previous_displacement), {}, state.previous_strain);
+  state.energy.elastic =
+      measure_potentials(mesh, without_translation(mesh, state.displacement), {}, state.strain).elastic;
+  state.energy.kinetic = kinetic_energy(mesh, state.velocity);
+  state.applied_force = dead_loads(model, state, state.time);
+  add_following_loads(model, mesh, state.time, state.displacement, state.velocity, state.applied_force);
+  if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
+}
+
+State initial_state(const Model& model, const std::shared_ptr<const Discretisation>& mesh, Notes& notes) {
   check_overlap(model, *mesh, notes);
   State state;
   state.displacement = state.previous_displacement = state.pin_force = Points::Zero(3, mesh->node_count());
   state.velocity = state.previous_velocity = initial_velocity(model, *mesh);
   state.strain = state.previous_strain = Vector::Zero(mesh->strain_size);
   state.previous_step = model.time.step;
-  state.applied_force = dead_loads(model, *mesh, 0);
+  state.mesh = mesh;
+  state.applied_force = dead_loads(model, state, 0);
   add_following_loads(model, *mesh, 0, state.displacement, state.velocity, state.applied_force);
   state.allowances = Allowances::none(mesh->node_count());
   state.allowances.room = measure_room(mesh->surfaces, model.obstacles, state.displacement, 0);
@@ -55,7 +64,6 @@ State initial_state(const Model& model, std::shared_ptr<const Discretisation> me
   state.energy.initial = state.energy.kinetic = state.energy.peak_supply =
       kinetic_energy(*mesh, state.velocity);
   state.slip = Vector::Zero(std::ssize(mesh->bodies));
-  state.mesh = std::move(mesh);
   if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
   return state;
 }

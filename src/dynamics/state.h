@@ -47,7 +47,16 @@ struct Linearisation {
 
 using Linearisations = std::vector<std::shared_ptr<const Linearisation>>;
 
-/// All that the rest of a run depends on, and so all that a checkpoint stores.
+/// What a program adds to the scene between steps. Each stays until it is changed.
+struct Controls {
+  Points force;  ///< By node, N. Empty if there is none.
+
+  /// By pin: the displacements that its nodes reach at the end of the step, in place of its motion.
+  std::map<std::size_t, Points> pin_targets;
+};
+
+/// All that the rest of a run depends on. A checkpoint stores all but the controls, which commands do not
+/// use.
 struct State {
   std::shared_ptr<const Discretisation> mesh;
   long step = 0;
@@ -68,6 +77,7 @@ struct State {
   int first_order_steps = 0;  ///< Still to be taken by backward Euler.
   bool is_smooth = false;     ///< Whether the last velocity followed the trend of those before it.
 
+  Controls controls;
   std::vector<bool> pin_holds;
   std::vector<ActiveContact> contacts;  ///< By key.
   Allowances allowances;
@@ -80,7 +90,12 @@ struct State {
 
 double kinetic_energy(const Discretisation& mesh, const Points& velocity);
 
+Points initial_velocity(const Model& model, const Discretisation& mesh);
+
+/// Brings the strains and forces up to date, once the motion or the controls have been set from outside.
+void rederive(const Model& model, State& state);
+
 /// Throws InputError if the scene starts tangled.
-State initial_state(const Model& model, std::shared_ptr<const Discretisation> mesh, Notes& notes);
+State initial_state(const Model& model, const std::shared_ptr<const Discretisation>& mesh, Notes& notes);
 
 }  // namespace slipstick

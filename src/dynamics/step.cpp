@@ -63,10 +63,33 @@ bool is_ringing_up(const Model& model, const State& state, const Trial& trial) {
              0.005 * energy.peak_supply + negligible_energy(model, *state.mesh);
 }
 
+void add_to_tape(const State& state, Attempt& attempt, Tape& tape) {
+  State before{.mesh = state.mesh,
+               .step = state.step,
+               .time = state.time,
+               .displacement = state.displacement,
+               .velocity = state.velocity,
+               .strain = state.strain,
+               .previous_step = state.previous_step,
+               .acceleration = state.acceleration,
+               .strain_rate = state.strain_rate,
+               .is_smooth = state.is_smooth,
+               .controls = state.controls,
+               .pin_holds = state.pin_holds};
+  if (attempt.scheme.integrator == Integrator::bdf2) {
+    before.previous_displacement = state.previous_displacement;
+    before.previous_velocity = state.previous_velocity;
+    before.previous_strain = state.previous_strain;
+  }
+  tape.push_back(
+      {std::move(before), attempt.scheme, std::move(attempt.first_guess), std::move(attempt.passes)});
+}
+
 /// Accepts the trial, or else takes its interval as two halves, each of which may be halved again.
 StepReport accept_or_halve(const Model& model, State& state, Workspace& workspace, Trial trial,
-                           int halvings_left) {
+                           int halvings_left, Tape* tape) {
   if (trial.attempt.converged || halvings_left == 0) {
+    if (tape != nullptr) add_to_tape(state, trial.attempt, *tape);
     return advance(model, std::move(trial.attempt), std::move(trial.accounts), state);
   }
   State ahead = state;
@@ -74,7 +97,7 @@ StepReport accept_or_halve(const Model& model, State& state, Workspace& workspac
   const auto take_half = [&](double end_time) {
     Trial part =
         try_step(model, ahead, workspace, make_scheme(ahead, Integrator::backward_euler, half, end_time));
-    return accept_or_halve(model, ahead, workspace, std::move(part), halvings_left - 1);
+    return accept_or_halve(model, ahead, workspace, std::move(part), halvings_left - 1, tape);
   };
   const StepReport first = take_half(state.time + half);
   StepReport whole = join_halves(first, take_half(trial.attempt.scheme.end_time));
@@ -85,7 +108,8 @@ StepReport accept_or_halve(const Model& model, State& state, Workspace& workspac
 
 }  // namespace
 
-StepReport step(const Model& model, State& state, Workspace& workspace) {
+StepReport step(const Model& model, State& state, Workspace& workspace, Tape* tape) {
+  workspace.is_taping = tape != nullptr;
   const auto timing = workspace.stopwatch().enter(Phase::solve);
   release_pins(model, state);
   workspace.follow_pins(state);
@@ -99,7 +123,7 @@ StepReport step(const Model& model, State& state, Workspace& workspace) {
   }
 
   const int halvings = model.contact.method.retries_in_halves ? model.time.max_halvings : 0;
-  StepReport report = accept_or_halve(model, state, workspace, std::move(trial), halvings);
+  StepReport report = accept_or_halve(model, state, workspace, std::move(trial), halvings, tape);
   state.first_order_steps =
       is_rough || report.halved ? steps_after_jump : std::max(0, state.first_order_steps - 1);
   ++state.step;

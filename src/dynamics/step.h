@@ -2,13 +2,15 @@
 
 #include "src/dynamics/frozen_step.h"
 #include "src/dynamics/step_report.h"
+#include "src/dynamics/tape.h"
 #include "src/dynamics/workspace.h"
 
 namespace slipstick {
 
 /// Advances the state by one of the scene's steps. A step that does not converge is taken and reported.
 /// One that diverges throws SimulationError, and leaves the state at the end of the step before.
-StepReport step(const Model& model, State& state, Workspace& workspace);
+/// Its parts are added to `tape`, if there is one.
+StepReport step(const Model& model, State& state, Workspace& workspace, Tape* tape = nullptr);
 
 /// Shows the problem of the next step to `visit`, without taking the step.
 void freeze_step(const Model& model, State state, Workspace& workspace,

@@ -7,67 +7,33 @@
 #include "geometry/calculus/rotation.h"
 
 namespace slipstick {
-namespace {
 
-Vector3 at_anchor(const Touch& touch, const Points& by_vertex) {
-  return by_vertex(Eigen::all, touch.anchor) * touch.anchor_weights;
-}
-
-}  // namespace
-
-StepContacts::StepContacts(const Model& model, const State& state, const Unknowns& unknowns,
+StepContacts::StepContacts(const Model& model, const State& state, const Workspace& workspace,
                            StepBalance& balance)
     : model_(model),
       state_(state),
       mesh_(*state.mesh),
-      unknowns_(unknowns),
+      unknowns_(workspace.unknowns()),
+      is_taping_(workspace.is_taping),
       balance_(balance),
       scheme_(balance.scheme()) {
-  for (const Obstacle& obstacle : model.obstacles) courses_.push_back(course_of(obstacle));
+  for (const Obstacle& obstacle : model.obstacles) courses_.emplace_back(obstacle, scheme_);
 }
 
-StepContacts::Course StepContacts::course_of(const Obstacle& obstacle) const {
-  const Stencil starting = starting_velocity(scheme_.start_time, scheme_.step);
-  Course course{obstacle.pose(scheme_.start_time), rate_of(obstacle.motion, scheme_.prescribed),
-                rate_of(obstacle.motion, starting)};
-  if (!obstacle.mesh || !obstacle.moves()) return course;
-  const auto velocity = [&](const Stencil& stencil) -> Points {
-    const Points first = obstacle.arms(stencil.times[0]);
-    return stencil.weights[1] * (obstacle.arms(stencil.times[1]) - first) +
-           stencil.weights[2] * (obstacle.arms(stencil.times[2]) - first);
-  };
-  course.step_velocity = velocity(scheme_.prescribed);
-  course.start_velocity = velocity(starting);
-  course.move = obstacle.arms(scheme_.end_time) - obstacle.arms(scheme_.start_time);
-  return course;
-}
-
-std::pair<Vector3, Vector3> StepContacts::obstacle_velocities(const Touch& touch) const {
-  const int number = touch.site.obstacle();
-  if (number == nobody || !model_.obstacles[number].moves()) return {Vector3::Zero(), Vector3::Zero()};
-  const Obstacle& obstacle = model_.obstacles[number];
-  const Course& course = courses_[number];
-  if (obstacle.mesh) return {at_anchor(touch, course.step_velocity), at_anchor(touch, course.start_velocity)};
-
-  // The shape's own point at the contact's starting place. A contact that sticks goes where that point goes.
-  const Vector3 local =
-      course.start.to_local(touch.site.sum(mesh_.rest), touch.site.sum(state_.displacement));
-  const Vector3 arm = (obstacle.centre - obstacle.motion.pivot) + obstacle.orientation * local;
-  return {course.step_rate.translation + course.step_rate.rotation * arm,
-          course.start_rate.translation + course.start_rate.rotation * arm};
-}
-
-double StepContacts::friction_at(const Touch& touch, const Vector3& start_velocity) const {
-  Friction friction = model_.contact.friction;
-  for (const PairSpec& pair : model_.contact.pairs) {
-    if (pair.covers(touch.site)) friction = pair.friction;
+FrictionChoice StepContacts::friction_at(const Touch& touch, const Vector3& start_velocity) const {
+  FrictionChoice choice;
+  for (int pair = 0; pair < std::ssize(model_.contact.pairs); ++pair) {
+    if (model_.contact.pairs[pair].covers(touch.site)) choice.pair = pair;
   }
-  if (friction.at_rest == friction.slipping) return friction.at_rest;
+  // Only a derivative tells equal coefficients apart.
+  if (!is_taping_ && choice.in(model_.contact) == FrictionChoice{choice.pair, false}.in(model_.contact))
+    return choice;
   const ActiveContact* before = find_contact(state_.contacts, touch.site.key, touch.normal);
   const double slip_speed = before != nullptr
                                 ? before->slip_speed
                                 : (start_velocity - touch.normal * touch.normal.dot(start_velocity)).norm();
-  return slip_speed < model_.contact.stick_speed ? friction.at_rest : friction.slipping;
+  choice.at_rest = slip_speed < model_.contact.stick_speed;
+  return choice;
 }
 
 Contacts StepContacts::gather(std::span<Touch> touches, const Vector& velocity) {
@@ -76,18 +42,21 @@ Contacts StepContacts::gather(std::span<Touch> touches, const Vector& velocity) 
   std::vector<Contact> contacts;
   contacts.reserve(touches.size());
   for (Touch& touch : touches) {
-    const auto [obstacle_velocity, obstacle_start] = obstacle_velocities(touch);
+    const auto [obstacle_velocity, obstacle_start] =
+        touch.site.obstacle() == nobody ? std::pair<Vector3, Vector3>(Vector3::Zero(), Vector3::Zero())
+                                        : courses_[touch.site.obstacle()].velocities(touch, state_);
     const Vector3 start_velocity = touch.site.sum(state_.velocity) - obstacle_start;
+    const FrictionChoice friction = friction_at(touch, start_velocity);
     // With this gap, the normal velocity times γh is exactly the distance to the plane at the end.
     const Contact contact{touch.site.nodes,
                           touch.site.weights,
                           frame_from_normal(touch.normal),
                           touch.gap(lead) + scheme_.span * touch.normal.dot(obstacle_velocity),
-                          friction_at(touch, start_velocity),
+                          friction.in(model_.contact),
                           obstacle_velocity};
     if (!can_respond(contact, unknowns_.coordinates)) continue;
     contacts.push_back(contact);
-    gathered_.push_back({&touch, contact.frame, start_velocity});
+    gathered_.push_back({&touch, contact.frame, start_velocity, friction});
   }
   Contacts assembled =
       assemble(contacts, unknowns_.coordinates, mesh_.mass, balance_.node_velocity(velocity), scheme_.span);
@@ -159,17 +128,35 @@ void StepContacts::record(const Contacts& contacts, const ContactSolution& solut
                                     resolution + std::max(round_off[site.body], round_off[other]));
     const bool landing = find_contact(state_.contacts, site.key, touch.normal) == nullptr;
     const double approach = touch.normal.dot(gathered_[i].start_velocity);
-    const bool is_carried = site.obstacle() != nobody && courses_[site.obstacle()].move.size() > 0;
     attempt.contacts.push_back(
         {{site, touch.force, touch.normal, slip_speed, sliding, landing},
          touch.start_gap,
          approach,
          relative[3 * i] - contacts.gap_rate[i],
          contacts.mass[i],
-         is_carried ? at_anchor(touch, courses_[site.obstacle()].move) : Vector3::Zero()});
+         site.obstacle() != nobody ? courses_[site.obstacle()].anchor_move(touch) : Vector3::Zero()});
     if (landing && std::max(std::abs(touch.start_gap), -approach * scheme_.step) > touch.slack)
       attempt.has_impact = true;
   }
+}
+
+TapedPass StepContacts::tape(const Contacts& contacts, const ContactSolution& solution) const {
+  TapedPass pass{balance_.node_velocity(solution.velocity)};
+  const Vector relative = contacts.relative_velocity(solution.velocity);
+  for (Index i = 0; i < contacts.size(); ++i) {
+    const auto& [touch, frame, start_velocity, friction] = gathered_[i];
+    if (!touch->pressed) continue;
+    const Vector3 impulse = solution.impulses.segment<3>(3 * i);
+    const Vector3 velocity = relative.segment<3>(3 * i) - contacts.gap_rate[i] * Vector3::UnitX();
+    // As in Π, the trial impulse tells the regime and the direction, however slow the slip.
+    const Vector2 drag = contacts.weight[i] * velocity.tail<2>() - impulse.tail<2>();
+    const double limit = contacts.friction[i] * impulse[0];
+    const bool slides = limit == 0 || (drag.norm() > limit && drag.dot(velocity.tail<2>()) > 0);
+    pass.contacts.push_back(
+        {*touch, friction, frame * impulse, frame * velocity, slides,
+         frame.rightCols<2>() * (drag.isZero(0) ? Vector2::UnitX() : drag.stableNormalized())});
+  }
+  return pass;
 }
 
 }  // namespace slipstick

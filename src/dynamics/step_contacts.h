@@ -3,13 +3,14 @@
 #include "contact/detection/touch.h"
 #include "src/dynamics/attempt.h"
 #include "src/dynamics/balance.h"
+#include "src/dynamics/obstacle_course.h"
 
 namespace slipstick {
 
 /// Between detection and a method: it turns one step's touches into contacts, and impulses back into forces.
 class StepContacts {
  public:
-  StepContacts(const Model& model, const State& state, const Unknowns& unknowns, StepBalance& balance);
+  StepContacts(const Model& model, const State& state, const Workspace& workspace, StepBalance& balance);
 
   /// Those of the touches that some unknown can move. They must last until `record`.
   Contacts gather(std::span<Touch> touches, const Vector& velocity);
@@ -24,30 +25,18 @@ class StepContacts {
   void record(const Contacts& contacts, const ContactSolution& solution, const Vector& scale,
               Attempt& attempt);
 
+  /// After `record`.
+  TapedPass tape(const Contacts& contacts, const ContactSolution& solution) const;
+
  private:
-  /// How an obstacle moves in the step.
-  struct Course {
-    Pose start;
-    Offset step_rate;
-    Offset start_rate;
-
-    // By vertex of a mesh.
-    Points step_velocity;
-    Points start_velocity;
-    Points move;
-  };
-
   struct Gathered {
     Touch* touch;
     Matrix3 frame;
     Vector3 start_velocity;  ///< Relative.
+    FrictionChoice friction;
   };
 
-  Course course_of(const Obstacle& obstacle) const;
-
-  /// Of the obstacle's point under a touch: over the step, and at its start.
-  std::pair<Vector3, Vector3> obstacle_velocities(const Touch& touch) const;
-  double friction_at(const Touch& touch, const Vector3& start_velocity) const;
+  FrictionChoice friction_at(const Touch& touch, const Vector3& start_velocity) const;
   bool is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, double slip_speed,
                   double noise) const;
 
@@ -55,9 +44,10 @@ class StepContacts {
   const State& state_;
   const Discretisation& mesh_;
   const Unknowns& unknowns_;
+  bool is_taping_;
   StepBalance& balance_;
   const Scheme& scheme_;
-  std::vector<Course> courses_;
+  std::vector<ObstacleCourse> courses_;
   std::vector<Gathered> gathered_;
 };
 

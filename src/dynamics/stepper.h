@@ -28,7 +28,7 @@ class Stepper {
   double done() const {
     return is_finished() ? 1 : static_cast<double>(state_.step) / static_cast<double>(model_.time.steps);
   }
-  StepReport step() { return slipstick::step(model_, state_, workspace_); }
+  StepReport step(Tape* tape = nullptr) { return slipstick::step(model_, state_, workspace_, tape); }
 
   void freeze_step(const std::function<void(const FrozenStep&)>& visit) {
     slipstick::freeze_step(model_, state_, workspace_, visit);
@@ -36,6 +36,16 @@ class Stepper {
 
   /// Continues from a state of the same scene, and on the same meshes.
   void restore(State state) { state_ = std::move(state); }
+
+  /// Lets `change` set the motion or the controls. Energy that this adds or takes counts as external work.
+  void steer(const std::function<void(State&)>& change) {
+    EnergyBudget& energy = state_.energy;
+    const double held = energy.kinetic + energy.elastic;
+    change(state_);
+    rederive(model_, state_);
+    energy.external_work += energy.kinetic + energy.elastic - held;
+    energy.peak_supply = std::max(energy.peak_supply, energy.initial + energy.external_work);
+  }
 
  private:
   Stopwatch stopwatch_;

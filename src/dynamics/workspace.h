@@ -47,6 +47,9 @@ class Workspace {
   /// Projective Dynamics' matrix, factored when it is first asked for.
   const Cholesky& projective_factor(double span);
 
+  /// Whether attempts keep their passes for a Tape.
+  bool is_taping = false;
+
   /// The whole step's, backward Euler's and one half step's.
   static constexpr std::size_t kept_factors = 3;
 

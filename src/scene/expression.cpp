@@ -14,19 +14,6 @@ namespace {
 bool starts_name(unsigned char c) { return c < 0x80 && (std::isalpha(c) != 0 || c == '_'); }
 bool continues_name(unsigned char c) { return starts_name(c) || std::isdigit(c) != 0; }
 
-/// Leaves out the exponents of numbers.
-std::vector<std::string> names_in(const std::string& text) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < text.size();) {
-    const std::size_t start = i++;
-    if (!continues_name(text[start])) continue;
-    const bool is_name = starts_name(text[start]);
-    while (i < text.size() && (continues_name(text[i]) || (!is_name && text[i] == '.'))) ++i;
-    if (is_name) names.push_back(text.substr(start, i - start));
-  }
-  return names;
-}
-
 double clamp(double x, double low, double high) { return std::min(std::max(x, low), high); }
 
 double smoothstep(const double* arguments, int count) {
@@ -113,6 +100,18 @@ void evaluate_parameter(const Value& entry, const Value& table, std::vector<std:
 }
 
 }  // namespace
+
+std::vector<std::string> names_in(const std::string& text) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < text.size();) {
+    const std::size_t start = i++;
+    if (!continues_name(text[start])) continue;
+    const bool is_name = starts_name(text[start]);
+    while (i < text.size() && (continues_name(text[i]) || (!is_name && text[i] == '.'))) ++i;
+    if (is_name) names.push_back(text.substr(start, i - start));
+  }
+  return names;
+}
 
 struct Expression::Evaluator {
   mu::Parser parser;

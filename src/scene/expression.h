@@ -26,6 +26,9 @@ class Expression {
   std::shared_ptr<Evaluator> evaluator_;
 };
 
+/// The names in a formula, without the exponents of its numbers.
+std::vector<std::string> names_in(const std::string& text);
+
 /// Evaluates the `[parameters]` table, whose entries may use each other in any order.
 Parameters evaluate_parameters(const Value& table);
 

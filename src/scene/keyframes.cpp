@@ -8,20 +8,44 @@
 #include "geometry/calculus/rotation.h"
 #include "geometry/io/scanner.h"
 #include "src/scene/csv.h"
+#include "src/scene/quantities.h"
 #include "src/scene/signals.h"
 
 namespace slipstick {
 namespace {
 
-/// Empty if all the values are zero.
-VectorSignal interpolate(const std::vector<double>& times, const std::vector<Vector3>& values, bool smooth) {
-  if (std::ranges::all_of(values, [](const Vector3& value) { return value.isZero(0); })) return {};
-  return [times, values, smooth](double time) -> Vector3 {
-    const auto next =
-        static_cast<std::size_t>(std::ranges::upper_bound(times, std::max(time, 0.0)) - times.begin());
-    if (next == times.size()) return values.back();
-    const double s = (std::max(time, 0.0) - times[next - 1]) / (times[next] - times[next - 1]);
-    return values[next - 1] + (smooth ? s * s * (3 - 2 * s) : s) * (values[next] - values[next - 1]);
+struct Knot {
+  double time;
+  Vector3 value;
+  std::optional<Vector3> slope;
+};
+
+/// Fills in the slopes that a spline needs and the scene has not given.
+void complete_slopes(std::vector<Knot>& knots, const std::string& interpolation) {
+  for (std::size_t k = 0; k < knots.size() && interpolation != "linear"; ++k) {
+    if (knots[k].slope) continue;
+    knots[k].slope = Vector3::Zero();
+    if (interpolation == "hermite" && k > 0 && k + 1 < knots.size())
+      knots[k].slope = (knots[k + 1].value - knots[k - 1].value) / (knots[k + 1].time - knots[k - 1].time);
+  }
+}
+
+/// Empty if it stays zero.
+VectorSignal interpolate(std::vector<Knot> knots, const std::string& interpolation) {
+  const auto is_idle = [](const Knot& knot) {
+    return knot.value.isZero(0) && (!knot.slope || knot.slope->isZero(0));
+  };
+  if (std::ranges::all_of(knots, is_idle)) return {};
+  complete_slopes(knots, interpolation);
+  return [knots = std::move(knots)](double time) -> Vector3 {
+    const auto next = std::ranges::upper_bound(knots, std::max(time, 0.0), {}, &Knot::time);
+    if (next == knots.end()) return knots.back().value;
+    const Knot& last = next[-1];
+    const double span = next->time - last.time;
+    const double s = (std::max(time, 0.0) - last.time) / span;
+    if (!last.slope || !next->slope) return last.value + s * (next->value - last.value);
+    return last.value + s * s * (3 - 2 * s) * (next->value - last.value) +
+           span * s * (1 - s) * ((1 - s) * *last.slope - s * *next->slope);
   };
 }
 
@@ -31,19 +55,12 @@ constexpr std::size_t max_keyframes = 200'000;
 std::pair<Index, double> meaning_of(const std::string& name, const std::string& unit,
                                     const std::string& file) {
   static const std::vector<std::string> names{"time", "x", "y", "z", "rx", "ry", "rz"};
-  static const std::array<std::map<std::string, double>, 3> units{
-      {{{"s", 1}, {"sec", 1}, {"ms", 1e-3}},
-       {{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"\u00b5m", 1e-6}, {"\u03bcm", 1e-6}},
-       {{"deg", 1}, {"degrees", 1}, {"°", 1}, {"rad", 1 / degree}}}};
   const std::string lower = lower_case(name);
   const Index place = std::ranges::find(names, lower == "t" ? "time" : lower) - names.begin();
   if (place == std::ssize(names))
     throw InputError(file, fmt::format("'{}' is no column of keyframes", name), suggest(name, names));
-  const std::map<std::string, double>& known = units.at((place + 2) / 3);
-  if (unit.empty() || known.contains(unit)) return {place, unit.empty() ? 1 : known.at(unit)};
-  std::vector<std::string> choices;
-  std::ranges::transform(known, std::back_inserter(choices), [](const auto& entry) { return entry.first; });
-  throw InputError(file, fmt::format("'{}' is not a unit for {}", unit, name), suggest(unit, choices));
+  constexpr std::array quantities{Quantity::time, Quantity::length, Quantity::angle};
+  return {place, size_of_unit(unit, quantities.at((place + 2) / 3), name, file)};
 }
 
 /// `row` is in the order of `meaning_of`.
@@ -95,30 +112,35 @@ Value keyframes_from_csv(const Value& file) {
 }
 
 RigidMotion read_keyframes(const Value& motion) {
-  std::vector<double> times{0};
-  std::vector<Vector3> translations{Vector3::Zero()};
-  std::vector<Vector3> turns{Vector3::Zero()};
+  const Value* chosen = motion.find("interpolation");
+  const std::string interpolation = chosen != nullptr ? chosen->text : "linear";
+  std::vector<Knot> translations{{0, Vector3::Zero()}};
+  std::vector<Knot> turns = translations;
   for (const Value& frame : motion["keyframes"].items) {
     const double time = frame["time"].number;
     const Vector3 translation = vector_of(frame["translate"]);
     Vector3 turn = Vector3::Zero();
     if (const Value* rotate = frame.find("rotate"))
       turn = degree * (*rotate)["degrees"].number * direction_of((*rotate)["axis"]);
-    if (time == 0 && times.size() == 1) {
+    std::optional<Vector3> velocity;
+    if (const Value* given = frame.find("velocity")) {
+      if (interpolation != "hermite")
+        given->reject("applies only to a spline", "Set interpolation = \"hermite\".");
+      velocity = vector_of(*given);
+    }
+    if (time == 0 && turns.size() == 1) {
+      translations.front().slope = velocity;
       if (translation.isZero(0) && turn.isZero(0)) continue;
       frame.reject("is not zero at t = 0",
                    "A motion is an offset from the placed pose. Place with translate and rotate.");
     }
-    if (time <= times.back())
-      frame["time"].reject(fmt::format("is {} s, after a keyframe at {} s", time, times.back()),
+    if (time <= turns.back().time)
+      frame["time"].reject(fmt::format("is {} s, after a keyframe at {} s", time, turns.back().time),
                            "Put the keyframes in rising order.");
-    times.push_back(time);
-    translations.push_back(translation);
-    turns.push_back(turn);
+    translations.push_back({time, translation, velocity});
+    turns.push_back({time, turn});
   }
-  const Value* interpolation = motion.find("interpolation");
-  const bool smooth = interpolation != nullptr && interpolation->text == "smooth";
-  return {interpolate(times, translations, smooth), interpolate(times, turns, smooth)};
+  return {interpolate(std::move(translations), interpolation), interpolate(std::move(turns), interpolation)};
 }
 
 }  // namespace slipstick

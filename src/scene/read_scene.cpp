@@ -226,6 +226,17 @@ std::vector<CurveSpec> read_curves(const Value& root, const Parameters& paramete
   return curves;
 }
 
+LossSpec read_loss(const Value& loss) {
+  LossSpec spec{.trajectory_weight = loss["trajectory_weight"].number};
+  if (const Value* file = loss.find("trajectory")) spec.trajectory = file->text;
+  for (const Value& target : loss["targets"].items) {
+    spec.targets.push_back(
+        {place_of(target), target["column"].text, target["value"].number, target["weight"].number});
+    if (const Value* time = target.find("time")) spec.targets.back().time = time->number;
+  }
+  return spec;
+}
+
 OutputSpec read_output(const Value& output) {
   OutputSpec spec{output["fps"].number, {}, {}};
   for (const Value& format : output["formats"].items) {
@@ -291,6 +302,7 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   for (const Value& entry : entries(root, "loads")) scene.loads.push_back(read_load(entry, root, signals));
   for (const Value& entry : entries(root, "probes")) scene.probes.push_back(read_probe(entry, root, signals));
   for (const Value& entry : entries(root, "measures")) scene.measures.push_back(read_measure(entry));
+  if (const Value* loss = root.find("loss")) scene.loss = read_loss(*loss);
   scene.curves = read_curves(root, parameters);
   return scene;
 }

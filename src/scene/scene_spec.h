@@ -180,6 +180,20 @@ struct CurveSpec {
   double value;  ///< NaN where it does not hold.
 };
 
+struct LossSpec {
+  struct Target {
+    std::string place;
+    std::string column;
+    double value;
+    double weight;
+    std::optional<double> time;  ///< By default the end.
+  };
+
+  std::vector<Target> targets;
+  std::optional<std::filesystem::path> trajectory;
+  double trajectory_weight = 1;
+};
+
 enum class Integrator { backward_euler, bdf2, newmark };
 
 struct TimeSpec {
@@ -231,6 +245,7 @@ struct SceneSpec {
   std::vector<ProbeSpec> probes;
   std::vector<MeasureSpec> measures;
   std::vector<CurveSpec> curves;
+  LossSpec loss;
   OutcomeSpec outcome;
   OutputSpec output;
 
@@ -275,7 +290,7 @@ ContactSpec parse_contact(const std::string& source, const std::vector<std::stri
 std::map<std::string, std::string> chosen_settings(const std::string& resolved);
 
 /// The first key that `after` gives another value than `before`, among those that steer the simulation: all
-/// but the duration, measures, curves, outcome and checkpoint interval. Both are resolved scenes.
+/// but the duration, measures, curves, loss, outcome and checkpoint interval. Both are resolved scenes.
 std::optional<std::string> first_difference(const std::string& before, const std::string& after);
 
 }  // namespace slipstick

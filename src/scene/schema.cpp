@@ -172,6 +172,22 @@ Key curves() {
                 Declare(Type::formula, "where", "It holds where this is true.").or_else("1")});
 }
 
+Key loss() {
+  return table("loss",
+               "What `gradient` differentiates and `fit` minimises. [Gradients](gradients.md) lists the "
+               "columns that it takes.")
+      .holding({table("targets", "Each adds weight · (the column's value − value)².")
+                    .list_of(Key::any_length)
+                    .or_else("[]")
+                    .holding({text("column", "").needed(), number("value", "").needed(),
+                              number("weight", "").within(not_negative).or_else("1"),
+                              number("time", "By default the end.").in("s").within(not_negative)}),
+                Declare(Type::file, "trajectory",
+                        "A CSV file of `time` and columns of the history. Adds the mean squared difference "
+                        "over its filled cells."),
+                number("trajectory_weight", "").within(not_negative).or_else("1")});
+}
+
 Key outcome() {
   return table("outcome", "The thresholds that judge the last quarter of the run.")
       .or_else("{}")
@@ -224,7 +240,7 @@ Key scene_schema() {
                "Named numbers for expressions and `--set`. They may use each other.")
            .or_else("{}"),
        world(), time(), contact(), solids(), cloths(), obstacles(), pins(), loads(), probes(), measures(),
-       curves(), outcome(), output()});
+       curves(), loss(), outcome(), output()});
 }
 
 }  // namespace slipstick

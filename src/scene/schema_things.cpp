@@ -121,14 +121,19 @@ Key motion() {
                  "Offsets at rising times, in place of `translate` and `rotate`. The last one stays.")
                .list_of(Key::any_length)
                .or_file(keyframes_from_csv)
-               .holding({number("time", "").in("s").within(not_negative).needed(),
-                         number("translate", "").list_of(3).in("m").or_else("[0, 0, 0]"),
-                         table("rotate",
-                               "The axis times the angle is interpolated, so it may exceed a whole turn.")
-                             .holding({number("axis", "Right-handed.").list_of(3).needed(),
-                                       number("degrees", "").needed()})}),
-           text("interpolation", "Between keyframes; by default `linear`. `smooth` comes to rest at each.")
-               .from({"linear", "smooth"}),
+               .holding(
+                   {number("time", "").in("s").within(not_negative).needed(),
+                    number("translate", "").list_of(3).in("m").or_else("[0, 0, 0]"),
+                    number("velocity", "Of the translation there, under `hermite`.").list_of(3).in("m/s"),
+                    table("rotate",
+                          "The axis times the angle is interpolated, so it may exceed a whole turn.")
+                        .holding({number("axis", "Right-handed.").list_of(3).needed(),
+                                  number("degrees", "").needed()})}),
+           text("interpolation",
+                "Between keyframes; by default `linear`. `smooth` comes to rest at each. `hermite` is a "
+                "cubic spline with their `velocity`, or else the slope between their neighbours, and zero at "
+                "the ends.")
+               .from({"linear", "smooth", "hermite"}),
            number("pivot", "For keyframes, as `rotate.pivot`.").list_of(3).in("m")});
 }
 

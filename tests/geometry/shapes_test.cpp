@@ -89,7 +89,7 @@ TEST(Shapes, NormalsAreTheGradientOfDistance) {
 TEST(Shapes, APathThatEndsBeyondAShapeStillMeetsIt) {
   const auto met = first_approach(Sphere{1}, {-5, 0.6, 0}, {5, 0.6, 0}, 0);
   ASSERT_TRUE(met);
-  EXPECT_NEAR(met->x(), -0.8, 1e-5);
+  EXPECT_NEAR(*met, 0.42, 1e-6);
   EXPECT_FALSE(first_approach(Sphere{1}, {-5, 1.01, 0}, {5, 1.01, 0}, 0));
 }
 

@@ -1,0 +1,239 @@
+// Every touch joins the nearest points of two convex features. With D the vector between those points, n the
+// normal, ℓ = n · D, and T the directions in which the points may slide by amounts a,
+//
+//   (ℓ + R) δn − T δa + n δℓ = δD at fixed weights,    Tᵀ δn = −δTᵀ n,
+//
+// where R holds a shape's radii of curvature. The transpose of that system carries the derivatives back.
+
+#include "contact/detection/touch_adjoint.h"
+
+#include <Eigen/LU>
+#include <cmath>
+
+#include "geometry/calculus/rotation.h"
+#include "geometry/collision/continuous.h"
+#include "geometry/shapes/support.h"
+
+namespace slipstick {
+namespace {
+
+/// A direction in which a point may slide: from one corner to another, or along a shape.
+struct Slide {
+  Vector3 direction;
+  int from = nobody;
+  int to = nobody;
+};
+
+/// A pair's corners in the order that `closest_points` takes, which has the vertex before the face.
+struct PairOrder {
+  explicit PairOrder(const Derivation& derivation)
+      : kind(derivation.own_corners == 2 ? PairKind::edge_edge : PairKind::vertex_face),
+        corners(derivation.own_corners == 3 ? std::array{3, 0, 1, 2} : std::array{0, 1, 2, 3}) {}
+
+  PairVertices of(const PairVertices& x) const { return x(Eigen::all, corners); }
+
+  PairKind kind;
+  std::array<int, 4> corners;
+};
+
+std::vector<Slide> slides_of(const Derivation& derivation, const TouchCorners& corners,
+                             const PairVertices& x) {
+  std::vector<Slide> slides;
+  if (derivation.spot == Derivation::Spot::fixed) return slides;
+  int first = nobody;
+  for (int k = 0; k < corners.count; ++k) {
+    if (k == derivation.own_corners) first = nobody;
+    if (derivation.spot == Derivation::Spot::nearest && std::abs(corners.weights[k]) <= 1e-12) continue;
+    if (first == nobody) {
+      first = k;
+    } else {
+      slides.push_back({x.col(k) - x.col(first), first, k});
+    }
+  }
+  return slides;
+}
+
+/// A feature that lies level on a shape does not slide along it twice.
+void add_flats(const Curving& curving, std::vector<Slide>& slides) {
+  if (curving.flats.size() == 2 && slides.size() == 1) slides.clear();
+  for (const Vector3& flat : curving.flats) {
+    if (slides.size() < 2) slides.push_back({flat});
+  }
+}
+
+/// The derivatives by the corners, from those by the normal and the weights. `stiffness` is ℓ + R.
+PairVertices pull_nearest_points(const Vector3& normal, const Matrix3& stiffness,
+                                 std::span<const Slide> slides, const PairWeights& weights,
+                                 const TouchCotangent& cotangent) {
+  const Eigen::Matrix<double, 3, 2> tangents = frame_from_normal(normal).rightCols<2>();
+  Eigen::Matrix4d system = Eigen::Matrix4d::Identity();
+  Eigen::Vector4d right_side = Eigen::Vector4d::Zero();
+  system.topLeftCorner<2, 2>() = tangents.transpose() * stiffness * tangents;
+  right_side.head<2>() = tangents.transpose() * cotangent.normal;
+  for (Index j = 2; const Slide& slide : slides) {
+    system.col(j) << tangents.transpose() * slide.direction, 0, 0;
+    system.row(j).head<2>() = -system.col(j).head<2>();
+    if (slide.from != nobody) right_side[j] = cotangent.weights[slide.to] - cotangent.weights[slide.from];
+    ++j;
+  }
+  const Eigen::Vector4d solution = system.inverse() * right_side;
+  if (!solution.allFinite()) return PairVertices::Zero();
+
+  PairVertices by_corner = tangents * solution.head<2>() * weights.transpose();
+  for (Index j = 2; const Slide& slide : slides) {
+    const Vector3 by_direction = -solution[j++] * normal;
+    if (slide.from == nobody) continue;
+    by_corner.col(slide.to) += by_direction;
+    by_corner.col(slide.from) -= by_direction;
+  }
+  return by_corner;
+}
+
+}  // namespace
+
+TouchCorners::TouchCorners(const Touch& touch, const Surfaces& surfaces)
+    : count(touch.is_on_shape() ? touch.derivation.own_corners : 4),
+      nodes(touch.site.obstacle() != nobody ? touch.derivation.own_corners : 4) {
+  for (int k = 0; k < nodes; ++k) {
+    vertices[k] = touch.site.nodes[k];
+    weights[k] = touch.site.weights[k];
+  }
+  for (int k = nodes; k < count; ++k) {
+    const auto part = std::ranges::find(surfaces.parts, touch.site.obstacle(), &Surfaces::Part::obstacle);
+    vertices[k] = part->first_vertex + touch.anchor[k - nodes];
+    weights[k] = -touch.anchor_weights[k - nodes];
+  }
+}
+
+PairVertices TouchCorners::in(const Points& by_vertex) const {
+  PairVertices x = PairVertices::Zero();
+  for (int k = 0; k < count; ++k) x.col(k) = by_vertex.col(vertices[k]);
+  return x;
+}
+
+struct TouchAdjoint::Way {
+  PairVertices from;
+  PairVertices to;
+  Matrix3 carry = Matrix3::Identity();  ///< The derivative of `from` by the positions at the start.
+  Vector3 support = Vector3::Zero();    ///< The shape's point.
+  Curving curving;
+};
+
+TouchAdjoint::TouchAdjoint(const Surfaces& surfaces, std::span<const Obstacle> obstacles, const Points& start,
+                           std::span<const Points> ends, double start_time, double end_time)
+    : surfaces_(surfaces), obstacles_(obstacles), start_{surfaces.positions(start, obstacles, start_time)} {
+  for (const Points& end : ends) ends_.push_back({surfaces.positions(end, obstacles, end_time)});
+  for (const Obstacle& obstacle : obstacles) {
+    start_poses_.push_back(obstacle.pose(start_time));
+    end_poses_.push_back(obstacle.pose(end_time));
+  }
+}
+
+const Points& TouchAdjoint::cores(Moment& moment) const {
+  if (moment.core_points.size() == 0) moment.core_points = surfaces_.cores(moment.surface);
+  return moment.core_points;
+}
+
+TouchAdjoint::Way TouchAdjoint::way_past_shape(const Touch& touch, const TouchCorners& corners) const {
+  const Shape& shape = *obstacles_[touch.site.obstacle()].shape;
+  const Pose& before = start_poses_[touch.site.obstacle()];
+  const Pose& after = end_poses_[touch.site.obstacle()];
+  const Vector3 centre = after.placed_centre - surfaces_.origin;
+  const Vector3 direction = after.rotation.transpose() * touch.normal;
+  Way way{corners.in(start_.surface).colwise() - (centre + before.shift),
+          corners.in(ends_[touch.derivation.search].surface), Matrix3::Identity(),
+          centre + after.arm(support_point(shape, direction)), curving_at(shape, direction)};
+  way.curving.radii = after.rotation * way.curving.radii * after.rotation.transpose();
+  for (Vector3& flat : way.curving.flats) flat = after.rotation * flat;
+
+  // A shape that spins within its own outline does not carry the start of the way along.
+  const auto depth = [&](const Pose& pose) {
+    return distance(shape, pose.rotation.transpose() * way.from.col(0)).value;
+  };
+  if (touch.derivation.time < 1 && std::abs(depth(after) - depth(before)) > touch.tolerance)
+    way.carry = after.rotation * before.rotation.transpose();
+  way.from = (way.carry * way.from).colwise() + (centre + after.shift);
+  return way;
+}
+
+TouchAdjoint::Way TouchAdjoint::way_of_pair(const Touch& touch, const TouchCorners& corners) {
+  Moment& end = ends_[touch.derivation.search];
+  if (touch.derivation.spot == Derivation::Spot::facing)
+    return {corners.in(start_.surface), corners.in(end.surface)};
+  return {corners.in(cores(start_)), corners.in(cores(end))};
+}
+
+/// The search for that time stops short of its goal, so it is differenced as it is.
+void TouchAdjoint::pull_pair_time(const Touch& touch, const TouchCorners& corners, double cotangent,
+                                  CornerCotangents& result) {
+  const Derivation& derivation = touch.derivation;
+  const PairOrder order(derivation);
+  std::array way{corners.in(cores(start_)), corners.in(cores(ends_[derivation.search]))};
+  const auto time = [&] {
+    const double distance = closest_points(order.kind, order.of(way[0])).distance;
+    return time_of_approach(order.kind, order.of(way[0]), order.of(way[1]),
+                            std::min(derivation.clearance, derivation.nearing * distance))
+        .value_or(1);
+  };
+  const double nudge = 1e-6 * derivation.clearance;
+  const double middle = time();
+  for (Index entry = 0; entry < 24; ++entry) {
+    double& value = way.at(entry / 12)(entry % 12);
+    const double kept = value;
+    value = kept + nudge;
+    const double ahead = time() - middle;
+    value = kept - nudge;
+    const double behind = middle - time();
+    value = kept;
+    // One side may need another round of the search, and so jump.
+    (entry < 12 ? result.start : result.searched)(entry % 12) +=
+        cotangent * (std::abs(ahead) < std::abs(behind) ? ahead : behind) / nudge;
+  }
+}
+
+CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCotangent& cotangent) {
+  const Derivation& derivation = touch.derivation;
+  const TouchCorners corners(touch, surfaces_);
+  const Way way = touch.is_on_shape() ? way_past_shape(touch, corners) : way_of_pair(touch, corners);
+  const Vector3& normal = touch.normal;
+
+  CornerCotangents result;
+  result.solved = cotangent.gap * normal * corners.weights.transpose();
+  PairVertices measured = corners.in(ends_[pass + 1].surface);
+  if (derivation.datum == Derivation::Datum::start_gap) {
+    measured -= corners.in(start_.surface);
+    result.start = -result.solved;
+  } else if (derivation.by_cores) {
+    measured += corners.in(cores(start_)) - corners.in(start_.surface);
+  }
+  if (derivation.datum == Derivation::Datum::start_distance) {
+    const PairOrder order(derivation);
+    const ClosestPoints closest = closest_points(order.kind, order.of(corners.in(cores(start_))));
+    result.start(Eigen::all, order.corners) = -cotangent.gap * closest.normal * closest.weights.transpose();
+  }
+  const TouchCotangent whole{cotangent.normal + cotangent.gap * (measured * corners.weights - way.support),
+                             cotangent.weights + cotangent.gap * measured.transpose() * normal};
+
+  const PairVertices move = way.to - way.from;
+  const PairVertices x = way.from + derivation.time * move;
+  std::vector<Slide> slides = slides_of(derivation, corners, x);
+  add_flats(way.curving, slides);
+  const double reach = normal.dot(x * corners.weights - way.support);
+  PairVertices by_corner = pull_nearest_points(normal, way.curving.radii + reach * Matrix3::Identity(),
+                                               slides, corners.weights, whole);
+
+  if (derivation.time > 0 && derivation.time < 1) {
+    const double by_time = by_corner.cwiseProduct(move).sum();
+    const double closing = normal.dot(move * corners.weights);
+    if (!touch.is_on_shape()) {
+      pull_pair_time(touch, corners, by_time, result);
+    } else if (closing < 0) {
+      by_corner -= by_time / closing * normal * corners.weights.transpose();
+    }
+  }
+  result.start += (1 - derivation.time) * way.carry.transpose() * by_corner;
+  result.searched += derivation.time * by_corner;
+  return result;
+}
+
+}  // namespace slipstick
