@@ -8,6 +8,16 @@ endforeach()
 file(CONFIGURE OUTPUT generated/examples.inc CONTENT "@examples@" @ONLY)
 
 slipstick_layer(core
+  adjoint/adjoint_solver.cpp
+  adjoint/contact_rows.cpp
+  adjoint/force_jacobian.cpp
+  adjoint/kinks.cpp
+  adjoint/observable.cpp
+  adjoint/recording.cpp
+  adjoint/reverse_contacts.cpp
+  adjoint/reverser.cpp
+  adjoint/sensitivities.cpp
+  adjoint/variables.cpp
   dynamics/accounts.cpp
   dynamics/advance.cpp
   dynamics/advice.cpp
@@ -75,12 +85,17 @@ slipstick_layer(core
   studies/compare_step.cpp
   studies/contenders.cpp
   studies/demo.cpp
+  studies/fit.cpp
+  studies/gradient.cpp
   studies/grid.cpp
   studies/journal.cpp
+  studies/loss.cpp
+  studies/minimise.cpp
   studies/pool.cpp
   studies/rigid_block.cpp
   studies/run.cpp
   studies/run_record.cpp
+  studies/search_space.cpp
   studies/side_by_side.cpp
   studies/sweep.cpp
   studies/sweep_plots.cpp
@@ -91,7 +106,7 @@ slipstick_layer(core
 target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(slipstick_core
   PUBLIC slipstick_contact
-  PRIVATE HDF5::HDF5 MPI::MPI_C muparser::muparser tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
+  PRIVATE HDF5::HDF5 MPI::MPI_C muparser::muparser imported::nlopt tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
           VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
 target_compile_definitions(slipstick_core PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX SLIPSTICK_VERSION="${PROJECT_VERSION}")
 
@@ -102,6 +117,9 @@ slipstick_layer(cli
   cli/console.cpp
   cli/demo_command.cpp
   cli/examples_command.cpp
+  cli/fit_command.cpp
+  cli/gradient_command.cpp
+  cli/inverse_options.cpp
   cli/keys_command.cpp
   cli/mesh_command.cpp
   cli/modes_command.cpp

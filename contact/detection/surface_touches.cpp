@@ -259,7 +259,7 @@ class NarrowPhase {
       if (wanted > 0 && wanted < most) touch.derivation.datum = datum;
     };
     if (by_cores || is_blunt) {
-      owe((by_cores ? full : spacing.cores()) - distance - 0.2 * spacing.cores(), full,
+      owe((by_cores ? full : spacing.cores()) - distance - Derivation::gained_share * spacing.cores(), full,
           Derivation::Datum::start_distance);
     } else if (distance < 2 * spacing.cores()) {
       owe(-touch.start_gap - 0.05 * spacing.skin, 2 * spacing.skin, Derivation::Datum::start_gap);

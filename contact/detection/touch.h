@@ -23,6 +23,9 @@ struct Derivation {
     start_gap,       ///< Likewise, along the touch's own normal.
   };
 
+  /// Under `start_distance`, the part of its thickness that a pair gains in a step.
+  static constexpr double gained_share = 0.2;
+
   double time = 1;               ///< Of the passage, at which the features were compared.
   double clearance = 0;          ///< m: a pair's `time` is when it came this close,
   float nearing = 0;             ///< or to this part of its distance at the start if that is less.

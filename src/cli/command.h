@@ -37,7 +37,7 @@ struct Arguments {
   std::optional<double> seconds(const std::string& option) const;
 
   /// Throws InputError unless the value is a number above 0.
-  std::optional<double> length(const std::string& option) const;
+  std::optional<double> positive(const std::string& option) const;
 
   /// `--output`, or else results/NAME.
   std::filesystem::path output(const std::string& name) const;
@@ -62,6 +62,8 @@ Command compare_command();
 Command solve_command();
 Command sweep_command();
 Command threshold_command();
+Command gradient_command();
+Command fit_command();
 Command examples_command();
 Command keys_command();
 

@@ -94,11 +94,11 @@ std::optional<double> Arguments::seconds(const std::string& option) const {
                    "Give seconds as a plain number, such as 0.25.");
 }
 
-std::optional<double> Arguments::length(const std::string& option) const {
+std::optional<double> Arguments::positive(const std::string& option) const {
   if (!has(option)) return std::nullopt;
   if (const auto value = as_number(*text(option)); value > 0) return value;
-  throw InputError("--" + option, fmt::format("'{}' is not a length", *text(option)),
-                   "Give a plain number above 0, such as 0.01.");
+  throw InputError("--" + option, fmt::format("'{}' is not a number above 0", *text(option)),
+                   "Give a plain number, such as 0.01.");
 }
 
 std::filesystem::path Arguments::output(const std::string& name) const {

@@ -84,7 +84,7 @@ void fill_or_refine(AnyMesh& mesh, std::optional<double> size, const std::string
 
 Exit describe_mesh(const Arguments& arguments) {
   const std::string& source = arguments.operand;
-  const std::optional<double> size = arguments.length("size");
+  const std::optional<double> size = arguments.positive("size");
   const std::optional<std::string> output = arguments.text("output");
   if (size && !arguments.has("tetrahedralize"))
     throw InputError("--size", "it applies only with --tetrahedralize", "Add that option.");

@@ -20,10 +20,10 @@ namespace cli {
 namespace {
 
 Exit dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands{demo_command(),     run_command(),   check_command(),
-                                      modes_command(),    mesh_command(),  compare_command(),
-                                      solve_command(),    sweep_command(), threshold_command(),
-                                      examples_command(), keys_command()};
+  const std::vector<Command> commands{
+      demo_command(),    run_command(),      check_command(), modes_command(),     mesh_command(),
+      compare_command(), solve_command(),    sweep_command(), threshold_command(), gradient_command(),
+      fit_command(),     examples_command(), keys_command()};
   if (words.empty()) {
     std::fputs(program_help(commands).c_str(), stderr);
     return Exit::bad_input;

@@ -81,8 +81,8 @@ void add_to_tape(const State& state, Attempt& attempt, Tape& tape) {
     before.previous_velocity = state.previous_velocity;
     before.previous_strain = state.previous_strain;
   }
-  tape.push_back(
-      {std::move(before), attempt.scheme, std::move(attempt.first_guess), std::move(attempt.passes)});
+  tape.push_back({std::move(before), attempt.scheme, std::move(attempt.first_guess),
+                  std::move(attempt.passes), attempt.converged, attempt.held_nodes > 0});
 }
 
 /// Accepts the trial, or else takes its interval as two halves, each of which may be halved again.

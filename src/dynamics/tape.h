@@ -39,6 +39,8 @@ struct TapedStep {
   StepTimes times;
   Points first_guess;  ///< The displacement.
   std::vector<TapedPass> passes;
+  bool converged;
+  bool was_held;
 };
 
 /// One of the scene's steps: its parts in order, if it was halved.

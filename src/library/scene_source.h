@@ -2,7 +2,7 @@
 
 #include <slipstick/scene.h>
 
-#include "src/scene/scene_spec.h"
+#include "src/adjoint/variables.h"
 
 namespace slipstick {
 

@@ -1,0 +1,216 @@
+#include "src/adjoint/adjoint_solver.h"
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <chrono>
+
+#include "contact/solvers/gmres.h"
+#include "fem/linear/dense_lu.h"
+#include "fem/linear/sparse_lu.h"
+
+namespace slipstick {
+namespace {
+
+constexpr int most_iterations = 100;
+
+Vector stacked(const Vector& top, const Vector& bottom) {
+  Vector both(top.size() + bottom.size());
+  both << top, bottom;
+  return both;
+}
+
+/// Turns the contact rows' velocities into impulses, or back, so that one norm suits both parts.
+Vector weighted(Vector values, const Vector& weights) {
+  values.tail(weights.size()).array() *= weights.array();
+  return values;
+}
+
+/// The exact inverse of the system with Â in place of Aᵀ.
+LinearMap schur_inverse(WarpedInverse& inverse, const ContactRows& rows) {
+  if (rows.size() == 0) return [&inverse](const Vector& impulse) { return inverse.solve(impulse); };
+  const Matrix response = inverse.compliance(rows.jacobian) * rows.holding.transpose();
+  Matrix complement = rows.pushing * response;
+  complement.diagonal() += rows.give;
+  auto lu = std::make_shared<DenseLu>();
+  lu->factor(std::move(complement));
+  return [&inverse, &rows, lu](const Vector& right_side) {
+    const Vector free = inverse.solve(right_side.head(rows.held.cols()));
+    const Vector multipliers = lu->solve(rows.pushed * free - right_side.tail(rows.size()));
+    return stacked(free - inverse.solve(rows.held.transpose() * multipliers), multipliers);
+  };
+}
+
+}  // namespace
+
+int AdjointSolver::Ageing::budget(double refresh_cost) {
+  if (paused++ < pause || wasted_iterations > refresh_cost) return 0;
+  return static_cast<int>(std::min<double>(most_iterations, fresh_iterations + refresh_cost));
+}
+
+void AdjointSolver::Ageing::add_try(int iterations, bool converged) {
+  if (!was_reused) {
+    pause = converged ? 0 : std::min(2 * pause + 1, 32);
+    paused = 0;
+  }
+  was_reused = true;
+  wasted_iterations += std::max(0.0, iterations - fresh_iterations - 1);
+}
+
+void AdjointSolver::Ageing::renew(int iterations) {
+  fresh_iterations = iterations;
+  wasted_iterations = 0;
+  was_reused = false;
+}
+
+double AdjointSolver::size_of(const Vector& right_side, const ContactRows& rows) {
+  return weighted(right_side, rows.mass).stableNorm();
+}
+
+Vector AdjointSolver::solve(const AdjointSystem& system, const Vector& right_side, double allowed_error) {
+  const auto start = std::chrono::steady_clock::now();
+  Vector solution = Vector::Zero(right_side.size());
+  if (system.balance.stiffness_ratio() > ForceJacobian::stiffest_for_differences) system.forces.assemble();
+  if (const double size = size_of(right_side, system.rows); size > allowed_error) {
+    ++counts_.solves;
+    // At unit size, no square overflows or vanishes.
+    if (settings_.direct || !iterate(system, right_side / size, allowed_error / size, solution))
+      solution = solve_directly(system, right_side / size);
+    solution *= size;
+  }
+  counts_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return solution;
+}
+
+Vector AdjointSolver::product(const AdjointSystem& system, const Vector& values) const {
+  const Unknowns& unknowns = workspace_.unknowns();
+  const ContactRows& rows = system.rows;
+  const double span = system.forces.at().span;
+  const Vector adjoint = values.head(unknowns.coordinates.size());
+  const Vector multipliers = values.tail(rows.size());
+  MotionCotangent pulled(system.state.mesh->node_count());
+  Points weights = pulled.position;
+  unknowns.coordinates.spread(adjoint, weights);
+  system.forces.pull(weights, pulled);
+  return stacked(unknowns.mass.cwiseProduct(adjoint) +
+                     unknowns.coordinates.reduce(Points(span * (pulled.velocity + span * pulled.position))) +
+                     rows.held.transpose() * multipliers,
+                 rows.pushed * adjoint - rows.give.cwiseProduct(multipliers));
+}
+
+bool AdjointSolver::iterate(const AdjointSystem& system, const Vector& right_side, double allowed_error,
+                            Vector& solution) {
+  const ContactRows& rows = system.rows;
+  const Vector per_mass = rows.mass.cwiseInverse();
+  const auto improve = [&](const Preconditioner& precondition, int budget) {
+    const Vector left =
+        weighted(solution.isZero(0) ? right_side : right_side - product(system, solution), rows.mass);
+    KrylovSolution found =
+        gmres([&](const Vector& values) { return weighted(product(system, values), rows.mass); },
+              [&](const Vector& values) { return precondition(weighted(values, per_mass)); }, left,
+              allowed_error / left.norm(), budget);
+    solution += found.values;
+    counts_.iterations += found.products;
+    return found;
+  };
+  const auto reuse = [&](Ageing& ageing, double refresh_cost,
+                         const std::function<Preconditioner()>& prepare) {
+    const int budget = ageing.budget(refresh_cost);
+    if (budget == 0) return false;
+    const KrylovSolution found = improve(prepare(), budget);
+    ageing.add_try(found.products, found.converged);
+    return found.converged;
+  };
+  const auto renew = [&](Ageing& ageing, const Preconditioner& fresh) {
+    ++counts_.factorisations;
+    const KrylovSolution found = improve(fresh, most_iterations);
+    ageing.renew(found.products);
+    return found.converged;
+  };
+
+  if (std::ssize(rows.regimes) > (system.state.mesh->has_cloth() ? 30 : 600)) {
+    const Preconditioner penalised = [this](const Vector& values) { return solve_penalised(values); };
+    const bool fits = rows.regimes == penalised_regimes_ && rows.held.cols() == penalised_rows_.cols();
+    if (fits && reuse(penalised_ageing_, 12 + penalised_.factor_cost() / penalised_.solve_cost(),
+                      [&] { return penalised; }))
+      return true;
+    return factor_penalised(system) && renew(penalised_ageing_, penalised);
+  }
+  const auto is_for_span = [&](const auto& at) { return at->span == system.forces.at().span; };
+  WarpedInverse inverse(system.state, system.balance, workspace_, kept_);
+  if (std::ranges::any_of(kept_, is_for_span) && reuse(kept_ageing_, inverse.refresh_cost(), [&] {
+        inverse.align(system.velocity);
+        return schur_inverse(inverse, rows);
+      }))
+    return true;
+  inverse.refresh(system.velocity);
+  return renew(kept_ageing_, schur_inverse(inverse, rows));
+}
+
+bool AdjointSolver::factor_penalised(const AdjointSystem& system) {
+  penalised_regimes_.clear();
+  penalised_rows_ = system.rows.held;
+  penalties_ = system.rows.give.cwiseInverse();
+  const SparseMatrix scaled = penalties_.asDiagonal() * penalised_rows_;
+  const SparseMatrix coupling =
+      SparseMatrix(SparseMatrix(penalised_rows_.transpose()) * scaled).triangularView<Eigen::Lower>();
+  for (const Curvature curvature : {Curvature::exact, Curvature::positive}) {
+    if (!penalised_.factor(workspace_.tangent(system.forces.at(), curvature) + coupling)) continue;
+    penalised_regimes_ = system.rows.regimes;
+    return true;
+  }
+  return false;
+}
+
+Vector AdjointSolver::solve_penalised(const Vector& right_side) const {
+  const Vector pull = penalties_.cwiseProduct(right_side.tail(penalties_.size()));
+  const Vector adjoint =
+      penalised_.solve(right_side.head(penalised_rows_.cols()) + penalised_rows_.transpose() * pull);
+  return stacked(adjoint, penalties_.cwiseProduct(penalised_rows_ * adjoint) - pull);
+}
+
+Vector AdjointSolver::solve_directly(const AdjointSystem& system, const Vector& right_side) {
+  ++counts_.direct_solves;
+  const Unknowns& unknowns = workspace_.unknowns();
+  const ContactRows& rows = system.rows;
+  const auto size = static_cast<int>(unknowns.coordinates.size());
+  std::vector<Eigen::Triplet<double>> entries;
+  const SparseMatrix by_node = system.forces.transposed_matrix();
+  for (int outer = 0; outer < by_node.cols(); ++outer) {
+    const int column = unknowns.coordinates.of(outer / 3, outer % 3);
+    for (SparseMatrix::InnerIterator entry(by_node, outer); entry && column != FreeCoordinates::held;
+         ++entry) {
+      const int row = unknowns.coordinates.of(entry.index() / 3, entry.index() % 3);
+      if (row != FreeCoordinates::held)
+        entries.emplace_back(row, column, system.forces.at().span * entry.value());
+    }
+  }
+  for (int i = 0; i < size; ++i) entries.emplace_back(i, i, unknowns.mass[i]);
+  for (int i = 0; i < rows.size(); ++i) {
+    for (SparseRows::InnerIterator entry(rows.held, i); entry; ++entry)
+      entries.emplace_back(entry.index(), size + i, rows.mass[i] * entry.value());
+    for (SparseRows::InnerIterator entry(rows.pushed, i); entry; ++entry)
+      entries.emplace_back(size + i, entry.index(), rows.mass[i] * entry.value());
+    entries.emplace_back(size + i, size + i, -rows.mass[i] * rows.give[i] * rows.mass[i]);
+  }
+  SparseMatrix matrix(right_side.size(), right_side.size());
+  matrix.setFromTriplets(entries.begin(), entries.end());
+
+  const Vector scaled = weighted(right_side, rows.mass);
+  Vector solution = Vector::Constant(scaled.size(), NAN);
+  if (settings_.direct) {
+    solution = settings_.direct(matrix, scaled);
+  } else if (SparseLu lu; lu.factor(matrix)) {
+    solution = lu.solve(scaled);
+    solution += lu.solve(scaled - matrix * solution);
+  }
+  if (!solution.allFinite()) {
+    throw SimulationError("gradient",
+                          fmt::format("the step to t = {:g} s has none, since its equations are singular",
+                                      system.forces.at().time),
+                          "A body may be at the point of buckling. Shorten time.step.");
+  }
+  return weighted(std::move(solution), rows.mass);
+}
+
+}  // namespace slipstick

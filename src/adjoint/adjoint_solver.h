@@ -1,0 +1,89 @@
+#pragma once
+
+#include "src/adjoint/contact_rows.h"
+#include "src/adjoint/force_jacobian.h"
+#include "src/dynamics/warped_inverse.h"
+
+namespace slipstick {
+
+struct AdjointSettings {
+  double tolerance = 1e-9;  ///< On each solve, relative to the step's right side.
+
+  /// If set, it solves every system in place of the iteration.
+  std::function<Vector(const SparseMatrix&, const Vector&)> direct;
+};
+
+struct AdjointCounts {
+  long solves = 0;
+  long iterations = 0;
+  long factorisations = 0;
+  long direct_solves = 0;
+  double seconds = 0;
+};
+
+/// The transpose of one solve's equations, with A = ∂g/∂v:
+///
+///   Aᵀ z + Cᵀ y = first part of the right side,    H z − E y = second part.
+struct AdjointSystem {
+  const State& state;
+  StepBalance& balance;
+  Vector velocity;
+  ForceJacobian& forces;
+  const ContactRows& rows;
+};
+
+/// GMRES, preconditioned by a kept factorisation, and a sparse LU where that fails.
+class AdjointSolver {
+ public:
+  AdjointSolver(Workspace& workspace, AdjointSettings settings)
+      : workspace_(workspace), settings_(std::move(settings)) {}
+
+  /// The norm in which `allowed_error` is measured.
+  static double size_of(const Vector& right_side, const ContactRows& rows);
+
+  /// Returns z and then y. Throws SimulationError if the system is singular.
+  Vector solve(const AdjointSystem& system, const Vector& right_side, double allowed_error);
+
+  const AdjointSettings& settings() const { return settings_; }
+  const AdjointCounts& counts() const { return counts_; }
+
+ private:
+  using Preconditioner = std::function<Vector(const Vector&)>;
+
+  /// Decides by counts whether a factorisation from another step is worth a try.
+  struct Ageing {
+    double fresh_iterations = 0;
+    double wasted_iterations = 0;
+    int pause = 0;  ///< Solves after a factorisation that served only its own.
+    int paused = 0;
+    bool was_reused = false;
+
+    /// The iterations that a try may take; none if there should be no try.
+    int budget(double refresh_cost);
+    void add_try(int iterations, bool converged);
+    void renew(int iterations);
+  };
+
+  bool iterate(const AdjointSystem& system, const Vector& right_side, double allowed_error, Vector& solution);
+  Vector product(const AdjointSystem& system, const Vector& values) const;
+  Vector solve_directly(const AdjointSystem& system, const Vector& right_side);
+  bool factor_penalised(const AdjointSystem& system);
+  Vector solve_penalised(const Vector& right_side) const;
+
+  Workspace& workspace_;
+  AdjointSettings settings_;
+  AdjointCounts counts_;
+
+  // Few contacts go through a dense Schur complement of the step's kept factor.
+  Linearisations kept_;
+  Ageing kept_ageing_;
+
+  // Many go into a factor of their own as penalties.
+  Cholesky penalised_;
+  SparseRows penalised_rows_;
+  Vector penalties_;
+  std::vector<std::pair<ContactKey, bool>> penalised_regimes_;
+  Ageing penalised_ageing_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,68 @@
+#include "src/adjoint/contact_rows.h"
+
+#include <Eigen/Geometry>
+
+#include "contact/problem/contact.h"
+
+namespace slipstick {
+namespace {
+
+/// Redundant contacts would make the system singular. So each row gives by this part of what its nodes do.
+constexpr double least_give = 1e-9;
+
+double compliance_of(const ContactSite& site, const Discretisation& mesh, double span) {
+  double compliance = 0;
+  site.for_each_node([&](int node, double weight) {
+    const double damping = mesh.bodies[mesh.body_of_node[node]].stiffness_damping;
+    compliance += weight * weight / (mesh.mass[node] + span * (span + damping) * mesh.stiffness[node]);
+  });
+  return compliance;
+}
+
+}  // namespace
+
+ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const Unknowns& unknowns,
+                         const TapedPass& pass, double span) {
+  std::vector<Contact> contacts;
+  for (const TapedContact& taped : pass.contacts) {
+    const Touch& touch = taped.touch;
+    frames.emplace_back() << touch.normal, taped.slip_direction, touch.normal.cross(taped.slip_direction);
+    contacts.push_back({touch.site.nodes, touch.site.weights, frames.back()});
+    regimes.emplace_back(touch.site.key, taped.slides);
+  }
+  Contacts assembled = assemble(contacts, unknowns.coordinates, mesh.mass, pass.velocity, span);
+  jacobian.swap(assembled.jacobian);
+
+  std::vector<Eigen::Triplet<double>> holds;
+  std::vector<Eigen::Triplet<double>> leans;
+  std::vector<Vector2> scales;
+  for (int i = 0; i < std::ssize(contacts); ++i) {
+    const TapedContact& taped = pass.contacts[i];
+    const auto add_row = [&](int axis, double own_give) {
+      holds.emplace_back(scales.size(), 3 * i + axis, 1);
+      scales.emplace_back(own_give + least_give * compliance_of(taped.touch.site, mesh, span),
+                          assembled.mass[i]);
+    };
+    const double friction = taped.friction.in(model.contact);
+    if (taped.slides) leans.emplace_back(scales.size(), 3 * i + 1, -friction);
+    add_row(0, 0);
+    if (!taped.slides) add_row(1, 0);
+    const double slip = taped.slides ? std::abs(taped.relative_velocity.dot(taped.slip_direction)) : 0;
+    if (friction > 0) add_row(2, slip / (friction * taped.impulse.dot(taped.touch.normal)));
+  }
+  holding.resize(std::ssize(scales), jacobian.rows());
+  pushing.resize(holding.rows(), holding.cols());
+  holding.setFromTriplets(holds.begin(), holds.end());
+  leans.insert(leans.end(), holds.begin(), holds.end());
+  pushing.setFromTriplets(leans.begin(), leans.end());
+  held = holding * jacobian;
+  pushed = pushing * jacobian;
+  give.resize(holding.rows());
+  mass.resize(holding.rows());
+  for (Index row = 0; row < give.size(); ++row) {
+    give[row] = scales[row][0];
+    mass[row] = 1 / (1 / scales[row][1] + give[row]);
+  }
+}
+
+}  // namespace slipstick

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <slipstick/contact_problem.h>
+
+#include "src/dynamics/tape.h"
+#include "src/dynamics/workspace.h"
+
+namespace slipstick {
+
+/// The contact law near a solution. A contact that sticks holds three velocities. One that slides holds the
+/// normal one with an impulse that leans against the slip, and damps the velocity across the slip.
+struct ContactRows {
+  ContactRows(const Model& model, const Discretisation& mesh, const Unknowns& unknowns, const TapedPass& pass,
+              double span);
+
+  Index size() const { return give.size(); }
+
+  std::vector<Matrix3> frames;  ///< By contact: the normal, the slip's direction, and across it.
+  SparseRows jacobian;          ///< Three rows for each frame.
+  SparseRows holding;           ///< From the frames' axes to the velocities that the rows hold.
+  SparseRows pushing;           ///< Likewise, to the directions of the rows' impulses.
+  SparseRows held;              ///< C: `holding` times the Jacobian.
+  SparseRows pushed;            ///< H: `pushing` times the Jacobian.
+  Vector give;                  ///< E: a row's velocity for each impulse, 1/kg.
+  Vector mass;                  ///< That a row moves, kg.
+
+  /// Equal if the same contacts are in the same regimes.
+  std::vector<std::pair<ContactKey, bool>> regimes;
+};
+
+}  // namespace slipstick

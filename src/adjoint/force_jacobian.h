@@ -1,0 +1,58 @@
+#pragma once
+
+#include "fem/assembly/free_coordinates.h"
+#include "fem/loads/surface_loads.h"
+#include "src/dynamics/forces.h"
+
+// The resistance F = elastic and damping forces − applied forces, by node, and its transposed derivatives.
+namespace slipstick {
+
+/// The derivatives of some result by the nodes' motion at one time.
+struct MotionCotangent {
+  explicit MotionCotangent(Index nodes) : position(Points::Zero(3, nodes)), velocity(position) {}
+
+  Points position;
+  Points velocity;
+};
+
+/// F near one motion. `at` holds the velocity too.
+class ForceJacobian {
+ public:
+  ForceJacobian(const Model& model, const Discretisation& mesh, Linearisation at);
+
+  const Linearisation& at() const { return at_; }
+  SceneStrainRate rate() const { return {&at_.strain_base, at_.span}; }
+
+  /// From now on the elements' stiffness is a matrix. Until then it is a central difference of their forces,
+  /// which is much cheaper to set up and has about ten digits.
+  void assemble();
+
+  /// Past this ratio of stiffness to mass, the round-off of that difference would show in a gradient.
+  static constexpr double stiffest_for_differences = 1e6;
+
+  /// Adds the derivatives of `weights` · F.
+  void pull(const Points& weights, MotionCotangent& result) const;
+
+  /// The transpose of ∂F/∂v + span ∂F/∂x, with three rows for each node.
+  SparseMatrix transposed_matrix();
+
+  /// The derivatives of `weights` · F by the wind's velocity.
+  Vector3 pull_wind(const Points& weights) const;
+
+  /// The weights' rate of strain, in bodies with stiffness damping. `pull_strain` takes it to the
+  /// displacement that gave the strain's base.
+  Vector strain_weights(const Points& weights) const;
+
+ private:
+  const Discretisation& mesh_;
+  Linearisation at_;
+  std::vector<FaceSlopes> faces_;
+  std::vector<Matrix3> levers_;
+  std::optional<NodeMatrix> stiffness_;
+};
+
+/// Adds the derivative of the damping force's weighted sum by a displacement whose strain is in its base.
+void pull_strain(const Discretisation& mesh, const Points& displacement, const Vector& strain_weights,
+                 Points& result);
+
+}  // namespace slipstick

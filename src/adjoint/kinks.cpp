@@ -1,0 +1,59 @@
+#include "src/adjoint/kinks.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace slipstick {
+namespace {
+
+bool switches_friction(const Model& model, const TapedContact& contact) {
+  const FrictionChoice other{contact.friction.pair, !contact.friction.at_rest};
+  const Vector3& normal = contact.touch.normal;
+  const double slip = (contact.relative_velocity - normal.dot(contact.relative_velocity) * normal).norm();
+  return other.in(model.contact) != contact.friction.in(model.contact) &&
+         other.at_rest == (slip < model.contact.stick_speed);
+}
+
+bool is_short_of_room(const Discretisation& mesh, const Touch& touch) {
+  const int other = touch.site.other_body;
+  const double whole =
+      (mesh.bodies[touch.site.body].thickness + (other != nobody ? mesh.bodies[other].thickness : 0)) / 2;
+  return touch.thickness < (1 - 1e-6) * whole;
+}
+
+}  // namespace
+
+void Kinks::add(const Model& model, const Tape& tape) {
+  std::set<std::string> causes;
+  for (const TapedStep& step : tape) {
+    if (step.was_held) {
+      causes.insert("the guard held vertices back");
+    } else if (!step.converged) {
+      causes.insert("the solve did not converge");
+    }
+    const std::vector<TapedContact>& contacts = step.passes.back().contacts;
+    if (std::ranges::any_of(contacts,
+                            [&](const TapedContact& contact) { return switches_friction(model, contact); }))
+      causes.insert("a contact switched between static and kinetic friction");
+    if (std::ranges::any_of(contacts, [&](const TapedContact& contact) {
+          return is_short_of_room(*step.before.mesh, contact.touch);
+        }))
+      causes.insert("cloth pressed where it had started closer than its thickness");
+  }
+  for (const std::string& cause : causes) {
+    Count& count = counts_[cause];
+    count = {count.steps + 1, std::min(count.first_time, tape.back().times.end_time)};
+  }
+}
+
+Notes Kinks::notes() const {
+  Notes notes;
+  for (const auto& [cause, count] : counts_) {
+    notes.push_back(fmt::format("the gradient is not exact: {} in {} step{}, first at t = {:g} s", cause,
+                                count.steps, count.steps == 1 ? "" : "s", count.first_time));
+  }
+  return notes;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,82 @@
+// A contact holds its gap at zero. With U its relative velocity, one that sticks also holds the tangential
+// part of U at zero, and one that slides has the impulse pₙ (n − μ t), with t along that part.
+
+#include "src/adjoint/reverse_contacts.h"
+
+namespace slipstick {
+
+ReverseContacts::ReverseContacts(const Model& model, const TapedStep& step, std::span<const Points> ends,
+                                 Sensitivities& sensitivities)
+    : model_(model),
+      step_(step),
+      mesh_(*step.before.mesh),
+      sensitivities_(sensitivities),
+      touches_(mesh_.surfaces, model.obstacles, step.before.displacement, ends, step.times.start_time,
+               step.times.end_time),
+      by_obstacle_(model.obstacles.size()) {
+  for (const Obstacle& obstacle : model.obstacles) courses_.emplace_back(obstacle, step.times);
+}
+
+void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactAdjoint& own,
+                           const Points& adjoint, std::span<MotionCotangent> by_ends, Points& by_start) {
+  const Touch& touch = contact.touch;
+  const Vector3& normal = touch.normal;
+  const Vector3 by_velocity = normal.dot(own.multiplier) * normal - own.multiplier;
+  TouchCotangent by_touch{-normal.dot(contact.relative_velocity) * by_velocity, PairWeights::Zero(),
+                          -normal.dot(own.multiplier) / step_.times.span};
+  if (contact.slides) {
+    const double pressure = normal.dot(contact.impulse);
+    const double friction = contact.friction.in(model_.contact);
+    by_touch.normal +=
+        pressure * (own.by_impulse + friction * normal.dot(own.by_impulse) * contact.slip_direction);
+    sensitivities_.add_friction(contact.friction, -pressure * own.by_impulse.dot(contact.slip_direction));
+  }
+
+  // A shape's velocity is that of its point where the contact starts.
+  const TouchCorners corners(touch, mesh_.surfaces);
+  const int obstacle = touch.site.obstacle();
+  const Vector3 by_place =
+      touch.is_on_shape() ? Vector3(-courses_[obstacle].spin().transpose() * by_velocity) : Vector3::Zero();
+  for (int k = 0; k < corners.nodes; ++k) {
+    const int node = corners.vertices[k];
+    by_touch.weights[k] = adjoint.col(node).dot(contact.impulse) +
+                          by_velocity.dot(step_.passes[pass].velocity.col(node)) +
+                          by_place.dot(mesh_.rest.col(node) + step_.before.displacement.col(node));
+  }
+  for (int k = corners.nodes; k < corners.count; ++k)
+    by_touch.weights[k] =
+        by_velocity.dot(courses_[obstacle].vertex_velocity(touch.anchor[k - corners.nodes]));
+
+  CornerCotangents by_corner = touches_.pull(touch, pass, by_touch);
+  by_corner.start += by_place * corners.weights.transpose();
+  for (int k = 0; k < corners.nodes; ++k) {
+    const int node = corners.vertices[k];
+    by_start.col(node) += by_corner.start.col(k);
+    by_ends[touch.derivation.search].position.col(node) += by_corner.searched.col(k);
+    by_ends[pass + 1].position.col(node) += by_corner.solved.col(k);
+    by_ends[pass + 1].velocity.col(node) += corners.weights[k] * by_velocity;
+  }
+  pull_thickness(touch, by_touch.gap);
+  if (obstacle == nobody) return;
+
+  // Moving the obstacle is the same as moving the nodes the other way.
+  by_obstacle_[obstacle].start -= by_corner.start.leftCols(corners.nodes).rowwise().sum();
+  by_obstacle_[obstacle].end -=
+      (by_corner.searched + by_corner.solved).leftCols(corners.nodes).rowwise().sum();
+  by_obstacle_[obstacle].velocity -= by_velocity;
+}
+
+void ReverseContacts::pull_thickness(const Touch& touch, double by_gap) {
+  if (touch.derivation.datum == Derivation::Datum::start_gap) return;
+  const double share = touch.derivation.datum == Derivation::Datum::thickness ? 1 : Derivation::gained_share;
+  for (const int body : {touch.site.body, touch.site.other_body}) {
+    if (body != nobody) sensitivities_.add_thickness(body, -share * by_gap / 2);
+  }
+}
+
+void ReverseContacts::finish() {
+  for (std::size_t o = 0; o < by_obstacle_.size(); ++o)
+    sensitivities_.add_obstacle(o, step_.times, by_obstacle_[o]);
+}
+
+}  // namespace slipstick

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "src/adjoint/force_jacobian.h"
+#include "src/adjoint/variables.h"
+#include "src/dynamics/tape.h"
+
+namespace slipstick {
+
+/// The derivatives of some result by an obstacle's place at both ends of a step, and by its velocity.
+struct ObstacleCotangent {
+  Vector3 start = Vector3::Zero();
+  Vector3 end = Vector3::Zero();
+  Vector3 velocity = Vector3::Zero();
+};
+
+/// Carries derivatives by the Model's numbers on to the variables. A step costs one pass over a body's
+/// elements for each of its material keys that varies, and a few of the scene's formulas for each variable.
+class Sensitivities {
+ public:
+  /// Throws InputError for what has no gradient.
+  Sensitivities(const SceneRecipe& recipe, const Model& model, const Discretisation& mesh,
+                const std::vector<std::string>& names);
+
+  const std::vector<Straddle>& variables() const { return variables_; }
+
+  /// Of `weights` · F, at fixed motion.
+  void add_forces(const ForceJacobian& forces, const Points& weights);
+
+  /// By what the pin's motion prescribes, with a column for each of its nodes and zeros along free axes.
+  void add_pin_motion(std::size_t pin, const StepTimes& times, const Points& by_position,
+                      const Points& by_velocity);
+  void add_pin_impulse(std::size_t pin, const StepTimes& times, const Vector3& cotangent);
+  void add_obstacle(std::size_t obstacle, const StepTimes& times, const ObstacleCotangent& cotangent);
+  void add_friction(const FrictionChoice& friction, double cotangent);
+  void add_thickness(int body, double cotangent) { by_thickness_[body] += cotangent; }
+  Vector& by_mass() { return by_mass_; }
+
+  /// By the motion at t = 0.
+  void add_start(const MotionCotangent& start);
+
+  /// The sums by variable since the last call.
+  Vector take();
+
+ private:
+  struct SubstanceKey {
+    SubstanceSlope slope;
+    double by_elements = 0;
+  };
+
+  /// For each variable that feeds a key under `prefix`, adds the slope that `rise(up, down)` gives.
+  void add_differences(const std::string& prefix,
+                       const std::function<double(const SceneSpec&, const SceneSpec&)>& rise);
+  void add_elements(const ForceJacobian& forces, const Points& weights);
+  void add_loads(const ForceJacobian& forces, const Points& weights);
+  bool is_varied(const std::string& prefix) const;
+
+  /// The placed vertices' derivatives by a variable.
+  Points placement_slope(const Straddle& variable) const;
+  Vector mass_slope(const Straddle& variable) const;
+
+  const Model& model_;
+  const Discretisation& mesh_;
+  std::vector<Straddle> variables_;
+  std::map<std::string, SubstanceKey> substance_keys_;
+  Vector sums_;
+
+  // These wait for `take`.
+  Vector by_mass_;
+  Vector by_mass_damping_;
+  Vector by_thickness_;
+  Points by_placement_;
+  std::map<std::pair<int, bool>, double> by_friction_;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,208 @@
+#include "src/adjoint/variables.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <slipstick/errors.h>
+
+#include <cmath>
+
+#include "src/scene/value.h"
+
+namespace slipstick {
+namespace {
+
+/// How a key reaches a run's numbers.
+enum class Role {
+  none,       ///< Not smoothly, or not in a way that the backward pass follows.
+  idle,       ///< Not at all.
+  value,      ///< As a number of the Model, which is differenced.
+  substance,  ///< Through a body's elements and masses.
+};
+
+Role role_of(std::string path) {
+  // With slashes, a star stands for one part of the path. A pattern covers all that lies below it.
+  static const std::vector<std::pair<Role, std::vector<std::string>>> table{
+      {Role::idle, {"parameters", "measures", "curves", "outcome", "output"}},
+      {Role::substance,
+       {"bodies/*/material", "bodies/*/regions/*/material", "bodies/*/damping", "bodies/*/thickness"}},
+      {Role::value,
+       {"loss", "world", "contact/friction", "contact/pairs", "bodies/*/translate", "bodies/*/rotate",
+        "bodies/*/velocity", "bodies/*/angular_velocity", "pins/*/motion", "pins/*/settle", "pins/*/force",
+        "loads/*/force", "loads/*/pressure", "obstacles/*/translate", "obstacles/*/motion/translate",
+        "obstacles/*/motion/keyframes/*/translate", "obstacles/*/motion/keyframes/*/velocity"}}};
+  if (path.starts_with("solids.") || path.starts_with("cloths.")) path.replace(0, path.find('.'), "bodies");
+  std::ranges::replace(path, '.', '/');
+  const auto matches = [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+  };
+  for (const auto& [role, patterns] : table) {
+    if (std::ranges::any_of(patterns, matches)) return role;
+  }
+  return Role::none;
+}
+
+/// A dotted path's own key, or the two of a friction that is given as one number.
+std::vector<std::string> keys_at(const std::string& path, const SceneSpec& scene,
+                                 const std::map<std::string, NumericKey>& keys) {
+  const auto at_rest = keys.find(path + ".static");
+  if (at_rest != keys.end() && at_rest->second.value == keys.at(path + ".kinetic").value)
+    return {path + ".kinetic", at_rest->first};
+  if (keys.contains(path) && !std::isnan(keys.at(path).value)) return {path};
+  if (keys.contains(path)) {
+    throw InputError(scene.source, path + " is a formula of time or place, and a gradient needs one number",
+                     "Put a parameter in the formula, and name that.");
+  }
+  std::vector<std::string> known;
+  for (const auto& [name, value] : scene.parameters) known.push_back(name);
+  for (auto key = keys.lower_bound(path + "."); key != keys.end() && key->first.starts_with(path + ".");
+       ++key) {
+    if (known.size() < 40) known.push_back(key->first);
+  }
+  throw InputError(scene.source,
+                   fmt::format("'{}' is neither a parameter nor the dotted path of one number", path),
+                   suggest(path, known));
+}
+
+Range narrower(const Range& one, const Range& other) {
+  return {std::max(one.low, other.low), std::min(one.high, other.high), one.open || other.open};
+}
+
+std::optional<SceneSpec> parse_if_valid(const SceneRecipe& recipe) try {
+  return recipe.parse();
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+[[noreturn]] void reject_stuck(const SceneRecipe& recipe, const std::string& name, double value) {
+  throw InputError(recipe.text.source,
+                   fmt::format("the scene is valid at {} = {} but on neither side of it", name, value),
+                   "A motion, for one, must be zero at t = 0 for every value.");
+}
+
+}  // namespace
+
+bool SceneRecipe::is_valid() const { return parse_if_valid(*this).has_value(); }
+
+SceneRecipe SceneRecipe::with(const std::string& name, double value) const {
+  SceneRecipe changed = *this;
+  changed.overrides.push_back(fmt::format("{}={}", name, value));
+  return changed;
+}
+
+Variable::Variable(std::string given_name, const SceneSpec& scene,
+                   const std::map<std::string, NumericKey>& keys)
+    : name(std::move(given_name)) {
+  const std::string parameter = name.starts_with("parameters.") ? name.substr(name.find('.') + 1) : name;
+  if (scene.parameters.contains(parameter)) {
+    value = scene.parameters.at(parameter);
+    for (const auto& [path, key] : keys) {
+      if (key.parameters.contains(parameter)) fed.push_back(path);
+      if (key.formula == parameter) range = narrower(range, key.range);
+    }
+  } else {
+    fed = keys_at(name, scene, keys);
+    value = keys.at(fed.front()).value;
+    range = keys.at(fed.front()).range;
+  }
+
+  // A selection may follow what the variable moves, and then it holds the same vertices.
+  const auto acts = [](const std::string& path) {
+    return role_of(path) == Role::value || role_of(path) == Role::substance;
+  };
+  for (const std::string& path : fed) {
+    if (role_of(path) != Role::none || (keys.at(path).is_condition && std::ranges::any_of(fed, acts)))
+      continue;
+    rough_key = path;
+  }
+}
+
+bool Variable::feeds(const std::string& prefix) const {
+  const auto found = std::ranges::lower_bound(fed, prefix);
+  return found != fed.end() && found->starts_with(prefix);
+}
+
+bool Variable::is_idle() const { return std::ranges::count(fed, Role::idle, role_of) == std::ssize(fed); }
+
+std::vector<Variable> find_variables(const SceneSpec& scene, const std::vector<std::string>& names) {
+  const std::map<std::string, NumericKey> keys = numeric_keys(scene);
+  std::vector<Variable> variables;
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1)
+      throw InputError(scene.source, fmt::format("'{}' is named twice", name), "Keep one.");
+    variables.emplace_back(name, scene, keys);
+  }
+  return variables;
+}
+
+void require_gradients(const SceneSpec& scene, const std::vector<Variable>& variables) {
+  if (!scene.contact.method.solves_exact_cone) {
+    throw InputError(scene.source,
+                     fmt::format("the {} method has no gradient, since it does not solve the exact cone",
+                                 scene.contact.method.name),
+                     "Use newton, admm, gauss-seidel or pd.");
+  }
+  for (const Variable& variable : variables) {
+    if (!variable.rough_key.empty()) {
+      throw InputError(scene.source,
+                       variable.rough_key == variable.name ? variable.name + " has no gradient"
+                                                           : fmt::format("{} feeds {}, which has no gradient",
+                                                                         variable.name, variable.rough_key),
+                       "There are gradients by materials, thickness, damping, friction, gravity, wind, "
+                       "loads, placement, initial "
+                       "velocity, pins' motions and obstacles' translations. For others, use `sweep` or `fit "
+                       "--optimiser bobyqa`.");
+    }
+  }
+}
+
+Straddle::Straddle(Variable variable, const SceneRecipe& recipe) : Variable(std::move(variable)) {
+  // A variable near zero still needs a step that its sums can feel, unless it is the small size of a
+  // material.
+  for (double step = 1e-5 * std::max(std::abs(value), 1e-4);; step /= 100) {
+    auto above = parse_if_valid(recipe.with(name, value + step));
+    auto below = parse_if_valid(recipe.with(name, value - step));
+    if (!above && !below) reject_stuck(recipe, name, value);
+    width = (above ? value + step : value) - (below ? value - step : value);
+    up = above ? std::move(*above) : recipe.parse();
+    down = below ? std::move(*below) : recipe.parse();
+    if (std::ranges::count(fed, Role::substance, role_of) == 0) return;
+
+    const auto high = numeric_keys(up);
+    const auto low = numeric_keys(down);
+    bool is_short = true;
+    for (const std::string& path : fed) {
+      if (role_of(path) != Role::substance) continue;
+      const double rise = high.at(path).value - low.at(path).value;
+      substance_slopes[path] = rise / width;
+      is_short = is_short && std::abs(rise) <= 1e-3 * std::abs(high.at(path).value);
+    }
+    if (is_short || value == 0 || step <= 1e-5 * std::abs(value)) return;
+  }
+}
+
+SubstanceSlope::SubstanceSlope(const std::string& path, double value, const SceneRecipe& recipe,
+                               const SceneSpec& scene, const Discretisation& mesh) {
+  // Forces are linear in most of these keys, so one side will do.
+  const bool may_be_small = path.find(".damping.") != std::string::npos || path.ends_with(".poisson") ||
+                            path.find("_direction.") != std::string::npos;
+  const double step = 1e-6 * (value == 0 ? 1 : std::max(std::abs(value), may_be_small ? 1e-2 : 0));
+  std::optional<SceneSpec> nudged = parse_if_valid(recipe.with(path, value + step));
+  nudge = (nudged ? value + step : value - step) - value;
+  if (!nudged) nudged = parse_if_valid(recipe.with(path, value - step));
+  if (!nudged) reject_stuck(recipe, path, value);
+
+  while (!path.starts_with(key_prefix(scene, body))) ++body;
+  const Body& own = mesh.bodies[body];
+  const Substance substance = substance_of(*nudged, body, mesh);
+  if (!path.ends_with(".density") && !path.ends_with(".damping.mass")) nudged_elements = substance.elements;
+  mass = (substance.mass - own.part(mesh.mass)) / nudge;
+  mass_damping = (nudged->body(body).mass_damping - own.mass_damping) / nudge;
+  thickness =
+      own.is_cloth() ? (nudged->cloths[body - scene.solids.size()].thickness - own.thickness) / nudge : 0;
+}
+
+std::string key_prefix(const SceneSpec& scene, std::size_t body) {
+  return fmt::format("{}.{}.", body < scene.solids.size() ? "solids" : "cloths", scene.body(body).name);
+}
+
+}  // namespace slipstick

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "src/dynamics/state.h"
+#include "src/scene/numeric_keys.h"
+
+namespace slipstick {
+
+/// A scene's text with its overrides, so that it can be read again with other values.
+struct SceneRecipe {
+  SceneText text;
+  std::vector<std::string> overrides;
+
+  SceneSpec parse() const { return text.parse(overrides); }
+
+  bool is_valid() const;
+
+  /// With a parameter or a dotted key at another value.
+  SceneRecipe with(const std::string& name, double value) const;
+};
+
+/// A parameter, or a key by its dotted path, that a gradient is taken by or a fit changes.
+struct Variable {
+  /// Throws InputError if there is no such thing.
+  Variable(std::string given_name, const SceneSpec& scene, const std::map<std::string, NumericKey>& keys);
+
+  /// Whether it feeds a key whose path starts so.
+  bool feeds(const std::string& prefix) const;
+
+  /// Whether nothing that it feeds reaches the loss.
+  bool is_idle() const;
+
+  std::string name;
+  double value;
+  std::vector<std::string> fed;  ///< The paths, ascending.
+  std::string rough_key;         ///< One of them that has no gradient, if any has none.
+  Range range;                   ///< That of the keys which it is given to as it is.
+};
+
+/// Throws InputError, also for a repeated name.
+std::vector<Variable> find_variables(const SceneSpec& scene, const std::vector<std::string>& names);
+
+/// Throws InputError if the contact method or one of the variables has no gradient.
+void require_gradients(const SceneSpec& scene, const std::vector<Variable>& variables);
+
+/// The scene on both sides of a variable's value. Where the scene is invalid on one, that side is the value
+/// itself.
+struct Straddle : Variable {
+  Straddle(Variable variable, const SceneRecipe& recipe);
+
+  SceneSpec up;
+  SceneSpec down;
+  double width = 0;  ///< The variable's difference between them.
+
+  /// The derivatives of the keys that make a body's substance, by path.
+  std::map<std::string, double> substance_slopes;
+};
+
+/// The derivatives of a body's substance by one of its keys.
+struct SubstanceSlope {
+  SubstanceSlope(const std::string& path, double value, const SceneRecipe& recipe, const SceneSpec& scene,
+                 const Discretisation& mesh);
+
+  std::size_t body = 0;
+  double nudge;
+  std::shared_ptr<const ElasticTerm> nudged_elements;  ///< Null if they do not change.
+  Vector mass;
+  double mass_damping;
+  double thickness;
+};
+
+/// "solids.NAME." or "cloths.NAME."
+std::string key_prefix(const SceneSpec& scene, std::size_t body);
+
+}  // namespace slipstick

@@ -1,0 +1,229 @@
+#include "src/studies/fit.h"
+
+#include <fmt/format.h>
+#include <slipstick/errors.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/results/plot.h"
+#include "src/results/table.h"
+#include "src/scene/value.h"
+#include "src/studies/minimise.h"
+#include "src/studies/search_space.h"
+
+namespace slipstick {
+namespace {
+
+bool is_fit_file(const std::string& name) {
+  return name == "fit.csv" || name == "fit.json" || name == "fitted.toml" || name == "loss.gp" ||
+         name == "loss.png";
+}
+
+/// Setting a key cuts it off from the parameters that fed it.
+void require_independent(const std::vector<Variable>& variables) {
+  for (const Variable& one : variables) {
+    for (const Variable& other : variables) {
+      const auto sets = [&](const std::string& path) {
+        return path == other.name || path == "parameters." + other.name || path == other.name + ".static";
+      };
+      if (&one != &other && std::ranges::any_of(one.fed, sets))
+        throw InputError(one.name, fmt::format("it feeds {}, which is fitted too", other.name),
+                         "Fit one of the two.");
+    }
+  }
+}
+
+class Fitter {
+ public:
+  Fitter(const FitRequest& request, const Observer& observer)
+      : request_(request),
+        names_(request.gradient.variables),
+        observer_(observer),
+        found_{.variables = names_} {
+    const SceneSpec scene = request.gradient.scene.parse();
+    const std::vector<Variable> variables = find_variables(scene, names_);
+    require_independent(variables);
+    for (const std::string& optimiser : request.optimisers) {
+      if (std::ranges::count(optimiser_names(), optimiser) == 0)
+        throw InputError(optimiser, "this is not an optimiser", suggest(optimiser, optimiser_names()));
+      if (needs_gradients(optimiser)) require_gradients(scene, variables);
+    }
+    for (const auto& [name, ends] : request.bounds) {
+      if (std::ranges::count(names_, name) == 0)
+        throw InputError(name, "it has bounds, but is not fitted", suggest(name, names_));
+    }
+    for (const Variable& variable : variables) {
+      const auto given = request.bounds.find(variable.name);
+      axes_.emplace_back(variable,
+                         given != request.bounds.end() ? std::optional(given->second) : std::nullopt);
+    }
+  }
+
+  Fit finish() {
+    Eigen::Matrix2Xd ends(2, axes_.size());
+    for (Index i = 0; i < ends.cols(); ++i) ends.col(i) = axes_[i].ends();
+    for (const std::string& optimiser : request_.optimisers) {
+      if (found_.status != Status::ok) break;
+      FitOutcome& outcome = found_.outcomes.emplace_back(FitOutcome{optimiser});
+      const bool has_converged = minimise(
+          optimiser, [&](const Vector& point) { return sample(point, outcome); }, ends);
+      if (outcome.ending.empty()) outcome.ending = has_converged ? "converged" : "stalled";
+    }
+    std::erase_if(found_.outcomes, [](const FitOutcome& outcome) { return outcome.losses.empty(); });
+    if (!found_.outcomes.empty()) judge(found_.outcomes.front());
+    if (folder_ && !found_.outcomes.empty()) write_result(*folder_);
+    return std::move(found_);
+  }
+
+ private:
+  SceneRecipe scene_at(const Vector& values) const {
+    SceneRecipe scene = request_.gradient.scene;
+    for (Index i = 0; i < values.size(); ++i) scene = scene.with(names_[i], values[i]);
+    return scene;
+  }
+
+  /// A failure at the start is the user's to mend. Later ones only turn the search back.
+  std::optional<Gradient> simulate(const Vector& values, const FitOutcome& outcome) {
+    GradientRequest request = request_.gradient;
+    request.scene = scene_at(values);
+    if (!needs_gradients(outcome.optimiser)) request.variables.clear();
+    const Observer observer{
+        observer_.warn, [&](const std::string& /*work*/, double /*done*/) {
+          // By the first step the input has passed every check.
+          if (!folder_ && !request_.folder.empty())
+            folder_.emplace(request_.folder, "fit", is_fit_file).clear({[](const std::string& name) {
+              return name == "fitted.toml";
+            }});
+          return observer_.progress(outcome.optimiser,
+                                    static_cast<double>(outcome.losses.size()) / request_.most_simulations);
+        }};
+    try {
+      return find_gradient(request, observer);
+    } catch (const WriteError&) {
+      throw;
+    } catch (const Error& error) {
+      if (outcome.losses.empty()) throw;
+      if (failures_++ == 0) first_failure_ = std::string(error.what(), std::strcspn(error.what(), "\n"));
+      return Gradient{.loss = NAN};
+    }
+  }
+
+  std::optional<Sample> sample(const Vector& point, FitOutcome& outcome) {
+    Vector values(point.size());
+    for (Index i = 0; i < point.size(); ++i) values[i] = axes_[i].value_at(point[i]);
+    const std::optional<Gradient> run = simulate(values, outcome);
+    if (!run) {
+      found_.status = Status::interrupted;
+      outcome.ending = "interrupted";
+      return std::nullopt;
+    }
+    Sample result{run->loss, run->slopes};
+    for (Index i = 0; i < result.gradient.size(); ++i) result.gradient[i] *= axes_[i].slope_at(point[i]);
+    if (&outcome == &found_.outcomes.front() && result.gradient.size() > 0 && result.value > 0)
+      effects_ =
+          effects_.cwiseMax(result.gradient.cwiseAbs() / std::max(result.gradient.norm(), result.value));
+    record(values, *run, outcome);
+    if (std::ssize(outcome.losses) >= request_.most_simulations) outcome.ending = "limit";
+    if (run->loss <= request_.goal) outcome.ending = "goal";
+    return outcome.ending.empty() ? std::optional(result) : std::nullopt;
+  }
+
+  void record(const Vector& values, const Gradient& run, FitOutcome& outcome) {
+    outcome.losses.push_back(run.loss);
+    Table::Record row{{"optimiser", outcome.optimiser},
+                      {"simulation", static_cast<double>(outcome.losses.size())},
+                      {"loss", run.loss}};
+    for (Index i = 0; i < values.size(); ++i) {
+      const bool is_taken = names_[i] == "optimiser" || names_[i] == "simulation" || names_[i] == "loss";
+      row.emplace_back(is_taken ? "parameters." + names_[i] : names_[i], values[i]);
+    }
+    table_.add(row);
+    if (folder_) folder_->write("fit.csv", table_.csv());
+    if (!(run.loss < outcome.loss)) return;
+    outcome.loss = run.loss;
+    outcome.values = values;
+    outcome.warnings = run.warnings;
+    if (&outcome != &found_.outcomes.front()) return;
+    found_.scene = scene_at(values).parse().resolved;
+    if (folder_) folder_->write("fitted.toml", found_.scene);
+  }
+
+  void judge(const FitOutcome& outcome) {
+    Notes& warnings = found_.warnings;
+    std::ranges::copy_if(outcome.warnings, std::back_inserter(warnings), [](const std::string& note) {
+      return note.find(" has no effect ") == std::string::npos;
+    });
+    const std::vector<Variable> variables = find_variables(request_.gradient.scene.parse(), names_);
+    for (Index i = 0; i < outcome.values.size(); ++i) {
+      const bool is_idle = needs_gradients(outcome.optimiser)
+                               ? effects_[i] < 1e-9 && outcome.losses.front() > 0
+                               : variables[i].is_idle();
+      if (is_idle) {
+        warnings.push_back(
+            fmt::format("{} has no effect on the loss, so the fit says nothing about it", names_[i]));
+      } else if (axes_[i].is_at_bound(outcome.values[i])) {
+        warnings.push_back(fmt::format("{} ended at its bound, {:g}", names_[i], outcome.values[i]));
+      }
+    }
+    if (failures_ > 0)
+      warnings.push_back(fmt::format("{} simulations failed, the first so: {}", failures_, first_failure_));
+    if (outcome.ending == "limit")
+      warnings.push_back(fmt::format("the fit has not converged in {} simulations", outcome.losses.size()));
+    if (outcome.ending == "stalled")
+      warnings.emplace_back("the fit has stalled where the loss is not smooth, which may not be a minimum");
+    if (request_.goal && outcome.loss > *request_.goal)
+      warnings.push_back(fmt::format("the loss has not reached the goal of {:g}", *request_.goal));
+  }
+
+  void write_result(ResultFolder& folder) {
+    Panel panel{.x = {"Simulations"}, .y = {"Least loss so far", true}, .marks_points = true};
+    for (const FitOutcome& outcome : found_.outcomes) {
+      Series& series = panel.series.emplace_back(Series{outcome.optimiser});
+      double least = INFINITY;
+      for (const double loss : outcome.losses) {
+        least = std::fmin(least, loss);
+        series.points.emplace_back(static_cast<double>(series.points.size() + 1), least);
+      }
+      panel.marks_points = panel.marks_points && series.points.size() <= 60;
+    }
+    write_figure(folder, "loss", {panel}, found_.warnings);
+    folder.write("fit.json", json_text(to_json(found_)));
+  }
+
+  const FitRequest& request_;
+  const std::vector<std::string>& names_;
+  const Observer& observer_;
+  Fit found_;
+  std::vector<SearchAxis> axes_;
+  Vector effects_ = Vector::Zero(std::ssize(names_));  ///< Each variable's greatest share of a gradient.
+  std::optional<ResultFolder> folder_;
+  Table table_;
+  int failures_ = 0;
+  std::string first_failure_;
+};
+
+}  // namespace
+
+Fit fit(const FitRequest& request, const Observer& observer) { return Fitter(request, observer).finish(); }
+
+Json to_json(const Fit& found) {
+  Json json{{"status", status_name(found.status)}};
+  for (const FitOutcome& outcome : found.outcomes) {
+    Json own{{"optimiser", outcome.optimiser},
+             {"ending", outcome.ending},
+             {"loss", outcome.loss},
+             {"first_loss", outcome.losses.front()},
+             {"simulations", outcome.losses.size()}};
+    for (Index i = 0; i < outcome.values.size(); ++i)
+      own["parameters"][found.variables[i]] = outcome.values[i];
+    if (&outcome == &found.outcomes.front()) {
+      json.update(own);
+    } else {
+      json["compared"].push_back(own);
+    }
+  }
+  json["warnings"] = found.warnings;
+  return json;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,186 @@
+#include "src/studies/gradient.h"
+
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
+#include <chrono>
+
+#include "src/adjoint/recording.h"
+#include "src/results/digest.h"
+#include "src/studies/loss.h"
+#include "src/studies/run.h"
+
+namespace slipstick {
+namespace {
+
+/// Returns the seconds since the last call.
+class Lap {
+ public:
+  double operator()() {
+    const auto now = std::chrono::steady_clock::now();
+    return std::chrono::duration<double>(now - std::exchange(since_, now)).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+};
+
+std::uint64_t digest_of(const StepReport& report) {
+  std::vector<int> regimes{int{report.halved}, int{report.first_order}};
+  for (const ActiveContact& contact : report.contacts) {
+    regimes.insert(regimes.end(), contact.site.key.begin(), contact.site.key.end());
+    regimes.push_back(int{contact.sliding});
+  }
+  return Digest().add(std::as_bytes(std::span(regimes))).value;
+}
+
+class GradientRun {
+ public:
+  GradientRun(const GradientRequest& request, const Observer& observer)
+      : observer_(observer),
+        stepper_(request.scene.parse()),
+        model_(stepper_.model()),
+        columns_(history_columns(model_, stepper_.state())),
+        loss_(model_, columns_),
+        history_(loss_.columns().size(), model_.time.steps + 1),
+        recording_(stepper_, request.memory * 0x1p20) {
+    found_.warnings = check_run(stepper_);
+    found_.forward_seconds = lap_();
+    if (request.variables.empty()) return;
+    reverser_ = std::make_unique<Reverser>(request.scene, model_, stepper_.state(), request.variables,
+                                           request.adjoint);
+    observables_ = loss_.observables(model_, reverser_->sensitivities().variables());
+    found_.backward_seconds = lap_();
+  }
+
+  std::optional<Gradient> finish() {
+    if (!go_forward()) return std::nullopt;
+    found_.loss = loss_.value(history_);
+    found_.forward_seconds += lap_();
+    if (!reverser_) return std::move(found_);
+    if (!go_backward()) return std::nullopt;
+    collect();
+    found_.backward_seconds += lap_();
+    return std::move(found_);
+  }
+
+ private:
+  bool go_forward() {
+    const State& state = stepper_.state();
+    Tally tally;
+    for (StepReport report = empty_report(model_);; tally.add(model_, state, report)) {
+      const Row row = history_row(model_, state, report);
+      for (Index i = 0; i < history_.rows(); ++i) history_(i, state.step) = row[loss_.columns()[i]];
+      found_.regimes.push_back(digest_of(report));
+      if (!observer_.progress("forward", stepper_.done())) return false;
+      if (stepper_.is_finished()) break;
+      report = reverser_ ? recording_.step() : stepper_.step();
+    }
+    std::ranges::move(doubts(model_, state, tally), std::back_inserter(found_.warnings));
+    return true;
+  }
+
+  bool go_backward() {
+    const Matrix weights = loss_.gradient(history_);
+    const Discretisation& mesh = stepper_.mesh();
+    Points displacement = stepper_.state().displacement;
+    Points velocity = stepper_.state().velocity;
+    StateCotangent cotangent(mesh.node_count());
+    for (long step = model_.time.steps;; --step) {
+      ReactionCotangent reactions{Points::Zero(3, std::ssize(model_.obstacles)),
+                                  Points::Zero(3, std::ssize(model_.pins))};
+      for (Index i = 0; i < weights.rows(); ++i) {
+        if (weights(i, step) != 0)
+          observables_[i].pull(weights(i, step), mesh, displacement, velocity, cotangent.now, reactions,
+                               reverser_->sensitivities().by_mass());
+      }
+      if (step == 0) break;
+      const auto go_on = [&] {
+        return observer_.progress("backward",
+                                  1 - static_cast<double>(step) / static_cast<double>(model_.time.steps));
+      };
+      Tape tape = recording_.pop(go_on);
+      if (tape.empty() || !go_on()) return false;
+      reverser_->pull(tape, cotangent, reactions);
+      displacement = std::move(tape.front().before.displacement);
+      velocity = std::move(tape.front().before.velocity);
+    }
+    reverser_->pull_start(cotangent);
+    return true;
+  }
+
+  void collect() {
+    found_.slopes = reverser_->sensitivities().take();
+    found_.values.resize(found_.slopes.size());
+    for (Index i = 0; const Straddle& variable : reverser_->sensitivities().variables()) {
+      found_.values[i] = variable.value;
+      if (variable.feeds("loss."))
+        found_.slopes[i] +=
+            (Loss(variable.up, columns_).value(history_) - Loss(variable.down, columns_).value(history_)) /
+            variable.width;
+      if (found_.slopes[i++] == 0 && found_.loss > 0)
+        found_.warnings.push_back(
+            fmt::format("{} has no effect on the loss at {:g}", variable.name, variable.value));
+    }
+    if (!found_.slopes.allFinite()) {
+      throw SimulationError(model_.source, "the gradient has overflowed, since the motion is chaotic",
+                            "Shorten time.duration, or add damping.");
+    }
+    std::ranges::move(reverser_->kinks().notes(), std::back_inserter(found_.warnings));
+    found_.repeated_steps = recording_.repeated_steps();
+    found_.counts = reverser_->counts();
+  }
+
+  Lap lap_;
+  const Observer& observer_;
+  Stepper stepper_;
+  const Model& model_;
+  Columns columns_;
+  Loss loss_;
+  Matrix history_;
+  Recording recording_;
+  std::unique_ptr<Reverser> reverser_;
+  std::vector<Observable> observables_;
+  Gradient found_;
+};
+
+}  // namespace
+
+std::optional<Gradient> find_gradient(const GradientRequest& request, const Observer& observer) {
+  return GradientRun(request, observer).finish();
+}
+
+std::optional<std::vector<Difference>> check_gradient(const GradientRequest& request,
+                                                      const Gradient& gradient,
+                                                      std::optional<double> relative_nudge,
+                                                      const Observer& observer) {
+  const SceneSpec scene = request.scene.parse();
+  const double relative = relative_nudge.value_or(std::clamp(std::sqrt(scene.contact.tolerance), 1e-6, 1e-2));
+  std::vector<Difference> differences;
+  for (Index i = 0; i < gradient.values.size(); ++i) {
+    const std::string& name = request.variables[i];
+    const double value = gradient.values[i];
+    Difference difference{0, relative * (value != 0 ? std::abs(value) : 1)};
+    double width = 0;
+    for (const double side : {1.0, -1.0}) {
+      const SceneRecipe nudged = request.scene.with(name, value + side * difference.nudge);
+      if (!nudged.is_valid()) continue;
+      const Observer of_side{observer.warn, [&](const std::string& /*work*/, double done) {
+                               return observer.progress("checking " + name, (done + (1 - side) / 2) / 2);
+                             }};
+      const auto run = find_gradient({nudged}, of_side);
+      if (!run) return std::nullopt;
+      difference.slope += side * (run->loss - gradient.loss);
+      width += difference.nudge;
+      const auto differs = std::ranges::mismatch(run->regimes, gradient.regimes).in1;
+      const double time = static_cast<double>(differs - run->regimes.begin()) * scene.time.step;
+      if (differs != run->regimes.end())
+        difference.change_time = std::min(time, difference.change_time.value_or(time));
+    }
+    difference.slope /= width;
+    differences.push_back(difference);
+  }
+  return differences;
+}
+
+}  // namespace slipstick

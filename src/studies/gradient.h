@@ -1,0 +1,47 @@
+#pragma once
+
+#include "src/adjoint/reverser.h"
+#include "src/results/json.h"
+#include "src/studies/observer.h"
+
+namespace slipstick {
+
+struct GradientRequest {
+  SceneRecipe scene;
+  std::vector<std::string> variables;  ///< Without any, only the loss is computed.
+  double memory = 1024;                ///< MB, for tapes and checkpoints.
+  AdjointSettings adjoint;
+};
+
+struct Gradient {
+  double loss = 0;
+  Vector values;  ///< Of the variables.
+  Vector slopes;
+  Notes warnings;
+
+  double forward_seconds = 0;   ///< Wall time, with the set-up of the scene.
+  double backward_seconds = 0;  ///< Likewise, with that of the variables.
+  long repeated_steps = 0;
+  AdjointCounts counts;
+
+  /// By step, a digest of which contacts pressed and slid, and of how the step was split.
+  std::vector<std::uint64_t> regimes;
+};
+
+/// Empty if the observer interrupts it. Throws InputError, and SimulationError if the run fails.
+std::optional<Gradient> find_gradient(const GradientRequest& request, const Observer& observer);
+
+/// A central difference of plain runs.
+struct Difference {
+  double slope;
+  double nudge;
+  std::optional<double> change_time;  ///< When the contacts first differ between the runs, if they do.
+};
+
+/// `relative_nudge` is of each variable's value, or absolute at zero. By default it suits the tolerance.
+std::optional<std::vector<Difference>> check_gradient(const GradientRequest& request,
+                                                      const Gradient& gradient,
+                                                      std::optional<double> relative_nudge,
+                                                      const Observer& observer);
+
+}  // namespace slipstick

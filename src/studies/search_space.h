@@ -1,0 +1,31 @@
+#pragma once
+
+#include "src/adjoint/variables.h"
+
+namespace slipstick {
+
+/// One axis of the space that an optimiser searches. It is 0 at the start, and 1 is a large change.
+class SearchAxis {
+ public:
+  /// Throws InputError if the bounds do not hold the start.
+  SearchAxis(const Variable& variable, const std::optional<Vector2>& bounds);
+
+  double value_at(double position) const;
+  double slope_at(double position) const { return is_logarithmic_ ? value_at(position) : scale_; }
+
+  /// The positions of the bounds, which may be infinite.
+  Vector2 ends() const { return {position_of(bounds_[0]), position_of(bounds_[1])}; }
+  bool is_at_bound(double value) const;
+
+ private:
+  double position_of(double value) const {
+    return is_logarithmic_ ? std::log(value / start_) : (value - start_) / scale_;
+  }
+
+  double start_;
+  Vector2 bounds_;
+  bool is_logarithmic_;
+  double scale_;
+};
+
+}  // namespace slipstick
