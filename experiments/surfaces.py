@@ -22,6 +22,12 @@ def dot(a: Point, b: Point) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
+def circle(radius: float, y: float, count: int, x: float = 0, z: float = 0) -> list[Point]:
+    """Level, about (x, y, z)."""
+    turns = (2 * math.pi * k / count for k in range(count))
+    return [(x + radius * math.cos(turn), y, z + radius * math.sin(turn)) for turn in turns]
+
+
 @dataclass(frozen=True)
 class Surface:
     points: Sequence[Point]
@@ -34,6 +40,26 @@ class Surface:
             [(float(words[1]), float(words[2]), float(words[3])) for words in lines if words[0] == "v"],
             [[int(word) - 1 for word in words[1:]] for words in lines if words[0] == "f"],
         )
+
+    @staticmethod
+    def tube(rings: Sequence[Sequence[Point]], tip: Point | None = None) -> "Surface":
+        """Through closed rings of equal length, and from the last one to a `tip`."""
+        around = len(rings[0])
+        faces = []
+        for ring, k in itertools.product(range(len(rings) - 1), range(around)):
+            a, b = ring * around + k, ring * around + (k + 1) % around
+            c, d = b + around, a + around
+            faces += [[a, b, c], [a, c, d]] if (ring + k) % 2 else [[a, b, d], [b, c, d]]
+        points = [point for ring in rings for point in ring]
+        if tip is not None:
+            last = len(points) - around
+            faces += [[last + k, last + (k + 1) % around, len(points)] for k in range(around)]
+            points.append(tip)
+        return Surface(points, faces)
+
+    def __add__(self, other: "Surface") -> "Surface":
+        shifted = [[vertex + len(self.points) for vertex in face] for face in other.faces]
+        return Surface([*self.points, *other.points], [*self.faces, *shifted])
 
     def write(self, path: Path) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -100,6 +126,7 @@ class Surface:
             blocks.append("".join(f"{z.real:.5f} {z.imag:.5f} {colour}\n" for z in grown))
         left, far, bottom, top = window
         return (
+            "unset logscale\n"
             f"unset border; unset tics; unset grid; unset xlabel; unset ylabel; set size ratio -1\n"
             f"set title '{title}'; set xrange [{left}:{far}]; set yrange [{bottom}:{top}]\n"
             "set style fill solid noborder\n"

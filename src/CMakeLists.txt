@@ -44,6 +44,7 @@ slipstick_layer(core
   fclib/hdf5_file.cpp
   fclib/read_fclib.cpp
   fclib/write_fclib.cpp
+  library/live_run.cpp
   library/scene.cpp
   library/simulation.cpp
   results/assessment.cpp
@@ -139,3 +140,7 @@ target_precompile_headers(slipstick_cli PRIVATE <nlohmann/json.hpp>)
 add_executable(slipstick cli/main.cpp)
 target_link_libraries(slipstick PRIVATE slipstick_cli)
 install(TARGETS slipstick)
+
+if(SLIPSTICK_PYTHON)
+  add_subdirectory(python)
+endif()

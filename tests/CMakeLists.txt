@@ -3,9 +3,11 @@ include(GoogleTest)
 slipstick_import(imported::fclib fclib.h fclib)
 
 add_executable(slipstick_tests
+  adjoint/gradient_test.cpp
   cli/compare_test.cpp
   cli/fclib_test.cpp
   cli/files_test.cpp
+  cli/fit_test.cpp
   cli/program_test.cpp
   cli/sweep_test.cpp
   contact/geometric_test.cpp
@@ -53,14 +55,23 @@ add_subdirectory(fuzz)
 add_test(NAME Install.ThePackageGivesTheProgramAndTheLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+if(SLIPSTICK_PYTHON)
+  add_test(NAME Python.package COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME Experiments.hat
+    COMMAND ${Python_EXECUTABLE} -B -m experiments.hat --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/hat
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Python.package Experiments.hat PROPERTIES
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SLIPSTICK=$<TARGET_FILE:slipstick>")
+endif()
+
 add_test(NAME Experiments.benchmarks
   COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids landing cloth million sweep
           -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
-foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile silicone
-             spinning_sphere stick_slip stiffness stopping strip toppling twist)
+foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile ring silicone
+             skirt sock spinning_sphere stick_slip stiffness stopping strip toppling twist wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -109,4 +109,7 @@ def measure(bench: Bench) -> None:
         rows.append([case.name, "Slipstick", ours.stepping, ours.cpu, ours.memory, own_error, place])
         rows.append(["", "SOFA", theirs["cpu"][-1], "", memory, error, theirs["x"][-1]])
         bench.targets.append(Target(case.name, ratio, case.target, "times SOFA"))
-    bench.table(["Work", "Program", "Steps (s)", "With set-up and files (s)", "Memory (MB)", "Error", "Ends at (m)"], rows)
+    bench.table(
+        ["Work", "Program", "Steps (s)", "With set-up and files (s)", "Memory (MB)", "Error", "Ends at (m)"],
+        rows,
+    )

@@ -64,6 +64,30 @@ void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes)
   if (const auto tangle = find_tangle(mesh.surfaces)) refuse(model, mesh.surfaces, *tangle);
 }
 
+void check_displacement(const Model& model, const State& state, const Points& displacement) {
+  const Discretisation& mesh = *state.mesh;
+  const auto reject = [&](const std::string& name, const std::string& other, const Vector3& place) {
+    throw InputError(
+        model.source,
+        fmt::format("at these positions '{}' crosses '{}', near {}", name, other, describe(place)),
+        "Move it clear.");
+  };
+  for (const Obstacle& obstacle : model.obstacles) {
+    const Pose pose = obstacle.pose(state.time);
+    for (int node = 0; node < mesh.node_count() && obstacle.shape; ++node) {
+      const Body& body = mesh.bodies[mesh.body_of_node[node]];
+      if (distance(*obstacle.shape, pose.to_local(mesh.rest.col(node), displacement.col(node))).value <
+          -1e-4 * body.diagonal)
+        reject(body.name, obstacle.name, mesh.rest.col(node) + displacement.col(node));
+    }
+  }
+  const Surfaces& surfaces = mesh.surfaces;
+  for (const Tangle& tangle :
+       find_piercings(surfaces, surfaces.positions(displacement, model.obstacles, state.time)))
+    reject(name_of(model, surfaces.parts[tangle.parts[0]]), name_of(model, surfaces.parts[tangle.parts[1]]),
+           tangle.place);
+}
+
 const std::string& name_of(const Model& model, const Surfaces::Part& part) {
   return part.body != nobody ? model.body(part.body).name : model.obstacles[part.obstacle].name;
 }

@@ -8,6 +8,9 @@ namespace slipstick {
 /// itself.
 void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes);
 
+/// Likewise if, at this displacement, a vertex lies in a shape or an edge passes through a face.
+void check_displacement(const Model& model, const State& state, const Points& displacement);
+
 /// The name of the body or the obstacle that a part of the surfaces belongs to.
 const std::string& name_of(const Model& model, const Surfaces::Part& part);
 

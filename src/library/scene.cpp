@@ -3,17 +3,17 @@
 
 namespace slipstick {
 
-Scene::Scene() : source_(std::make_shared<Source>(Source{{"", "scene", {}}})) {}
+Scene::Scene() : source_(std::make_shared<Source>(Source{{{"", "scene", {}}}})) {}
 
 Scene Scene::load(const std::filesystem::path& file_or_example) {
   Scene scene;
-  scene.source_ = std::make_shared<Source>(Source{find_scene(file_or_example.string())});
+  scene.source_ = std::make_shared<Source>(Source{{find_scene(file_or_example.string())}});
   return scene;
 }
 
 Scene Scene::from_toml(std::string text, const std::filesystem::path& folder) {
   Scene scene;
-  scene.source_ = std::make_shared<Source>(Source{{std::move(text), "scene", folder}});
+  scene.source_ = std::make_shared<Source>(Source{{{std::move(text), "scene", folder}}});
   return scene;
 }
 

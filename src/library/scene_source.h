@@ -6,11 +6,6 @@
 
 namespace slipstick {
 
-struct Scene::Source {
-  SceneText text;
-  std::vector<std::string> overrides;
-
-  SceneSpec parse() const { return text.parse(overrides); }
-};
+struct Scene::Source : SceneRecipe {};
 
 }  // namespace slipstick

@@ -1,3 +1,4 @@
+#include <tbb/global_control.h>
 #include <vtkCellData.h>
 #include <vtkPointData.h>
 #include <vtkUnstructuredGrid.h>
@@ -54,6 +55,21 @@ TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
   double area = 0;
   for (const Triangle& face : surface.triangles) area += area_vector(surface.vertices, face).norm();
   EXPECT_NEAR(area, 0.1, 1e-6);
+}
+
+TEST(Frames, AreTheSameWhenASecondThreadWritesThem) {
+  const TempFolder folder;
+  for (const int threads : {1, 2}) {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+    Stepper stepper(parse_scene(block_scene, "", {}, {"angle=40", "time.duration=0.2", "output.fps=100"}));
+    run(stepper, {folder / std::to_string(threads)});
+  }
+  EXPECT_EQ(folder.read("1/frames.pvd"), folder.read("2/frames.pvd"));
+  for (int step = 0; step <= 20; ++step) {
+    const std::string name = fmt::format("/frames/bodies_{:06}.vtu", step);
+    EXPECT_THAT(folder.read("2" + name),
+                AllOf(HasSubstr("von_mises"), ::testing::Eq(folder.read("1" + name))));
+  }
 }
 
 }  // namespace

@@ -1,0 +1,102 @@
+#include "src/library/live_run.h"
+
+#include <fmt/core.h>
+
+#include "src/dynamics/overlap.h"
+#include "src/scene/value.h"
+#include "src/studies/run.h"
+
+namespace slipstick {
+
+LiveRun::LiveRun(SceneSpec scene)
+    : stepper_(std::move(scene)),
+      notes_(check_run(stepper_)),
+      columns_(history_columns(stepper_.model(), stepper_.state())),
+      progress_{empty_report(stepper_.model())} {
+  update_row();
+}
+
+void LiveRun::update_row() {
+  progress_.row = history_row(stepper_.model(), stepper_.state(), progress_.report);
+}
+
+StepResult LiveRun::step(Tape* tape) {
+  const StepReport& report = progress_.report = stepper_.step(tape);
+  progress_.tally.add(stepper_.model(), stepper_.state(), report);
+  update_row();
+  return {report.converged, report.residual, report.iterations};
+}
+
+std::vector<std::string> LiveRun::body_names() const {
+  std::vector<std::string> names;
+  for (const Body& own : stepper_.mesh().bodies) names.push_back(own.name);
+  return names;
+}
+
+const Body& LiveRun::body(const std::string& name) const {
+  const auto found = std::ranges::find(stepper_.mesh().bodies, name, &Body::name);
+  if (found != stepper_.mesh().bodies.end()) return *found;
+  throw InputError(stepper_.model().source, fmt::format("'{}' is no solid or cloth", name),
+                   suggest(name, body_names()));
+}
+
+Eigen::MatrixXi LiveRun::elements(const std::string& name) const {
+  const Body& found = body(name);
+  const int* nodes = found.is_cloth() ? found.surface.front().data() : found.tets.front().data();
+  return Eigen::MatrixXi::Map(nodes, found.is_cloth() ? 3 : 4, static_cast<Index>(found.element_count()))
+             .array() -
+         found.first_node;
+}
+
+std::vector<ContactPoint> LiveRun::contacts() const {
+  const Model& model = stepper_.model();
+  const State& state = stepper_.state();
+  std::vector<ContactPoint> points;
+  for (const ActiveContact& contact : progress_.report.contacts) {
+    const ContactSite& site = contact.site;
+    points.push_back(
+        {model.body(site.body).name,
+         site.obstacle() != nobody ? model.obstacles[site.obstacle()].name : model.body(site.other_body).name,
+         site.mean(state.mesh->rest) + site.mean(state.displacement), contact.normal, contact.force,
+         contact.slip_speed, contact.sliding});
+  }
+  return points;
+}
+
+double LiveRun::value(const std::string& column) const {
+  return progress_.row[find_column(columns_, column, stepper_.model().source)];
+}
+
+Notes LiveRun::warnings() const {
+  Notes notes = notes_;
+  std::ranges::move(doubts(stepper_.model(), stepper_.state(), progress_.tally), std::back_inserter(notes));
+  return notes;
+}
+
+void LiveRun::set_controls(Controls controls) {
+  stepper_.steer([&](State& state) { state.controls = std::move(controls); });
+}
+
+void LiveRun::set_motion(const std::array<Points, 4>& motion, bool jumps) {
+  if (jumps && motion[0] != stepper_.state().displacement)
+    check_displacement(stepper_.model(), stepper_.state(), motion[0]);
+  stepper_.steer([&](State& state) {
+    state.displacement = motion[0];
+    state.velocity = motion[1];
+    state.previous_displacement = motion[2];
+    state.previous_velocity = motion[3];
+    if (!jumps) return;
+    state.is_smooth = false;
+    state.contacts.clear();
+    if (stepper_.model().time.integrator == Integrator::bdf2)
+      state.first_order_steps = std::max(1, state.first_order_steps);
+  });
+  update_row();
+}
+
+void LiveRun::restore(const Snapshot& snapshot) {
+  stepper_.restore(snapshot.first);
+  progress_ = snapshot.second;
+}
+
+}  // namespace slipstick

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <slipstick/simulation.h>
+
+#include "src/dynamics/stepper.h"
+#include "src/results/columns.h"
+#include "src/results/tally.h"
+
+namespace slipstick {
+
+/// A run in memory that a program steps and steers. The C++ and the Python interface both stand on it.
+class LiveRun {
+ public:
+  explicit LiveRun(SceneSpec scene);
+
+  StepResult step(Tape* tape = nullptr);
+
+  const Stepper& stepper() const { return stepper_; }
+  std::vector<std::string> body_names() const;
+  const Body& body(const std::string& name) const;
+  Eigen::MatrixXi elements(const std::string& name) const;
+  std::vector<ContactPoint> contacts() const;
+  const Columns& columns() const { return columns_; }
+  const Row& row() const { return progress_.row; }
+  double value(const std::string& column) const;
+  Notes warnings() const;
+
+  void set_controls(Controls controls);
+
+  /// The displacements and velocities now, and then a step earlier. If it `jumps`, they do not continue the
+  /// steps so far; it then throws InputError if the bodies would cross something.
+  void set_motion(const std::array<Points, 4>& motion, bool jumps);
+
+  /// All that changes as it runs.
+  struct Progress {
+    StepReport report;
+    Row row;
+    Tally tally;
+  };
+  using Snapshot = std::pair<State, Progress>;
+
+  Snapshot save() const { return {stepper_.state(), progress_}; }
+  void restore(const Snapshot& snapshot);
+
+ private:
+  void update_row();
+
+  Stepper stepper_;
+  Notes notes_;
+  Columns columns_;
+  Progress progress_;
+};
+
+}  // namespace slipstick

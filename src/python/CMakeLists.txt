@@ -1,0 +1,23 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp simulations.cpp studies.cpp)
+target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${SLIPSTICK_BY_FOLDER})
+target_link_libraries(_core PRIVATE slipstick_core nlohmann_json::nlohmann_json TBB::tbb)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION slipstick COMPONENT python)
+  return()
+endif()
+
+# PYTHONPATH=build/python finds the package without installing it.
+set(package ${PROJECT_BINARY_DIR}/python/slipstick)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/slipstick slipstick/*.py* slipstick/py.typed)
+foreach(name IN LISTS modules)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/slipstick/${name} ${package}/${name} SYMBOLIC)
+endforeach()

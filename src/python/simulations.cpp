@@ -1,0 +1,123 @@
+#include "src/adjoint/reverser.h"
+#include "src/library/live_run.h"
+#include "src/python/bindings.h"
+
+namespace slipstick::python {
+namespace {
+
+/// Displacements and velocities, now and a step earlier.
+using Motion = std::array<Points, 4>;
+using PinTargets = std::map<std::size_t, Points>;
+
+// Structures of their own, so that nanobind does not turn them into lists.
+struct TapeHandle {
+  Tape tape;
+};
+
+struct SnapshotHandle {
+  LiveRun::Snapshot snapshot;
+};
+
+StateCotangent cotangent_of(const Motion& motion) {
+  StateCotangent cotangent(0);
+  std::tie(cotangent.now.position, cotangent.now.velocity, cotangent.previous.position,
+           cotangent.previous.velocity) = std::tuple_cat(motion);
+  return cotangent;
+}
+
+auto layout_of(const LiveRun& live) {
+  const Discretisation& mesh = live.stepper().mesh();
+  std::vector<std::tuple<std::string, int, int>> bodies;
+  std::vector<std::pair<std::string, std::vector<int>>> pins;
+  for (const Body& body : mesh.bodies) bodies.emplace_back(body.name, body.first_node, body.node_count);
+  for (std::size_t p = 0; p < mesh.pins.size(); ++p)
+    pins.emplace_back(live.stepper().model().pins[p].name, mesh.pins[p].vertices.nodes);
+  return std::tuple(bodies, pins, mesh.rest, mesh.mass);
+}
+
+/// Names, and for each contact its position, normal, force, slip speed and whether it slides.
+auto contacts_of(const LiveRun& live) {
+  const std::vector<ContactPoint> points = live.contacts();
+  std::vector<std::pair<std::string, std::string>> names;
+  names.reserve(points.size());
+  Matrix numbers(11, points.size());
+  for (const ContactPoint& point : points) {
+    numbers.col(std::ssize(names)) << point.position, point.normal, point.force, point.slip_speed,
+        point.sliding ? 1 : 0;
+    names.emplace_back(point.body, point.other);
+  }
+  return std::pair(names, numbers);
+}
+
+void bind_live_run(nb::module_& module) {
+  nb::class_<LiveRun>(module, "LiveRun")
+      .def(
+          "__init__", [](LiveRun* self, const SceneRecipe& scene) { new (self) LiveRun(scene.parse()); },
+          WithoutGil())
+      .def(
+          "step",
+          [](LiveRun& live, bool is_taped) {
+            TapeHandle handle;
+            const auto [converged, residual, iterations] = live.step(is_taped ? &handle.tape : nullptr);
+            return std::tuple(converged, residual, iterations, std::move(handle));
+          },
+          WithoutGil())
+      .def("is_finished", [](const LiveRun& live) { return live.stepper().is_finished(); })
+      .def("layout", layout_of)
+      .def("motion",
+           [](const LiveRun& live) {
+             const State& state = live.stepper().state();
+             return Motion{state.displacement, state.velocity, state.previous_displacement,
+                           state.previous_velocity};
+           })
+      .def("elements", &LiveRun::elements)
+      .def("contacts", contacts_of)
+      .def("columns", &LiveRun::columns)
+      .def("value", &LiveRun::value)
+      .def("warnings", &LiveRun::warnings)
+      .def("set_motion", &LiveRun::set_motion, WithoutGil())
+      .def(
+          "set_controls",
+          [](LiveRun& live, const Points& force, const PinTargets& targets) {
+            live.set_controls({force, targets});
+          },
+          WithoutGil())
+      .def("save", [](const LiveRun& live) { return SnapshotHandle{live.save()}; })
+      .def("restore", [](LiveRun& live, const SnapshotHandle& handle) { live.restore(handle.snapshot); });
+}
+
+}  // namespace
+
+void bind_simulations(nb::module_& module) {
+  const nb::class_<TapeHandle> tape_class(module, "Tape");
+  const nb::class_<SnapshotHandle> snapshot_class(module, "Snapshot");
+  bind_live_run(module);
+  nb::class_<Reverser>(module, "Reverser")
+      .def(
+          "__init__",
+          [](Reverser* self, const SceneRecipe& scene, const LiveRun& live,
+             const std::vector<std::string>& names) {
+            new (self) Reverser(scene, live.stepper().model(), live.stepper().state(), names);
+          },
+          nb::keep_alive<1, 3>(), WithoutGil())
+      .def(
+          "pull",
+          [](Reverser& reverser, const TapeHandle& handle, const Motion& motion) {
+            StateCotangent pulled = cotangent_of(motion);
+            const Controls controls = reverser.pull(handle.tape, pulled);
+            return std::tuple(Motion{pulled.now.position, pulled.now.velocity, pulled.previous.position,
+                                     pulled.previous.velocity},
+                              controls.force, controls.pin_targets, reverser.sensitivities().take());
+          },
+          WithoutGil())
+      .def(
+          "pull_start",
+          [](Reverser& reverser, const Motion& motion) {
+            reverser.pull_start(cotangent_of(motion));
+            return reverser.sensitivities().take();
+          },
+          WithoutGil())
+      .def("warnings", [](const Reverser& reverser) { return reverser.kinks().notes(); });
+}
+
+}  // namespace slipstick::python

@@ -1,0 +1,86 @@
+"""The gradient of any loss over a recorded run."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from slipstick import _core
+from slipstick._layout import Array, names_of, stacked, unstacked
+from slipstick.errors import InputError, _warn
+from slipstick.simulation import Simulation
+
+
+@dataclass(frozen=True)
+class ControlGradient:
+    """The loss's derivatives by the controls as they were in one step."""
+
+    forces: dict[str, Array]
+    """By body."""
+    pin_targets: dict[str, Array]
+    """By pin, for those that had targets."""
+
+
+class Backward:
+    """Walks from a simulation's present state back to its start. `wrt` names parameters or dotted keys."""
+
+    def __init__(self, simulation: Simulation, wrt: str | Sequence[str] = ()) -> None:
+        if simulation._tapes is None:
+            raise InputError(
+                "Backward: the steps were not kept\n  Start with Simulation(scene, record=True)."
+            )
+        self._names = names_of(wrt)
+        self._layout = simulation._layout
+        with simulation._lock:
+            self._tapes = list(simulation._tapes)
+            self._follows_scene = simulation._follows_scene.copy()
+            self._reverser = _core.Reverser(simulation._scene._recipe(), simulation._live, self._names)
+        self._lock = threading.RLock()
+        self._cotangent = np.zeros((4, *self._layout.rest.shape))
+        self._slopes = np.zeros(len(self._names))
+
+    @property
+    def steps_left(self) -> int:
+        """Also the number of the state that it has reached, with 0 at the start."""
+        return len(self._tapes)
+
+    def add(self, body: str, positions: ArrayLike = (0, 0, 0), velocities: ArrayLike = (0, 0, 0)) -> None:
+        """Adds the loss's own derivatives by the state that it has reached."""
+        parts = [self._layout.body_rows(body, part, "derivatives") for part in (positions, velocities)]
+        with self._lock:
+            self._cotangent[:2, self._layout.body(body)] += parts
+
+    def step(self) -> ControlGradient:
+        """Goes back through one step."""
+        with self._lock:
+            if not self._tapes:
+                raise InputError("Backward: it has reached the start\n  Check steps_left.")
+            motion, forces, targets, slopes = self._reverser.pull(self._tapes[-1], unstacked(self._cotangent))
+            self._cotangent = stacked(motion)
+            self._slopes += slopes
+            self._tapes.pop()
+            if not self._tapes:
+                self._cotangent[:2] += self._cotangent[2:]
+                self._cotangent[2:] = 0
+                _warn(self._reverser.warnings())
+        by_body = {name: forces.T[nodes] for name, nodes in self._layout.bodies.items()}
+        return ControlGradient(by_body, self._layout.by_name(targets))
+
+    def positions(self, body: str) -> Array:
+        """The derivatives by the state that it has reached."""
+        return self._cotangent[0, self._layout.body(body)].copy()
+
+    def velocities(self, body: str) -> Array:
+        return self._cotangent[1, self._layout.body(body)].copy()
+
+    def parameters(self) -> dict[str, float]:
+        """Goes back through the steps that are left, and returns the derivatives by `wrt`."""
+        with self._lock:
+            while self._tapes:
+                self.step()
+            start = self._cotangent.copy()
+            start[:2] *= self._follows_scene
+            slopes = self._slopes + self._reverser.pull_start(unstacked(start))
+        return dict(zip(self._names, slopes.tolist(), strict=True))

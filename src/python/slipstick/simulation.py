@@ -1,0 +1,160 @@
+"""A scene as it runs."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from slipstick import _core
+from slipstick._layout import Array, Layout, stacked, unstacked
+from slipstick.errors import InputError, _warn
+from slipstick.scene import Scene
+
+
+@dataclass(frozen=True)
+class StepResult:
+    converged: bool
+    """If not, the step was still taken, and its numbers are in doubt."""
+    residual: float
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Contacts:
+    """What pressed in the latest step, with a row for each contact."""
+
+    body: NDArray[np.str_]
+    other: NDArray[np.str_]
+    """An obstacle or a body; the same one in self-contact."""
+    position: Array
+    normal: Array
+    """From `other` towards `body`."""
+    force: Array
+    """On `body`, N."""
+    slip_speed: Array
+    sliding: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.body)
+
+
+class Simulation:
+    """Arrays are copies, with a row for each vertex. With `record`, it keeps each step for `Backward`."""
+
+    def __init__(self, scene: Scene, *, record: bool = False) -> None:
+        self._scene = scene
+        self._live = _core.LiveRun(scene._recipe())
+        self._layout = Layout(self._live)
+        # A step runs without the GIL, so other threads wait here.
+        self._lock = threading.RLock()
+        self._tapes: list[_core.Tape] | None = [] if record else None
+        self._forces = np.zeros_like(self._layout.rest)
+        self._targets: dict[str, Array] = {}
+        self._follows_scene = np.ones((2, len(self._forces), 1))
+        _warn(self.warnings)
+
+    def step(self) -> StepResult:
+        """Takes one step, even past the duration. If it diverges, it raises and keeps the state before it."""
+        with self._lock:
+            converged, residual, iterations, tape = self._live.step(self._tapes is not None)
+            if self._tapes is not None:
+                self._tapes.append(tape)
+        if not converged:
+            _warn(["a step did not converge. Simulation.warnings counts such steps"])
+        return StepResult(converged, residual, iterations)
+
+    @property
+    def time(self) -> float:
+        return self.value("time")
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it has reached the scene's duration."""
+        with self._lock:
+            return self._live.is_finished()
+
+    @property
+    def bodies(self) -> list[str]:
+        return list(self._layout.bodies)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of history.csv."""
+        return self._live.columns()
+
+    @property
+    def warnings(self) -> list[str]:
+        """Repairs, doubtful settings, and what makes the steps so far doubtful."""
+        with self._lock:
+            return self._live.warnings()
+
+    def value(self, column: str) -> float:
+        with self._lock:
+            return self._live.value(column)
+
+    def positions(self, body: str) -> Array:
+        nodes = self._layout.body(body)
+        positions: Array = self._layout.rest[nodes] + self._motion()[0, nodes]
+        return positions
+
+    def velocities(self, body: str) -> Array:
+        return self._motion()[1, self._layout.body(body)].copy()
+
+    def masses(self, body: str) -> Array:
+        return self._layout.masses[self._layout.body(body)].copy()
+
+    def elements(self, body: str) -> NDArray[np.int32]:
+        """A row of vertices for each tetrahedron or triangle."""
+        return self._live.elements(body).T
+
+    def pin_vertices(self, pin: str) -> NDArray[np.int64]:
+        """As numbered in the pin's body."""
+        nodes = self._layout.pin(pin)
+        return nodes - max(int(body.start) for body in self._layout.bodies.values() if body.start <= nodes[0])
+
+    def contacts(self) -> Contacts:
+        with self._lock:
+            pairs, numbers = self._live.contacts()
+        body, other = np.array(pairs, dtype=np.str_).reshape(-1, 2).T
+        return Contacts(
+            body, other, numbers[0:3].T, numbers[3:6].T, numbers[6:9].T, numbers[9], numbers[10] > 0
+        )
+
+    def set_forces(self, body: str, forces: ArrayLike) -> None:
+        """A force on each vertex, N, beside the scene's loads. It stays until it is set again."""
+        with self._lock:
+            self._forces[self._layout.body(body)] = self._layout.body_rows(body, forces, "forces")
+            self._send_controls()
+
+    def set_pin_targets(self, pin: str, positions: ArrayLike) -> None:
+        """Where the pin's vertices are at the end of the next step. They stay, and its `motion` ends."""
+        with self._lock:
+            self._targets[pin] = self._layout.pin_displacements(pin, positions)
+            self._send_controls()
+
+    def set_state(
+        self, body: str, positions: ArrayLike | None = None, velocities: ArrayLike | None = None
+    ) -> None:
+        """Moves a body at once, without changing its rest shape. Pinned vertices go back to their pins."""
+        nodes = self._layout.body(body)
+        with self._lock:
+            if self._tapes:
+                raise InputError(
+                    "set_state: a recorded run cannot jump\n  Set its state before the first step."
+                )
+            motion = self._motion()
+            if positions is not None:
+                motion[0, nodes] = self._layout.body_positions(body, positions) - self._layout.rest[nodes]
+            if velocities is not None:
+                motion[1, nodes] = self._layout.body_rows(body, velocities, "velocities")
+            motion[2:] = motion[:2]
+            self._live.set_motion(unstacked(motion), True)
+            self._follows_scene[[positions is not None, velocities is not None], nodes] = 0
+
+    def _motion(self) -> Array:
+        with self._lock:
+            return stacked(self._live.motion())
+
+    def _send_controls(self) -> None:
+        self._live.set_controls(self._forces.T, self._layout.by_number(self._targets))

@@ -1,0 +1,301 @@
+#include "src/studies/gradient.h"
+
+#include <Eigen/SparseLU>
+
+#include "geometry/calculus/rotation.h"
+#include "geometry/mesh/primitives.h"
+#include "src/studies/grid.h"
+#include "tests/support/files.h"
+#include "tests/support/history.h"
+#include "tests/support/surfaces.h"
+
+namespace slipstick::testing {
+namespace {
+
+const Observer silent{{}, [](const std::string& /*work*/, double /*done*/) { return true; }};
+
+constexpr const char* thrown_block = R"(
+[parameters]
+mu = 0.3
+angle = 25
+young = 1e5
+nu = 0.3
+rho = 1000
+alpha = 0.5
+beta = 0.005
+speed = 0.3
+spin = 2
+lift = 0.01
+turn = 5
+p = 1
+q = 1
+[world]
+gravity = ["9.81 * sin(angle * deg)", "-9.81 * cos(angle * deg)", 0]
+[time]
+duration = 0.2
+[contact]
+friction = "mu"
+tolerance = 1e-11
+[solids.block]
+box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }
+translate = [0, "0.06 + lift", 0]
+rotate = { axis = [1, 0.3, 0.6], degrees = "turn" }
+velocity = ["speed", 0, 0.1]
+angular_velocity = [0, "spin", 0.5]
+material = { young = "young", poisson = "nu", density = "rho" }
+damping = { mass = "alpha", stiffness = "beta" }
+[obstacles.ground]
+plane = { normal = [0, 1, 0] }
+[probes.tip]
+body = "block"
+where = "y > 0.105 && x > 0.02"
+[loss]
+targets = [{ column = "tip.x", value = 0.3 }, { column = "tip.z", value = 0.3, time = 0.123 }, { column = "block.vy", value = 0.1 },
+           { column = "ground.fx", value = 0, weight = 1e-3 }, { column = "kinetic_energy", value = 0 }]
+)";
+
+constexpr const char* blown_sheet = R"(
+[parameters]
+young = 1e5
+rho = 200
+mu = 0.4
+bend = 1e-4
+beta = 0.002
+thick = 0.002
+wind = 2
+drag = 1
+shift = 0.02
+p = 1
+[world]
+wind = { velocity = ["wind * sin(9 * t)", 0.3, 0.5], drag = "drag"
+}
+[time]
+step = 0.005
+duration = 0.15
+[contact]
+friction = "mu"
+tolerance = 1e-10
+[cloths.sheet]
+grid = { size = [1, 1], cells = [6, 6] }
+translate = ["shift", 0.26, 0.013]
+thickness = "thick"
+material = { young = "young", poisson = 0.3, density = "rho", bending = "bend" }
+damping = { mass = 1, stiffness = "beta" }
+[obstacles.ball]
+sphere = { radius = 0.25 }
+[probes.corner]
+body = "sheet"
+where = "x > 0.45 && z > 0.45"
+[loss]
+targets = [{ column = "corner.x", value = 0 }, { column = "sheet.z", value = 0.3 }, { column = "sheet.x", value = 0.3 }]
+)";
+
+GradientRequest request_of(const std::string& scene, const std::string& names, const Overrides& overrides = {}) {
+  return {{{scene, "scene", {}}, overrides}, split_outside_brackets(names, ',')};
+}
+
+Gradient gradient_of(const GradientRequest& request) {
+  return find_gradient(request, silent).value_or(Gradient{});
+}
+
+/// Against central differences of plain runs, which share no code with the backward pass.
+void expect_differences(const std::string& scene, const std::string& names, const Overrides& overrides = {},
+                        double tolerance = 1e-4) {
+  const GradientRequest request = request_of(scene, names, overrides);
+  const Gradient found = gradient_of(request);
+  const auto differences =
+      check_gradient(request, found, std::nullopt, silent).value_or(std::vector<Difference>());
+  ASSERT_EQ(differences.size(), request.variables.size());
+  for (Index i = 0; i < found.slopes.size(); ++i)
+    EXPECT_NEAR(found.slopes[i] / differences[i].slope, 1, tolerance)
+        << request.variables[i] << " in " << ::testing::PrintToString(overrides);
+}
+
+TEST(Adjoint, GivesTheClosedFormsOfASlidingBlock) {
+  const Gradient found = gradient_of(request_of(block_scene, "mu,angle,solids.block.velocity.0",
+                                                {"angle=25", "mu=0.3", "young=1e9", "time.duration=0.5",
+                                                 "loss.targets=[{ column = 'block.x', value = 0 }]"}));
+  // Backward Euler goes a h² n (n + 1) / 2 in n steps.
+  const double factor = 2 * std::sqrt(found.loss) * g * 1e-4 * 50 * 51 / 2;
+  EXPECT_NEAR(found.slopes[0] / (-factor * std::cos(25 * degree)), 1, 1e-6);
+  EXPECT_NEAR(found.slopes[1] / (factor * degree * (std::cos(25 * degree) + 0.3 * std::sin(25 * degree))), 1,
+              1e-6);
+  EXPECT_NEAR(found.slopes[2] / (2 * std::sqrt(found.loss) * 0.5), 1, 1e-6);
+}
+
+TEST(Adjoint, FollowsALandingUnderEachIntegrator) {
+  for (const std::string integrator : {"backward-euler", "bdf2", "newmark"})
+    expect_differences(thrown_block, "mu,angle,young,nu,rho,alpha,beta,speed,spin,lift,turn",
+                       {"time.integrator=" + integrator});
+}
+
+TEST(Adjoint, FollowsEachMaterialAndRegions) {
+  for (const std::string model : {"neo-hookean", "corotated", "stvk", "arap", "linear"})
+    expect_differences(thrown_block, "young,beta,mu", {"solids.block.material.model=" + model});
+  expect_differences(thrown_block, "young,nu,beta", {"solids.block.material.volume=nodal", "mu=0.9"});
+  expect_differences(thrown_block, "p,q,rho",
+                     {"solids.block.regions.top={ where = 'y > 0.07', material = { young = '3e4 * p', "
+                      "poisson = 0.2, density = '500 * q' } }",
+                      "loss.targets=[{ column = 'block.tilt', value = 0 }, { column = 'block.x', value = 1, "
+                      "weight = 100 }]"});
+}
+
+TEST(Adjoint, FollowsCurvedAndMovingObstacles) {
+  const std::string motion =
+      "motion = { translate = ['0.1 * p * t', '0.05 * q * t', 0], rotate = { axis = [0, 0.2, 1], degrees = "
+      "'20 * t' } }";
+  for (const char* shape :
+       {"sphere = { radius = 0.3 }", "box = { size = [0.6, 0.6, 0.6] }",
+        "rotate = { axis = [1, 0, 0], degrees = 90 }, cylinder = { radius = 0.3, length = 1 }"})
+    expect_differences(
+        thrown_block, "mu,speed,young,p,q",
+        {fmt::format("obstacles.ground={{ {}, translate = [0, -0.3, 0], {} }}", shape, motion)});
+}
+
+TEST(Adjoint, FollowsPinsLoadsAndTheirReactions) {
+  for (const std::string integrator : {"backward-euler", "newmark"}) {
+    const Overrides common{
+        "time.integrator=" + integrator,
+        "loads.push={ body = 'block', where = 'x < -0.03', pressure = '300 * q * sin(9 * t)' }",
+        "loads.pull={ body = 'block', where = 'z > 0.03', force = [0, 'q * t', 'p'] }",
+        "loss.targets=[{ column = 'block.x', value = 1 }, { column = 'grip.fy', value = 0, weight = 1e-3, "
+        "time = 0.1 }]"};
+    for (const char* pin : {"motion = { translate = ['0.1 * p * t', 0, 0], rotate = { axis = [0, 0, 1], "
+                            "degrees = '40 * q * t' } }, until = 0.15",
+                            "free = ['x'], force = ['3 * p * cos(t)', 0, 0]",
+                            "motion = { interpolation = 'hermite', keyframes = [{ time = 0.07, translate = "
+                            "['0.01 * p', 0, 0] }, "
+                            "{ time = 0.2, translate = [0, -0.012, 0], velocity = [0, '0.1 * q', 0] }] }"}) {
+      Overrides overrides = common;
+      overrides.push_back(fmt::format("pins.grip={{ body = 'block', where = 'y > 0.105', {} }}", pin));
+      expect_differences(thrown_block, "p,q,young,rho,turn", overrides);
+    }
+  }
+}
+
+TEST(Adjoint, FollowsHalvedSteps) {
+  const Overrides overrides{"contact.max_iterations=7", "young=2e4", "speed=2"};
+  expect_differences(thrown_block, "mu,young,speed", overrides);
+  Stepper stepper(request_of(thrown_block, "", overrides).scene.parse());
+  int halved = 0;
+  while (!stepper.is_finished()) halved += stepper.step().halved ? 1 : 0;
+  EXPECT_GT(halved, 0);
+}
+
+TEST(Adjoint, FollowsClothInWindOnEachShape) {
+  expect_differences(blown_sheet, "young,rho,mu,bend,beta,thick,wind,drag,shift");
+  for (const char* shape :
+       {"box = { size = [0.43, 0.4, 0.47] }", "cylinder = { radius = 0.22, length = 0.42 }",
+        "capsule = { radius = 0.1, length = 0.26 }"}) {
+    expect_differences(blown_sheet, "young,mu,shift,p",
+                       {fmt::format("obstacles.ball={{ {}, rotate = {{ axis = [1, 0, 0.3], degrees = 8 }}, "
+                                    "translate = ['0.01 * p', 0, 0] }}",
+                                    shape)},
+                       1e-3);
+  }
+  expect_differences(blown_sheet, "young,mu,beta",
+                     {"cloths.sheet.material={ model = 'springs', structural = 'young / 1e3', shear = 20, "
+                      "bend = 1, density = 200 }"});
+}
+
+TEST(Adjoint, FollowsClothOnAMeshAndOnCloth) {
+  const TempFolder folder;
+  expect_differences(
+      blown_sheet, "young,mu,shift,thick,p",
+      {fmt::format("obstacles.ball={{ mesh = '{}', rotate = {{ axis = [1, 0, 0.3], degrees = 8 }}, motion = "
+                   "{{ translate = ['0.1 * p * t', 0, 0] }} }}",
+                   folder.write("box.obj", obj_text(box_surface({0.43, 0.4, 0.47}))).string())},
+      1e-3);
+  expect_differences(blown_sheet, "young,mu,thick,p",
+                     {"cloths.patch={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.05, "
+                      "0.275, 0.03], velocity = ['0.3 * p', -0.5, 0], "
+                      "rotate = { axis = [0.1, 1, 0], degrees = 20 }, thickness = 0.004, material = { young "
+                      "= 1e5, poisson = 0.3, density = 300 } }",
+                      "loss.targets=[{ column = 'patch.x', value = 1 }]"},
+                     1e-3);
+}
+
+TEST(Adjoint, FollowsSelfContact) {
+  // A strip that is folded back over itself, and whose upper layer falls on the lower and slides.
+  TriangleMesh strip = grid_mesh({0.8, 0.2}, {9, 2});
+  for (auto vertex : strip.vertices.colwise()) {
+    if (vertex.x() > 0) vertex = Vector3(-1.07 * vertex.x(), 0.02, 0.9 * vertex.z() + 0.1 * vertex.x());
+  }
+  const TempFolder folder;
+  const Overrides overrides{
+      fmt::format("cloths.sheet.mesh={}", folder.write("strip.obj", obj_text(strip)).string()),
+      "obstacles.ball={ plane = { normal = [0, 1, 0] }, translate = [0, 0.258, 0] }",
+      "world.gravity=[0, -9.81, 5]",
+      "probes.corner.where=y > 0.27 && x < -0.35",
+      "loss.targets=[{ column = 'corner.z', value = 1 }]",
+      "contact.pairs=[{ between = ['sheet', 'sheet'], friction = '0.2 * p' }]",
+      "mu=0.9",
+      "young=1e4"};
+  expect_differences(blown_sheet, "p,young,rho", overrides, 1e-3);
+}
+
+TEST(Adjoint, ToleratesRedundantContactsBetweenSolids) {
+  // The upper block slides on the lower by Coulomb's law, however its weight is shared.
+  const Gradient found =
+      gradient_of(request_of(block_scene, "p",
+                             {"parameters.p=0.2", "angle=20", "mu=0.9", "time.duration=0.1",
+                              "solids.block.box={ size = [0.4, 0.2, 0.2], cells = [2, 2, 2] }", "young=1e9",
+                              "solids.top={ box = { size = [0.1, 0.05, 0.1], cells = [2, 1, 2] }, translate "
+                              "= [0, 0.225, 0], material = { young = 1e9, poisson = 0.3, density = 1000 } }",
+                              "contact.pairs=[{ between = ['block', 'top'], friction = 'p' }]",
+                              "loss.targets=[{ column = 'top.x', value = 0 }]"}));
+  EXPECT_NEAR(found.slopes[0] / (-2 * std::sqrt(found.loss) * g * std::cos(20 * degree) * 1e-4 * 55), 1,
+              1e-4);
+}
+
+TEST(Adjoint, AgreesWithADirectSolveAndWithRecomputedSteps) {
+  GradientRequest request =
+      request_of(blown_sheet, "young,mu,wind",
+                 {"cloths.sheet.grid.cells=[8, 8]", "obstacles.ball={ plane = {}, translate = [0, 0.25, 0] }",
+                  "cloths.sheet.velocity=[1, 0, 0]"});
+  const Gradient iterative = gradient_of(request);
+  EXPECT_EQ(iterative.counts.direct_solves, 0);
+  EXPECT_EQ(iterative.repeated_steps, 0);
+  for (const double memory : {0.01, 0.5}) {
+    request.memory = memory;
+    const Gradient recomputed = gradient_of(request);
+    EXPECT_GT(recomputed.repeated_steps, 15);
+    EXPECT_EQ(recomputed.slopes, iterative.slopes);
+  }
+  request.adjoint.direct = [](const SparseMatrix& matrix, const Vector& right_side) -> Vector {
+    return Eigen::SparseLU<SparseMatrix>(matrix).solve(right_side);
+  };
+  EXPECT_LT((gradient_of(request).slopes.cwiseQuotient(iterative.slopes).array() - 1).abs().maxCoeff(), 1e-5);
+}
+
+TEST(Adjoint, RefusesWhatHasNoGradient) {
+  const auto refused = [](const std::string& name, const Overrides& overrides) {
+    return refusal([&] { gradient_of(request_of(thrown_block, name, overrides)); });
+  };
+  EXPECT_THAT(refused("p", {"solids.block.box.cells=[2, 'round(2 * p)', 2]"}),
+              HasSubstr("p feeds solids.block.box.cells.1, which has no gradient"));
+  EXPECT_THAT(refused("p", {"q=2 * p", "time.step=0.01 * q"}), HasSubstr("time.step, which has no gradient"));
+  EXPECT_THAT(refused("p", {"probes.tip.where=y > 0.1 * p"}),
+              HasSubstr("probes.tip.where, which has no gradient"));
+  EXPECT_THAT(refused("mu", {"contact.method=geometric"}), HasSubstr("the geometric method has no gradient"));
+  EXPECT_THAT(refused("mu", {"loss.targets=[{ column = 'contacts', value = 0 }]"}),
+              HasSubstr("contacts, which has no gradient"));
+  EXPECT_THAT(refused("lift", {"probes.tip={ body = 'block', at = [0, 0.07, 0] }"}),
+              HasSubstr("changes what it measures"));
+  EXPECT_THAT(refused("muu", {}), HasSubstr("'mu'"));
+}
+
+TEST(Adjoint, SaysWhereItIsNotExact) {
+  const auto warnings = [](const std::string& name, const Overrides& overrides) {
+    return gradient_of(request_of(thrown_block, name, overrides)).warnings;
+  };
+  EXPECT_THAT(warnings("mu", {"contact.friction={ static = 0.35, kinetic = 'mu' }", "lift=-0.01", "turn=0",
+                              "speed=0", "spin=0", "solids.block.velocity=[0, 0, 0]",
+                              "solids.block.angular_velocity=[0, 0, 0]", "probes.tip.where=y > 0.09"}),
+              ::testing::Contains(HasSubstr("switched between static and kinetic")));
+  EXPECT_THAT(warnings("p", {}), ::testing::Contains(HasSubstr("p has no effect")));
+  EXPECT_THAT(warnings("mu", {}), ::testing::Not(::testing::Contains(HasSubstr("not exact"))));
+}
+
+}  // namespace
+}  // namespace slipstick::testing
