@@ -144,12 +144,14 @@ class ShapePassage {
                           .spot = by_middle ? Derivation::Spot::fixed : Derivation::Spot::nearest};
     const bool comes_round = gap_of(from) < -sheet_.radius - 0.1 * (to - from).norm();
     if (comes_round || !clears(nearest.plane, from, inside) || !clears(nearest.plane, to, inside)) {
-      const auto time = time_of_approach(shape_, from, to, comes_round ? thickness / 2 : inside);
+      const double clearance = comes_round ? thickness / 2 : inside;
+      const auto time = time_of_approach(shape_, from, to, clearance);
       if (comes_round && !time) return;
       const Nearest met = time ? nearest_point(shape_, from + *time * (to - from)) : nearest;
       if (comes_round || met.plane.normal.dot(nearest.plane.normal) < 0.9 || !nearest.is_interior) {
         nearest = met;
         derivation.time = time.value_or(1);
+        derivation.clearance_slope = static_cast<float>(clearance / sheet_.radius);
       }
     }
     const double margin =

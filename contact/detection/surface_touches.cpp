@@ -141,6 +141,7 @@ class NarrowPhase {
           touch_at(pair, spacing, when, closest_points(pair.kind, from + when * (to - from)), insists);
       if (!touch) return touch;
       touch->derivation.clearance = approach.of_cores * spacing.cores();
+      touch->derivation.clearance_slope = static_cast<float>(approach.of_cores);
       touch->derivation.nearing = approach.of_start;
       return touch;
     };

@@ -29,6 +29,7 @@ struct Derivation {
   double time = 1;               ///< Of the passage, at which the features were compared.
   double clearance = 0;          ///< m: a pair's `time` is when it came this close,
   float nearing = 0;             ///< or to this part of its distance at the start if that is less.
+  float clearance_slope = 0;     ///< The derivative of the clearance by the thickness, on a shape too.
   std::uint8_t search = 0;       ///< Of the step's passages: 0 to the first guess, k to the k-th solution.
   std::uint8_t own_corners = 1;  ///< The site's first nodes, which are those of its `body`.
   Spot spot = Spot::fixed;

@@ -89,6 +89,21 @@ PairVertices pull_nearest_points(const Vector3& normal, const Matrix3& stiffness
   return by_corner;
 }
 
+/// The same for an edge whose deepest point lies on a shape's crease. The normal is across both.
+PairVertices pull_crease(const Vector3& normal, const Crease& crease, const Vector3& edge,
+                         const PairWeights& weights, const TouchCotangent& cotangent) {
+  Eigen::Matrix<double, 3, 2> directions;
+  directions << edge, crease.along;
+  const Vector2 by_tilt =
+      (directions.transpose() * directions).inverse() * directions.transpose() * cotangent.normal;
+  Vector3 by_point = by_tilt[1] * crease.curvature * crease.along;
+  by_point -= (cotangent.weights[1] - cotangent.weights[0] + by_point.dot(edge)) / crease.across.dot(edge) *
+              crease.across;
+  const PairVertices by_corner =
+      by_point * weights.transpose() + by_tilt[0] * normal * Eigen::RowVector4d(1, -1, 0, 0);
+  return by_corner.allFinite() ? by_corner : PairVertices::Zero();
+}
+
 }  // namespace
 
 TouchCorners::TouchCorners(const Touch& touch, const Surfaces& surfaces)
@@ -117,6 +132,7 @@ struct TouchAdjoint::Way {
   Matrix3 carry = Matrix3::Identity();  ///< The derivative of `from` by the positions at the start.
   Vector3 support = Vector3::Zero();    ///< The shape's point.
   Curving curving;
+  std::optional<Crease> crease;
 };
 
 TouchAdjoint::TouchAdjoint(const Surfaces& surfaces, std::span<const Obstacle> obstacles, const Points& start,
@@ -153,6 +169,12 @@ TouchAdjoint::Way TouchAdjoint::way_past_shape(const Touch& touch, const TouchCo
   if (touch.derivation.time < 1 && std::abs(depth(after) - depth(before)) > touch.tolerance)
     way.carry = after.rotation * before.rotation.transpose();
   way.from = (way.carry * way.from).colwise() + (centre + after.shift);
+
+  if (corners.count != 2 || touch.derivation.spot == Derivation::Spot::fixed) return way;
+  const Vector3 point =
+      (way.from + touch.derivation.time * (way.to - way.from)) * corners.weights - (centre + after.shift);
+  if (const auto crease = crease_at(shape, after.rotation.transpose() * point, direction))
+    way.crease = {after.rotation * crease->across, after.rotation * crease->along, crease->curvature};
   return way;
 }
 
@@ -169,16 +191,20 @@ void TouchAdjoint::pull_pair_time(const Touch& touch, const TouchCorners& corner
   const Derivation& derivation = touch.derivation;
   const PairOrder order(derivation);
   std::array way{corners.in(cores(start_)), corners.in(cores(ends_[derivation.search]))};
+  double clearance = derivation.clearance;
+  const auto from_start = [&] {
+    return derivation.nearing * closest_points(order.kind, order.of(way[0])).distance;
+  };
+  // A pair at rest has both goals equal, and they change together. So one is chosen for all differences.
+  const bool is_from_start = from_start() < clearance;
   const auto time = [&] {
-    const double distance = closest_points(order.kind, order.of(way[0])).distance;
     return time_of_approach(order.kind, order.of(way[0]), order.of(way[1]),
-                            std::min(derivation.clearance, derivation.nearing * distance))
+                            is_from_start ? from_start() : clearance)
         .value_or(1);
   };
-  const double nudge = 1e-6 * derivation.clearance;
+  const double nudge = 1e-6 * clearance;
   const double middle = time();
-  for (Index entry = 0; entry < 24; ++entry) {
-    double& value = way.at(entry / 12)(entry % 12);
+  const auto by = [&](double& value) {
     const double kept = value;
     value = kept + nudge;
     const double ahead = time() - middle;
@@ -186,9 +212,13 @@ void TouchAdjoint::pull_pair_time(const Touch& touch, const TouchCorners& corner
     const double behind = middle - time();
     value = kept;
     // One side may need another round of the search, and so jump.
-    (entry < 12 ? result.start : result.searched)(entry % 12) +=
-        cotangent * (std::abs(ahead) < std::abs(behind) ? ahead : behind) / nudge;
+    return cotangent * (std::abs(ahead) < std::abs(behind) ? ahead : behind) / nudge;
+  };
+  for (Index entry = 0; entry < 12; ++entry) {
+    result.start(entry) += by(way[0](entry));
+    result.searched(entry) += by(way[1](entry));
   }
+  result.thickness += derivation.clearance_slope * by(clearance);
 }
 
 CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCotangent& cotangent) {
@@ -199,6 +229,7 @@ CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCot
 
   CornerCotangents result;
   result.solved = cotangent.gap * normal * corners.weights.transpose();
+  if (derivation.datum == Derivation::Datum::thickness) result.thickness = -cotangent.gap;
   PairVertices measured = corners.in(ends_[pass + 1].surface);
   if (derivation.datum == Derivation::Datum::start_gap) {
     measured -= corners.in(start_.surface);
@@ -207,6 +238,7 @@ CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCot
     measured += corners.in(cores(start_)) - corners.in(start_.surface);
   }
   if (derivation.datum == Derivation::Datum::start_distance) {
+    result.thickness = -Derivation::gained_share * cotangent.gap;
     const PairOrder order(derivation);
     const ClosestPoints closest = closest_points(order.kind, order.of(corners.in(cores(start_))));
     result.start(Eigen::all, order.corners) = -cotangent.gap * closest.normal * closest.weights.transpose();
@@ -219,8 +251,10 @@ CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCot
   std::vector<Slide> slides = slides_of(derivation, corners, x);
   add_flats(way.curving, slides);
   const double reach = normal.dot(x * corners.weights - way.support);
-  PairVertices by_corner = pull_nearest_points(normal, way.curving.radii + reach * Matrix3::Identity(),
-                                               slides, corners.weights, whole);
+  PairVertices by_corner = way.crease
+                               ? pull_crease(normal, *way.crease, x.col(1) - x.col(0), corners.weights, whole)
+                               : pull_nearest_points(normal, way.curving.radii + reach * Matrix3::Identity(),
+                                                     slides, corners.weights, whole);
 
   if (derivation.time > 0 && derivation.time < 1) {
     const double by_time = by_corner.cwiseProduct(move).sum();
@@ -229,6 +263,7 @@ CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCot
       pull_pair_time(touch, corners, by_time, result);
     } else if (closing < 0) {
       by_corner -= by_time / closing * normal * corners.weights.transpose();
+      result.thickness += by_time / closing * derivation.clearance_slope;
     }
   }
   result.start += (1 - derivation.time) * way.carry.transpose() * by_corner;

@@ -31,6 +31,7 @@ struct CornerCotangents {
   PairVertices start = PairVertices::Zero();
   PairVertices searched = PairVertices::Zero();  ///< At the end of the passage on which the touch was found.
   PairVertices solved = PairVertices::Zero();
+  double thickness = 0;  ///< And by the touch's.
 };
 
 /// Detection run backwards, for one step. It takes a solid's core to move as its surface does.

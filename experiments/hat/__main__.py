@@ -13,12 +13,13 @@ from experiments.surfaces import Surface, circle
 
 study = Study("hat", __doc__, "hat/scene.toml")
 # The crown is a cap of the head's size, so that the hat is worn where it is modelled.
-CROWN, STRIDE, UNIT, ALLOWED = 0.093, 0.025, 0.15, 0.01
+CROWN, STRIDE, UNIT, ALLOWED = 0.093, 0.02, 0.15, 0.01
+KNOCK = 3  # N: a greater force on the head ends the run as a failure.
 cap = [circle(CROWN * math.sin(turn), CROWN * math.cos(turn), 12) for turn in (1.2, 0.8, 0.4)]
 hat = Surface.tube([circle(0.15, 0.03, 12), circle(0.12, 0.03, 12), *cap], (0, CROWN, 0))
 worn = np.array(hat.points)
-CLIPS = {"left": 6, "right": 0}
-SEEN = [0, 3, 6, 9, len(worn) - 1]
+CLIPS = {"first": 0, "second": 4, "third": 8}
+SEEN = [0, 4, 8, len(worn) - 1]
 base = slipstick.Scene.load(HERE / "hat/scene.toml").with_values(
     {"cloths.hat.mesh": hat.write(study.folder / "hat.obj")}
 )
@@ -65,12 +66,12 @@ class Episode:
 
 
 def play(controller: Controller, scene: slipstick.Scene) -> Episode:
-    """The controller sees five points of the hat, and moves each clip by up to `STRIDE` along each axis."""
+    """The controller sees four points of the hat, and moves each clip by up to `STRIDE` along each axis."""
     simulation = slipstick.Simulation(scene, record=True)
     episode = Episode(simulation, [simulation.positions("hat") - worn], [])
-    while not simulation.is_finished:
+    while not simulation.is_finished and abs(simulation.value("head.fy")) < KNOCK:
         activations = controller.activations(episode.errors[-1][SEEN].ravel() / UNIT)
-        for (clip, vertex), move in zip(CLIPS.items(), activations[-1].reshape(2, 3), strict=True):
+        for (clip, vertex), move in zip(CLIPS.items(), activations[-1].reshape(-1, 3), strict=True):
             simulation.set_pin_targets(clip, worn[vertex] + episode.errors[-1][vertex] + STRIDE * move)
         try:
             simulation.step()
@@ -96,7 +97,7 @@ def learn_from(controller: Controller, episode: Episode) -> None:
 
 
 chance = np.random.default_rng(1)
-controller = Controller(3 * len(SEEN), 32, 6, chance)
+controller = Controller(3 * len(SEEN), 32, 3 * len(CLIPS), chance)
 updates, batch, trials = (25, 2, 3) if study.short else (120, 4, 100)
 losses = []
 for update in range(updates):

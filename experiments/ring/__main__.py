@@ -24,8 +24,8 @@ miss = math.hypot(history["sheet.x"][-1], history["sheet.z"][-1])
 print(f"\nThe cloth ends {1e3 * miss:.1f} mm off centre, and the ring bears {history['ring.fy'][-1]:.2f} N.")
 frames = list(read_frames(study.folder / "run"))
 study.add_picture(
-    sum([frames[0], frames[1], frames[-1]], ring).picture(
-        "t = 0, 0.2 and 1 s", 0, 25, (-1.05, 0.3, -0.3, 0.4)
+    sum([frames[0], frames[2], frames[-1]], ring).picture(
+        "t = 0, 0.4 and 0.9 s", 0, 25, (-1.05, 0.3, -0.25, 0.55)
     )
 )
 study.draw(2)

@@ -7,11 +7,11 @@ from experiments.study import Study
 from experiments.surfaces import Point, Surface, circle, read_frames
 
 study = Study("sock", __doc__, "sock/scene.toml")
-RADIUS, ROW, ROWS, ANKLE, BEND = 0.042, 0.028, 7, 0.14, math.radians(40)
+RADIUS, ROW, ROWS, ANKLE, BEND = 0.052, 0.035, 8, 0.14, math.radians(40)
 TIMES = 0.3, 0.6, 0.9
-REACHED = 0.08, 0.165, 0.225  # m: how far up the limb the cuff is to be at those times
+REACHED = 0.07, 0.15, 0.23  # m: how far up the limb the cuff is to be at those times
 
-rings = [circle(RADIUS * (0.75 if row == ROWS else 1), -ROW * row, 12) for row in range(ROWS + 1)]
+rings = [circle(RADIUS - 0.006 * min(row, 3), -ROW * row, 12) for row in range(ROWS + 1)]
 sock = Surface.tube(rings, (0, -ROW * ROWS - 0.018, 0))
 
 
@@ -38,30 +38,31 @@ def vertex(point: Point) -> str:
 
 scene: dict[str, object] = {"cloths.sock.mesh": sock.write(study.folder / "sock.obj")}
 bounds = {}
-targets = []
 for grip in range(4):
     frames = []
     for knot, time in enumerate(TIMES):
         names = [f"{axis}{grip}{knot}" for axis in "xyz"]
         scene |= {f"parameters.{name}": 0 for name in names}
-        bounds |= dict.fromkeys(names, (-0.3, 0.3))
+        bounds |= dict(zip(names, [(-0.1, 0.1), (0, REACHED[knot] + 0.04), (-0.1, 0.1)], strict=True))
         frames.append(f"{{ time = {time}, translate = {names} }}")
     motion = f"interpolation = 'hermite', keyframes = [{', '.join(frames)}]"
     scene[f"pins.grip{grip}"] = f"{{ {vertex(rings[0][3 * grip])}, motion = {{ {motion} }} }}"
-    # The loss looks at the cloth one row below each grip, and not at the grips.
-    point = rings[1][3 * grip]
-    scene[f"probes.mark{grip}"] = f"{{ {vertex(point)} }}"
-    for time, reached in zip(TIMES, REACHED, strict=True):
-        for axis, value in zip("xyz", worn(point, reached), strict=True):
-            targets.append(
-                f"{{ column = 'mark{grip}.{axis}', value = {value}, time = {time}, weight = '1 / 12' }}"
-            )
-scene["loss.targets"] = f"[{', '.join(targets)}]"
+
+# The loss looks at the cuff between the grips, at each knot and halfway to it.
+marks = {f"mark{k}": point for k, point in enumerate(rings[0]) if k % 3}
+scene |= {f"probes.{mark}": f"{{ {vertex(point)} }}" for mark, point in marks.items()}
+targets = [
+    {"column": f"{mark}.{axis}", "value": value, "time": time, "weight": 1 / (6 * len(marks))}
+    for time, reached in [*zip(TIMES, REACHED, strict=True), (0.15, 0.025), (0.45, 0.11), (0.75, 0.2)]
+    for mark, point in marks.items()
+    for axis, value in zip("xyz", worn(point, reached), strict=True)
+]
+scene["loss.targets"] = str(targets).replace(":", " =")
 
 # The root of the loss is the marks' typical distance from their places.
 options = [
     "--goal",
-    str(0.003**2),
+    str(0.006**2),
     "--optimiser",
     "lbfgs" if study.short else "lbfgs,bobyqa",
     "--simulations",

@@ -1,5 +1,6 @@
 #include "geometry/shapes/support.h"
 
+#include <Eigen/Geometry>
 #include <algorithm>
 #include <cmath>
 
@@ -77,10 +78,11 @@ Nearest on_segment(const Shape& shape, const Vector3& a, const Vector3& b) {
     double at;
     Vector3 normal;
     double slope;
+    double value;
   };
   const auto sample = [&](double at) {
-    const Vector3 normal = distance(shape, a + at * way).normal;
-    return Sample{at, normal, normal.dot(way)};
+    const auto [value, normal] = distance(shape, a + at * way);
+    return Sample{at, normal, normal.dot(way), value};
   };
   const double level = 1e-9 * way.norm();
   Sample low = sample(0);
@@ -95,8 +97,14 @@ Nearest on_segment(const Shape& shape, const Vector3& a, const Vector3& b) {
     (middle.slope < 0 ? low : high) = middle;
     if (std::abs(middle.slope) <= 100 * level) break;
   }
-  // Inside a sharp edge the normal jumps. The mix of both sides that is level along the segment is the one.
-  const double at = std::lerp(low.at, high.at, share());
+  // Inside a sharp edge the normal jumps. The mix of both sides that is level along the segment is the one,
+  // and the point is where their tangents meet.
+  const double width = high.at - low.at;
+  const double at =
+      width <= 1e-7 && (high.normal - low.normal).norm() > 0.1
+          ? low.at + std::clamp((high.value - low.value - high.slope * width) / (low.slope - high.slope), 0.0,
+                                width)
+          : std::lerp(low.at, high.at, share());
   const Vector3 mixed = low.normal + share() * (high.normal - low.normal);
   return {
       {1 - at, at, 0}, touching_plane(shape, mixed.norm() > 1e-6 ? mixed.normalized() : low.normal), true};
@@ -123,6 +131,17 @@ Vector3 support_point(const Shape& shape, const Vector3& direction) {
 
 Curving curving_at(const Shape& shape, const Vector3& direction) {
   return std::visit(CurvingAt{direction}, shape);
+}
+
+std::optional<Crease> crease_at(const Shape& shape, const Vector3& point, const Vector3& normal) {
+  const Distance there = distance(shape, point);
+  const Vector3 rest = normal - normal.dot(there.normal) * there.normal;
+  if (there.value >= 0 || edged_faces(shape).empty() || rest.norm() < 1e-5) return std::nullopt;
+  const Vector3 other = rest.normalized();
+  const double curvature = std::holds_alternative<Cylinder>(shape)
+                               ? std::hypot(normal.x(), normal.z()) / std::hypot(point.x(), point.z())
+                               : 0;
+  return Crease{there.normal - other, there.normal.cross(other), curvature};
 }
 
 Nearest nearest_point(const Shape& shape, const Simplex& corners) {

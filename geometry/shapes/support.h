@@ -16,6 +16,16 @@ struct Curving {
 
 Curving curving_at(const Shape& shape, const Vector3& direction);
 
+/// Inside a sharp edge, the points that are equally deep under both of its faces.
+struct Crease {
+  Vector3 across;    ///< The difference of the faces' normals.
+  Vector3 along;     ///< The edge's unit tangent.
+  double curvature;  ///< How fast a normal between those two turns towards `along` on the way along, 1/m.
+};
+
+/// For a segment's nearest point and its normal there, if that point lies on a crease.
+std::optional<Crease> crease_at(const Shape& shape, const Vector3& point, const Vector3& normal);
+
 /// The point of a vertex, a segment or a triangle at which the signed distance is least.
 struct Nearest {
   Vector3 weights;   ///< Of the corners.

@@ -56,7 +56,9 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
     by_ends[pass + 1].position.col(node) += by_corner.solved.col(k);
     by_ends[pass + 1].velocity.col(node) += corners.weights[k] * by_velocity;
   }
-  pull_thickness(touch, by_touch.gap);
+  for (const int body : {touch.site.body, touch.site.other_body}) {
+    if (body != nobody) sensitivities_.add_thickness(body, by_corner.thickness / 2);
+  }
   if (obstacle == nobody) return;
 
   // Moving the obstacle is the same as moving the nodes the other way.
@@ -64,14 +66,6 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
   by_obstacle_[obstacle].end -=
       (by_corner.searched + by_corner.solved).leftCols(corners.nodes).rowwise().sum();
   by_obstacle_[obstacle].velocity -= by_velocity;
-}
-
-void ReverseContacts::pull_thickness(const Touch& touch, double by_gap) {
-  if (touch.derivation.datum == Derivation::Datum::start_gap) return;
-  const double share = touch.derivation.datum == Derivation::Datum::thickness ? 1 : Derivation::gained_share;
-  for (const int body : {touch.site.body, touch.site.other_body}) {
-    if (body != nobody) sensitivities_.add_thickness(body, -share * by_gap / 2);
-  }
 }
 
 void ReverseContacts::finish() {

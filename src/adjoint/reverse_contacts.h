@@ -27,8 +27,6 @@ class ReverseContacts {
   void finish();
 
  private:
-  void pull_thickness(const Touch& touch, double by_gap);
-
   const Model& model_;
   const TapedStep& step_;
   const Discretisation& mesh_;

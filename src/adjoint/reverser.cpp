@@ -250,13 +250,13 @@ class ReverseStep {
 
 }  // namespace
 
-Reverser::Reverser(const SceneRecipe& recipe, const Model& model, const State& any_state,
-                   const std::vector<std::string>& names, AdjointSettings settings)
+Reverser::Reverser(const Model& model, const State& any_state, const std::vector<std::string>& names,
+                   AdjointSettings settings)
     : model_(model),
       mesh_(any_state.mesh),
       workspace_(model, any_state, stopwatch_),
       solver_(workspace_, std::move(settings)),
-      sensitivities_(recipe, model, *mesh_, names) {}
+      sensitivities_(model, *mesh_, names) {}
 
 Controls Reverser::pull(const Tape& tape, StateCotangent& cotangent, const ReactionCotangent& reactions) {
   Controls by_controls{Points::Zero(3, mesh_->node_count())};

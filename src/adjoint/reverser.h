@@ -25,8 +25,8 @@ struct ReactionCotangent {
 class Reverser {
  public:
   /// `names` are the variables. The model must outlive it. Throws InputError for what has no gradient.
-  Reverser(const SceneRecipe& recipe, const Model& model, const State& any_state,
-           const std::vector<std::string>& names, AdjointSettings settings = {});
+  Reverser(const Model& model, const State& any_state, const std::vector<std::string>& names,
+           AdjointSettings settings = {});
 
   /// Takes `cotangent` from the end of a step to its start, and returns the derivatives by the controls.
   Controls pull(const Tape& tape, StateCotangent& cotangent, const ReactionCotangent& reactions = {});

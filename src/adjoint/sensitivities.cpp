@@ -22,7 +22,7 @@ Vector3 centre_velocity(const Obstacle& obstacle, const StepTimes& times) {
 
 }  // namespace
 
-Sensitivities::Sensitivities(const SceneRecipe& recipe, const Model& model, const Discretisation& mesh,
+Sensitivities::Sensitivities(const Model& model, const Discretisation& mesh,
                              const std::vector<std::string>& names)
     : model_(model),
       mesh_(mesh),
@@ -34,10 +34,18 @@ Sensitivities::Sensitivities(const SceneRecipe& recipe, const Model& model, cons
   const std::vector<Variable> found = find_variables(model, names);
   require_gradients(model, found);
   const std::map<std::string, NumericKey> keys = numeric_keys(model);
+  // The scene is read twice for each variable, so most get it without the parts that are slow to read.
+  const SceneRecipe whole{{model.resolved, model.source}};
+  const SceneRecipe lean{
+      {whole.text.parse({"loss={}", "probes={}", "obstacles={}", "contact.pairs=[]"}).resolved,
+       model.source}};
   for (const Variable& variable : found) {
-    for (const auto& [path, slope] : variables_.emplace_back(variable, recipe).substance_slopes) {
+    const bool needs_all =
+        variable.feeds("loss.") || variable.feeds("obstacles.") || variable.feeds("contact.");
+    for (const auto& [path, slope] :
+         variables_.emplace_back(variable, needs_all ? whole : lean).substance_slopes) {
       if (!substance_keys_.contains(path))
-        substance_keys_.emplace(path, SubstanceKey{{path, keys.at(path).value, recipe, model, mesh}});
+        substance_keys_.emplace(path, SubstanceKey{{path, keys.at(path).value, lean, model, mesh}});
     }
   }
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {

@@ -18,8 +18,7 @@ struct ObstacleCotangent {
 class Sensitivities {
  public:
   /// Throws InputError for what has no gradient.
-  Sensitivities(const SceneRecipe& recipe, const Model& model, const Discretisation& mesh,
-                const std::vector<std::string>& names);
+  Sensitivities(const Model& model, const Discretisation& mesh, const std::vector<std::string>& names);
 
   const std::vector<Straddle>& variables() const { return variables_; }
 

@@ -47,6 +47,7 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
 struct Straddle : Variable {
   Straddle(Variable variable, const SceneRecipe& recipe);
 
+  // They hold at least the tables that it feeds.
   SceneSpec up;
   SceneSpec down;
   double width = 0;  ///< The variable's difference between them.

@@ -95,11 +95,10 @@ void bind_simulations(nb::module_& module) {
   nb::class_<Reverser>(module, "Reverser")
       .def(
           "__init__",
-          [](Reverser* self, const SceneRecipe& scene, const LiveRun& live,
-             const std::vector<std::string>& names) {
-            new (self) Reverser(scene, live.stepper().model(), live.stepper().state(), names);
+          [](Reverser* self, const LiveRun& live, const std::vector<std::string>& names) {
+            new (self) Reverser(live.stepper().model(), live.stepper().state(), names);
           },
-          nb::keep_alive<1, 3>(), WithoutGil())
+          nb::keep_alive<1, 2>(), WithoutGil())
       .def(
           "pull",
           [](Reverser& reverser, const TapeHandle& handle, const Motion& motion) {

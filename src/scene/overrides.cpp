@@ -83,7 +83,11 @@ struct Cursor {
 }  // namespace
 
 void apply_override(const std::string& assignment, const Key& schema, Value& root) {
-  const std::string origin = fmt::format("{} (--set {})", root.origin, assignment);
+  // Each part of the value keeps a copy of its origin, so a long one is cut short.
+  const std::string shown = assignment.size() > 200
+                                ? assignment.substr(0, assignment.find('=') + 1).substr(0, 200) + "..."
+                                : assignment;
+  const std::string origin = fmt::format("{} (--set {})", root.origin, shown);
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw InputError(origin, "there is no '='", "Write --set KEY=VALUE.");
   const std::string key(trimmed(assignment.substr(0, equals)));

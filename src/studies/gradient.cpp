@@ -47,8 +47,7 @@ class GradientRun {
     found_.warnings = check_run(stepper_);
     found_.forward_seconds = lap_();
     if (request.variables.empty()) return;
-    reverser_ = std::make_unique<Reverser>(request.scene, model_, stepper_.state(), request.variables,
-                                           request.adjoint);
+    reverser_ = std::make_unique<Reverser>(model_, stepper_.state(), request.variables, request.adjoint);
     observables_ = loss_.observables(model_, reverser_->sensitivities().variables());
     found_.backward_seconds = lap_();
   }

@@ -53,6 +53,7 @@ class Search {
   }
 
   bool is_settled() const {
+    if (level_samples_ >= 4 + (has_gradients_ ? 0 : 4 * ends_.cols())) return true;
     if (best_.value <= resolution * resolution * first_value_) return true;
     return has_gradients_ && free_gradient().norm() <= 1e-5 * best_.value;
   }
@@ -61,6 +62,9 @@ class Search {
     if (point == best_point_ && std::isfinite(best_.value)) return best_;
     std::optional<Sample> found = objective_(point);
     is_stopped_ = !found;
+    // Near a minimum, the solver's noise would keep a line search going.
+    const double noise = 1e-4 * std::min(best_.value, first_value_ - best_.value);
+    level_samples_ = found && std::abs(found->value - best_.value) < noise ? level_samples_ + 1 : 0;
     if (found && found->value < best_.value) {
       best_ = *found;
       best_point_ = point;
@@ -119,6 +123,7 @@ class Search {
   double first_value_ = 0;
   double ceiling_ = 0;  ///< The value at the start of this search.
   double unit_ = 1;
+  Index level_samples_ = 0;  ///< In a row, with about the best value.
   bool is_stopped_ = false;
   std::exception_ptr failure_;
 };

@@ -14,7 +14,7 @@ namespace {
 
 const Observer silent{{}, [](const std::string& /*work*/, double /*done*/) { return true; }};
 
-constexpr const char* thrown_block = R"(
+constexpr const char* thrown_block = R"toml(
 [parameters]
 mu = 0.3
 angle = 25
@@ -52,9 +52,9 @@ where = "y > 0.105 && x > 0.02"
 [loss]
 targets = [{ column = "tip.x", value = 0.3 }, { column = "tip.z", value = 0.3, time = 0.123 }, { column = "block.vy", value = 0.1 },
            { column = "ground.fx", value = 0, weight = 1e-3 }, { column = "kinetic_energy", value = 0 }]
-)";
+)toml";
 
-constexpr const char* blown_sheet = R"(
+constexpr const char* blown_sheet = R"toml(
 [parameters]
 young = 1e5
 rho = 200
@@ -67,8 +67,7 @@ drag = 1
 shift = 0.02
 p = 1
 [world]
-wind = { velocity = ["wind * sin(9 * t)", 0.3, 0.5], drag = "drag"
-}
+wind = { velocity = ["wind * sin(9 * t)", 0.3, 0.5], drag = "drag" }
 [time]
 step = 0.005
 duration = 0.15
@@ -88,9 +87,10 @@ body = "sheet"
 where = "x > 0.45 && z > 0.45"
 [loss]
 targets = [{ column = "corner.x", value = 0 }, { column = "sheet.z", value = 0.3 }, { column = "sheet.x", value = 0.3 }]
-)";
+)toml";
 
-GradientRequest request_of(const std::string& scene, const std::string& names, const Overrides& overrides = {}) {
+GradientRequest request_of(const std::string& scene, const std::string& names,
+                           const Overrides& overrides = {}) {
   return {{{scene, "scene", {}}, overrides}, split_outside_brackets(names, ',')};
 }
 
@@ -174,7 +174,7 @@ TEST(Adjoint, FollowsPinsLoadsAndTheirReactions) {
 }
 
 TEST(Adjoint, FollowsHalvedSteps) {
-  const Overrides overrides{"contact.max_iterations=7", "young=2e4", "speed=2"};
+  const Overrides overrides{"contact.max_iterations=4", "contact.tolerance=1e-9", "young=1e4", "speed=2"};
   expect_differences(thrown_block, "mu,young,speed", overrides);
   Stepper stepper(request_of(thrown_block, "", overrides).scene.parse());
   int halved = 0;
@@ -216,7 +216,7 @@ TEST(Adjoint, FollowsClothOnAMeshAndOnCloth) {
 }
 
 TEST(Adjoint, FollowsSelfContact) {
-  // A strip that is folded back over itself, and whose upper layer falls on the lower and slides.
+  // A strip that is folded back over itself, and whose upper end is pushed onto the lower one and along it.
   TriangleMesh strip = grid_mesh({0.8, 0.2}, {9, 2});
   for (auto vertex : strip.vertices.colwise()) {
     if (vertex.x() > 0) vertex = Vector3(-1.07 * vertex.x(), 0.02, 0.9 * vertex.z() + 0.1 * vertex.x());
@@ -224,14 +224,15 @@ TEST(Adjoint, FollowsSelfContact) {
   const TempFolder folder;
   const Overrides overrides{
       fmt::format("cloths.sheet.mesh={}", folder.write("strip.obj", obj_text(strip)).string()),
-      "obstacles.ball={ plane = { normal = [0, 1, 0] }, translate = [0, 0.258, 0] }",
-      "world.gravity=[0, -9.81, 5]",
+      "obstacles={}",
+      "world={ gravity = [0, 0, 0] }",
+      "loads.push={ body = 'sheet', where = 'y > 0.27 && x < -0.35', force = [0.02, -0.02, 0.01] }",
       "probes.corner.where=y > 0.27 && x < -0.35",
       "loss.targets=[{ column = 'corner.z', value = 1 }]",
       "contact.pairs=[{ between = ['sheet', 'sheet'], friction = '0.2 * p' }]",
-      "mu=0.9",
+      "bend=1e-3",
       "young=1e4"};
-  expect_differences(blown_sheet, "p,young,rho", overrides, 1e-3);
+  expect_differences(blown_sheet, "p,young,rho", overrides);
 }
 
 TEST(Adjoint, ToleratesRedundantContactsBetweenSolids) {

@@ -52,7 +52,7 @@ class MeshFiles : public ::testing::Test {
   double volume_in(const std::string& name, const std::string& bytes) {
     const auto mesh = read_mesh(folder.write(name, bytes), log);
     if (const auto* solid = std::get_if<TetMesh>(&mesh)) return volume(*solid);
-    return volume(tetrahedralize(std::get<TriangleMesh>(mesh), {}, name));
+    return volume(tetrahedralize(std::get<TriangleMesh>(mesh), {}, name, log.notes));
   }
 
   std::string refusal_of(const std::string& name, const std::string& bytes) {
@@ -357,9 +357,10 @@ TEST(Welding, ClosesLooseTrianglesWhereverTheyLie) {
 }
 
 TEST(Filling, LeavesCavitiesEmptyAndRefusesCrossings) {
-  EXPECT_NEAR(volume(tetrahedralize(joined(cube_surface(2), cube_surface(1)), {}, "hollow")), 7, 1e-12);
-  const TriangleMesh crossing = joined(cube_surface(2), cube_surface(2, {0.7, 0.5, 0.3}));
   Notes notes;
+  EXPECT_NEAR(volume(tetrahedralize(joined(cube_surface(2), cube_surface(1)), {}, "hollow", notes)), 7,
+              1e-12);
+  const TriangleMesh crossing = joined(cube_surface(2), cube_surface(2, {0.7, 0.5, 0.3}));
   EXPECT_THAT(refusal([&] { tetrahedralize(crossing, {}, "pair.obj", notes); }), HasSubstr("pair.obj"));
 }
 

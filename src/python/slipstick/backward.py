@@ -36,7 +36,7 @@ class Backward:
         with simulation._lock:
             self._tapes = list(simulation._tapes)
             self._follows_scene = simulation._follows_scene.copy()
-            self._reverser = _core.Reverser(simulation._scene._recipe(), simulation._live, self._names)
+            self._reverser = _core.Reverser(simulation._live, self._names)
         self._lock = threading.RLock()
         self._cotangent = np.zeros((4, *self._layout.rest.shape))
         self._slopes = np.zeros(len(self._names))

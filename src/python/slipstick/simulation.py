@@ -43,7 +43,6 @@ class Simulation:
     """Arrays are copies, with a row for each vertex. With `record`, it keeps each step for `Backward`."""
 
     def __init__(self, scene: Scene, *, record: bool = False) -> None:
-        self._scene = scene
         self._live = _core.LiveRun(scene._recipe())
         self._layout = Layout(self._live)
         # A step runs without the GIL, so other threads wait here.

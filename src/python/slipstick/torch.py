@@ -115,7 +115,7 @@ class Rollout:
         self.simulation = Simulation(scene)
         """For reading contacts, columns and warnings."""
         self._layout = self.simulation._layout
-        self._reverser = _core.Reverser(scene._recipe(), self.simulation._live, varied)
+        self._reverser = _core.Reverser(self.simulation._live, varied)
         self._parameters = torch.stack([values[name] for name in varied]) if varied else _double([])
         self._rest = _double(self._layout.rest)
         self._forces = torch.zeros_like(self._rest)
