@@ -26,7 +26,10 @@ struct ObstacleDetector::Path {
   std::vector<Face> faces;  ///< Those that could bear the node, the one that it ends farthest outside first.
 
   Proximity on(const Face& plane, double time = 1) const {
-    return {pair.obstacle, pair.node, plane, pair.tolerance, pair.search, time};
+    Proximity near = pair;
+    near.plane = plane;
+    near.derivation.time = time;
+    return near;
   }
   static Face plane_at(const Vector3& point, const Distance& there) {
     return {there.normal, there.normal.dot(point) - there.value};
@@ -77,8 +80,7 @@ struct ObstacleDetector::Path {
     const double gap = known.plane.gap(to);
     if (gap < -pair.tolerance && known.plane.normal.dot(at_end.normal) <= 0.9) return true;
     known.plane = plane_at(to, at_end);
-    known.search = pair.search;
-    known.time = 1;
+    known.derivation = pair.derivation;
     return !known.pressed || at_end.value - gap <= pair.tolerance;
   }
 };
@@ -122,6 +124,7 @@ ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& n
   const Pose& after = end_poses_[obstacle];
   Vector3 from = before.to_local(rest_.col(node.node), start_.col(node.node));
   Distance at_start = distance(shape, from);
+  Derivation derivation{.search = static_cast<std::uint8_t>(search)};
   if (obstacles_[obstacle].motion.turn) {
     // A shape that spins within its own outline sweeps nothing, though the node's chord would cut it.
     const Vector3 unspun = after.rotation.transpose() * (before.rotation * from);
@@ -129,10 +132,12 @@ ObstacleDetector::Path ObstacleDetector::path(int obstacle, const SurfaceNode& n
         std::abs(there.value - at_start.value) <= node.tolerance) {
       from = unspun;
       at_start = there;
+      derivation.is_swept = false;
     }
   }
   const Vector3 to = after.to_local(rest_.col(node.node), end.col(node.node));
-  Path way{shape, {obstacle, node.node, {}, node.tolerance, search}, from, to, at_start, distance(shape, to)};
+  Path way{
+      shape, {obstacle, node.node, {}, node.tolerance, derivation}, from, to, at_start, distance(shape, to)};
 
   // At an edge, the nearest point gives no sure normal. A face bears the node if the node starts in front of
   // it, and the body's surface there looks towards it and reaches over it.
@@ -213,7 +218,7 @@ Touch ObstacleDetector::touch(const Proximity& near) const {
           .thickness = 0,
           .tolerance = near.tolerance,
           .slack = near.tolerance,
-          .derivation = {.time = near.time, .search = static_cast<std::uint8_t>(near.search)}};
+          .derivation = near.derivation};
 }
 
 double ObstacleDetector::penetration(const Points& end) const {

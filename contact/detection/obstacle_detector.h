@@ -16,8 +16,7 @@ struct Proximity {
   int node;
   Face plane;  ///< In the obstacle's frame.
   double tolerance;
-  int search = 0;  ///< These two are as in a Derivation.
-  double time = 1;
+  Derivation derivation;
   bool pressed = false;   ///< Set by the caller: the last solve put an impulse here.
   bool switched = false;  ///< It has changed from one face of an edge to the other in this step.
 };

@@ -48,7 +48,8 @@ class ShapePassage {
                                                   distance(shape_, path.from).value) <= sheet.tolerance;
     }
     // A shape that spins within its own outline sweeps nothing, though a node's chord would cut it.
-    if (!sweeps_nothing) return;
+    is_swept_ = !sweeps_nothing;
+    if (is_swept_) return;
     for (Path& path : paths_) path.from = unspin * path.from;
   }
 
@@ -141,7 +142,8 @@ class ShapePassage {
     // or came round from far behind that plane.
     const double inside = -0.01 * sheet_.radius;
     Derivation derivation{.own_corners = static_cast<std::uint8_t>(nodes.size()),
-                          .spot = by_middle ? Derivation::Spot::fixed : Derivation::Spot::nearest};
+                          .spot = by_middle ? Derivation::Spot::fixed : Derivation::Spot::nearest,
+                          .is_swept = is_swept_};
     const bool comes_round = gap_of(from) < -sheet_.radius - 0.1 * (to - from).norm();
     if (comes_round || !clears(nearest.plane, from, inside) || !clears(nearest.plane, to, inside)) {
       const double clearance = comes_round ? thickness / 2 : inside;
@@ -180,6 +182,7 @@ class ShapePassage {
   Findings& found_;
   Pose after_;
   std::vector<Path> paths_;
+  bool is_swept_;
 };
 
 }  // namespace

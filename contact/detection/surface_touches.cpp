@@ -262,6 +262,7 @@ class NarrowPhase {
     if (by_cores || is_blunt) {
       owe((by_cores ? full : spacing.cores()) - distance - Derivation::gained_share * spacing.cores(), full,
           Derivation::Datum::start_distance);
+      if (touch.owed == full) touch.derivation.datum = Derivation::Datum::surface;
     } else if (distance < 2 * spacing.cores()) {
       owe(-touch.start_gap - 0.05 * spacing.skin, 2 * spacing.skin, Derivation::Datum::start_gap);
     }

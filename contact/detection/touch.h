@@ -19,6 +19,7 @@ struct Derivation {
   /// What the gap is measured from.
   enum class Datum : std::uint8_t {
     thickness,
+    surface,         ///< A pair that is far too close is excused all of its thickness.
     start_distance,  ///< A pair that is too close keeps the distance that it had, and gains a little.
     start_gap,       ///< Likewise, along the touch's own normal.
   };
@@ -35,6 +36,7 @@ struct Derivation {
   Spot spot = Spot::fixed;
   Datum datum = Datum::thickness;
   bool by_cores = false;  ///< The gap is that of the cores.
+  bool is_swept = true;   ///< The start of the way turned with the shape, as it does unless that only spins.
 };
 
 /// Two things that may press on each other in a step, and the plane that keeps them apart. At the end of the

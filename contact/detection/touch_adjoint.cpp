@@ -155,26 +155,27 @@ TouchAdjoint::Way TouchAdjoint::way_past_shape(const Touch& touch, const TouchCo
   const Pose& before = start_poses_[touch.site.obstacle()];
   const Pose& after = end_poses_[touch.site.obstacle()];
   const Vector3 centre = after.placed_centre - surfaces_.origin;
-  const Vector3 direction = after.rotation.transpose() * touch.normal;
-  Way way{corners.in(start_.surface).colwise() - (centre + before.shift),
-          corners.in(ends_[touch.derivation.search].surface), Matrix3::Identity(),
-          centre + after.arm(support_point(shape, direction)), curving_at(shape, direction)};
+  Vector3 direction = after.rotation.transpose() * touch.normal;
+  Way way{.to = corners.in(ends_[touch.derivation.search].surface),
+          .support = centre + after.arm(support_point(shape, direction))};
+  if (touch.derivation.is_swept) way.carry = after.rotation * before.rotation.transpose();
+  way.from = (way.carry * (corners.in(start_.surface).colwise() - (centre + before.shift))).colwise() +
+             (centre + after.shift);
+
+  if (corners.count == 2 && touch.derivation.spot == Derivation::Spot::nearest) {
+    const PairVertices x = way.from + touch.derivation.time * (way.to - way.from);
+    const Vector3 point = after.rotation.transpose() * (x * corners.weights - (centre + after.shift));
+    if (const auto crease = crease_at(shape, point, direction))
+      way.crease = {after.rotation * crease->across, after.rotation * crease->along, crease->curvature};
+    // An edge's normal comes from a search, whose error would hide that the shape is straight there.
+    const Vector3 aside = 1e-5 * after.rotation.transpose() * (x.col(1) - x.col(0));
+    const Vector3 leaning =
+        distance(shape, point + aside).normal.cwiseAbs() + distance(shape, point - aside).normal.cwiseAbs();
+    direction = (leaning.array() > 0).select(direction, 0);
+  }
+  way.curving = curving_at(shape, direction);
   way.curving.radii = after.rotation * way.curving.radii * after.rotation.transpose();
   for (Vector3& flat : way.curving.flats) flat = after.rotation * flat;
-
-  // A shape that spins within its own outline does not carry the start of the way along.
-  const auto depth = [&](const Pose& pose) {
-    return distance(shape, pose.rotation.transpose() * way.from.col(0)).value;
-  };
-  if (touch.derivation.time < 1 && std::abs(depth(after) - depth(before)) > touch.tolerance)
-    way.carry = after.rotation * before.rotation.transpose();
-  way.from = (way.carry * way.from).colwise() + (centre + after.shift);
-
-  if (corners.count != 2 || touch.derivation.spot == Derivation::Spot::fixed) return way;
-  const Vector3 point =
-      (way.from + touch.derivation.time * (way.to - way.from)) * corners.weights - (centre + after.shift);
-  if (const auto crease = crease_at(shape, after.rotation.transpose() * point, direction))
-    way.crease = {after.rotation * crease->across, after.rotation * crease->along, crease->curvature};
   return way;
 }
 
@@ -190,35 +191,42 @@ void TouchAdjoint::pull_pair_time(const Touch& touch, const TouchCorners& corner
                                   CornerCotangents& result) {
   const Derivation& derivation = touch.derivation;
   const PairOrder order(derivation);
-  std::array way{corners.in(cores(start_)), corners.in(cores(ends_[derivation.search]))};
-  double clearance = derivation.clearance;
-  const auto from_start = [&] {
-    return derivation.nearing * closest_points(order.kind, order.of(way[0])).distance;
+  using Ends = Eigen::Matrix<double, 6, 4>;
+  Ends way;
+  way << corners.in(cores(start_)), corners.in(cores(ends_[derivation.search]));
+  const auto from_start = [&](const PairVertices& start) {
+    return derivation.nearing * closest_points(order.kind, order.of(start)).distance;
   };
   // A pair at rest has both goals equal, and they change together. So one is chosen for all differences.
-  const bool is_from_start = from_start() < clearance;
-  const auto time = [&] {
-    return time_of_approach(order.kind, order.of(way[0]), order.of(way[1]),
-                            is_from_start ? from_start() : clearance)
+  const bool is_from_start = from_start(way.topRows<3>()) < derivation.clearance;
+  const auto time = [&](const Ends& ends, double clearance) {
+    return time_of_approach(order.kind, order.of(ends.topRows<3>()), order.of(ends.bottomRows<3>()),
+                            is_from_start ? from_start(ends.topRows<3>()) : clearance)
         .value_or(1);
   };
-  const double nudge = 1e-6 * clearance;
-  const double middle = time();
-  const auto by = [&](double& value) {
-    const double kept = value;
-    value = kept + nudge;
-    const double ahead = time() - middle;
-    value = kept - nudge;
-    const double behind = middle - time();
-    value = kept;
+  const double nudge = 1e-6 * derivation.clearance;
+  const double middle = time(way, derivation.clearance);
+  const auto along = [&](const Ends& move, double widening) {
+    const double ahead = time(way + nudge * move, derivation.clearance + nudge * widening) - middle;
+    const double behind = middle - time(way - nudge * move, derivation.clearance - nudge * widening);
     // One side may need another round of the search, and so jump.
     return cotangent * (std::abs(ahead) < std::abs(behind) ? ahead : behind) / nudge;
   };
-  for (Index entry = 0; entry < 12; ++entry) {
-    result.start(entry) += by(way[0](entry));
-    result.searched(entry) += by(way[1](entry));
+
+  const PairWeights own = (Eigen::Array4i(0, 1, 2, 3) < derivation.own_corners).cast<double>();
+  const PairWeights other = PairWeights::Ones() - own;
+  for (Index row = 0; row < 6; ++row) {
+    const Eigen::Vector<double, 6> axis = Eigen::Vector<double, 6>::Unit(row);
+    PairWeights slopes;
+    for (Index k = 0; k < 4; ++k) slopes[k] = along(axis * PairWeights::Unit(k).transpose(), 0);
+    // On a level face the corners tie, and no single one has a slope. Together they do.
+    const double together = along(axis * own.transpose(), 0);
+    slopes += ((together - own.dot(slopes)) * own + (together + other.dot(slopes)) * other)
+                  .cwiseProduct(corners.weights)
+                  .eval();
+    (row < 3 ? result.start : result.searched).row(row % 3) += slopes;
   }
-  result.thickness += derivation.clearance_slope * by(clearance);
+  result.thickness += derivation.clearance_slope * along(Ends::Zero(), 1);
 }
 
 CornerCotangents TouchAdjoint::pull(const Touch& touch, int pass, const TouchCotangent& cotangent) {

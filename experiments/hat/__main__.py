@@ -49,7 +49,8 @@ class Episode:
     def weights(self) -> Array:
         """Late steps count most."""
         rising = np.arange(len(self.errors), dtype=float) ** 3
-        return rising / float(rising.sum())
+        rising /= rising.sum()
+        return rising
 
     @property
     def loss(self) -> float:

@@ -23,11 +23,8 @@ history = study.run("run", {**scene, **outcomes[0]["parameters"]})
 miss = math.hypot(history["sheet.x"][-1], history["sheet.z"][-1])
 print(f"\nThe cloth ends {1e3 * miss:.1f} mm off centre, and the ring bears {history['ring.fy'][-1]:.2f} N.")
 frames = list(read_frames(study.folder / "run"))
-study.add_picture(
-    sum([frames[0], frames[2], frames[-1]], ring).picture(
-        "t = 0, 0.4 and 0.9 s", 0, 25, (-1.05, 0.3, -0.25, 0.55)
-    )
-)
-study.draw(2)
+study.add_picture((frames[0] + frames[2] + ring).picture("t = 0 and 0.4 s", 0, 25, (-1.05, 0.3, -0.25, 0.6)))
+study.add_picture((frames[-1] + ring).picture("t = 0.9 s, from below", 0, -50, (-0.25, 0.25, -0.2, 0.2)))
+study.draw(3)
 if outcomes[0]["ending"] != "goal" or history["ring.fy"][-1] <= 0:
     raise SystemExit("the cloth is not on the ring")

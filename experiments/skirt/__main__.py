@@ -32,7 +32,7 @@ scene = {"cloths.skirt.mesh": mesh, "loss.targets": f"[{{ column = 'hem.y', valu
 outcomes = fit(study, "fit", scene, {"density": (30, 1000), "bending": (1e-5, 1e-2)}, "--goal", "1e-8")
 compare(study, outcomes)
 
-values = outcomes[0]["parameters"]
+values: dict[str, object] = outcomes[0]["parameters"]
 angles = {}
 for name, settings in (("start", {}), ("fitted", values)):
     angles[name] = opening(study.run(name, {**scene, **settings})["hem.y"][-1])

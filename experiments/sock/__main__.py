@@ -37,7 +37,7 @@ def vertex(point: Point) -> str:
 
 
 scene: dict[str, object] = {"cloths.sock.mesh": sock.write(study.folder / "sock.obj")}
-bounds = {}
+bounds: dict[str, tuple[float, float]] = {}
 for grip in range(4):
     frames = []
     for knot, time in enumerate(TIMES):
@@ -66,7 +66,7 @@ options = [
     "--optimiser",
     "lbfgs" if study.short else "lbfgs,bobyqa",
     "--simulations",
-    "1000",
+    "300",
 ]
 outcomes = fit(study, "fit", scene, bounds, *options)
 compare(study, outcomes)

@@ -73,6 +73,17 @@ std::optional<SceneSpec> parse_if_valid(const SceneRecipe& recipe) try {
   return std::nullopt;
 }
 
+/// Whether the keys change by as much on one side of the middle as on the other.
+bool are_straight(const std::vector<std::string>& paths, const SceneSpec& above, const SceneSpec& middle,
+                  const SceneSpec& below) {
+  const std::array keys{numeric_keys(above), numeric_keys(middle), numeric_keys(below)};
+  return std::ranges::all_of(paths, [&](const std::string& path) {
+    const Vector3 upper = keys[0].at(path).samples - keys[1].at(path).samples;
+    const Vector3 lower = keys[1].at(path).samples - keys[2].at(path).samples;
+    return !((upper - lower).norm() > 1e-4 * upper.norm() + 1e-14 * keys[1].at(path).samples.norm());
+  });
+}
+
 [[noreturn]] void reject_stuck(const SceneRecipe& recipe, const std::string& name, double value) {
   throw InputError(recipe.text.source,
                    fmt::format("the scene is valid at {} = {} but on neither side of it", name, value),
@@ -80,8 +91,6 @@ std::optional<SceneSpec> parse_if_valid(const SceneRecipe& recipe) try {
 }
 
 }  // namespace
-
-bool SceneRecipe::is_valid() const { return parse_if_valid(*this).has_value(); }
 
 SceneRecipe SceneRecipe::with(const std::string& name, double value) const {
   SceneRecipe changed = *this;
@@ -121,8 +130,6 @@ bool Variable::feeds(const std::string& prefix) const {
   return found != fed.end() && found->starts_with(prefix);
 }
 
-bool Variable::is_idle() const { return std::ranges::count(fed, Role::idle, role_of) == std::ssize(fed); }
-
 std::vector<Variable> find_variables(const SceneSpec& scene, const std::vector<std::string>& names) {
   const std::map<std::string, NumericKey> keys = numeric_keys(scene);
   std::vector<Variable> variables;
@@ -156,27 +163,25 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
 }
 
 Straddle::Straddle(Variable variable, const SceneRecipe& recipe) : Variable(std::move(variable)) {
-  // A variable near zero still needs a step that its sums can feel, unless it is the small size of a
-  // material.
+  // A variable near zero needs a step that its sums can feel, unless it is a small size that they curve
+  // around.
   for (double step = 1e-5 * std::max(std::abs(value), 1e-4);; step /= 100) {
     auto above = parse_if_valid(recipe.with(name, value + step));
     auto below = parse_if_valid(recipe.with(name, value - step));
+    const bool is_short = value == 0 || step <= 2e-5 * std::abs(value);
+    if (!is_short && !(above && below && are_straight(fed, *above, recipe.parse(), *below))) continue;
     if (!above && !below) reject_stuck(recipe, name, value);
     width = (above ? value + step : value) - (below ? value - step : value);
     up = above ? std::move(*above) : recipe.parse();
     down = below ? std::move(*below) : recipe.parse();
-    if (std::ranges::count(fed, Role::substance, role_of) == 0) return;
-
-    const auto high = numeric_keys(up);
-    const auto low = numeric_keys(down);
-    bool is_short = true;
-    for (const std::string& path : fed) {
-      if (role_of(path) != Role::substance) continue;
-      const double rise = high.at(path).value - low.at(path).value;
-      substance_slopes[path] = rise / width;
-      is_short = is_short && std::abs(rise) <= 1e-3 * std::abs(high.at(path).value);
-    }
-    if (is_short || value == 0 || step <= 1e-5 * std::abs(value)) return;
+    break;
+  }
+  if (std::ranges::count(fed, Role::substance, role_of) == 0) return;
+  const auto high = numeric_keys(up);
+  const auto low = numeric_keys(down);
+  for (const std::string& path : fed) {
+    if (role_of(path) == Role::substance)
+      substance_slopes[path] = (high.at(path).value - low.at(path).value) / width;
   }
 }
 

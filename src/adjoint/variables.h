@@ -12,8 +12,6 @@ struct SceneRecipe {
 
   SceneSpec parse() const { return text.parse(overrides); }
 
-  bool is_valid() const;
-
   /// With a parameter or a dotted key at another value.
   SceneRecipe with(const std::string& name, double value) const;
 };
@@ -25,9 +23,6 @@ struct Variable {
 
   /// Whether it feeds a key whose path starts so.
   bool feeds(const std::string& prefix) const;
-
-  /// Whether nothing that it feeds reaches the loss.
-  bool is_idle() const;
 
   std::string name;
   double value;

@@ -24,8 +24,11 @@ Json gradient_json(const GradientRequest& request, const Gradient& found,
     json["gradient"][name] = found.slopes[i];
     json["parameters"][name] = found.values[i];
     if (differences.empty()) continue;
-    const auto& [slope, nudge, change_time] = differences[i];
+    const auto& [sides, nudge, change_time] = differences[i];
+    const double slope = differences[i].slope();
     json["check"][name] = {{"difference", slope},
+                           {"below", sides[0]},
+                           {"above", sides[1]},
                            {"nudge", nudge},
                            {"relative_error", disagreement(found.slopes[i], slope)},
                            {"contacts_changed", change_time.has_value()},
@@ -52,7 +55,10 @@ std::string gradient_text(const GradientRequest& request, const Gradient& found,
                         found.slopes[i]);
     if (!differences.empty()) {
       const Difference& check = differences[i];
-      text += fmt::format(" {:>17.9g} {:>8.1e}", check.slope, disagreement(found.slopes[i], check.slope));
+      text += fmt::format(" {:>17.9g} {:>8.1e}", check.slope(), disagreement(found.slopes[i], check.slope()));
+      if (disagreement(check.sides[0], check.sides[1]) > 0.01)
+        text += fmt::format("  not smooth here: {:.4g} from below and {:.4g} from above", check.sides[0],
+                            check.sides[1]);
       if (check.change_time)
         text += fmt::format("  contact states changed, first at t = {:g} s", *check.change_time);
     }

@@ -13,7 +13,9 @@ namespace {
 class KeyCollector {
  public:
   explicit KeyCollector(const SceneSpec& scene)
-      : parameters_(scene.parameters), root_(parse_toml(scene.resolved, scene.source, {})) {
+      : parameters_(scene.parameters),
+        duration_(scene.time.step * static_cast<double>(scene.time.steps)),
+        root_(parse_toml(scene.resolved, scene.source, {})) {
     visit(root_, scene_schema(), "");
   }
 
@@ -38,11 +40,16 @@ class KeyCollector {
   void add(const Value& value, const Key& key, const std::string& path) {
     NumericKey& added =
         keys_[path] = {value.number, {}, value.text, key.range, key.type == Key::Type::condition};
+    added.samples.setConstant(value.number);
     if (value.kind != Value::Kind::text) return;
     add_parameters(value.text, added.parameters);
-    const auto is_variable = [&](const std::string& name) { return name == "t"; };
-    const bool varies = added.is_condition || std::ranges::any_of(names_in(value.text), is_variable);
-    added.value = varies ? NAN : Expression(value, parameters_, "")();
+    added.value = NAN;
+    if (added.is_condition) return;
+    const Expression expression(value, parameters_, "t");
+    added.samples = (duration_ * Vector3(0.137, 0.519, 0.931)).unaryExpr([&](double time) {
+      return expression({&time, 1});
+    });
+    if (expression.is_constant()) added.value = added.samples[0];
   }
 
   void add_parameters(const std::string& formula, std::set<std::string>& names) const {
@@ -53,6 +60,7 @@ class KeyCollector {
   }
 
   const Parameters& parameters_;
+  double duration_;
   Value root_;
   std::map<std::string, NumericKey> keys_;
 };

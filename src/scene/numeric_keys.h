@@ -14,6 +14,7 @@ struct NumericKey {
   std::string formula;               ///< Empty for a plain number.
   Range range;
   bool is_condition = false;
+  Vector3 samples = Vector3::Zero();  ///< At three times in the run; zero for a condition.
 };
 
 /// By dotted path, with list positions counted from 0. The parameters are among them, as `parameters.NAME`.

@@ -67,7 +67,9 @@ class Fitter {
       FitOutcome& outcome = found_.outcomes.emplace_back(FitOutcome{optimiser});
       const bool has_converged = minimise(
           optimiser, [&](const Vector& point) { return sample(point, outcome); }, ends);
-      if (outcome.ending.empty()) outcome.ending = has_converged ? "converged" : "stalled";
+      if (!outcome.ending.empty()) continue;
+      outcome.ending = has_converged ? "converged" : "stalled";
+      if (outcome.loss > (1 - 1e-6) * outcome.losses.front()) outcome.ending = "flat";
     }
     std::erase_if(found_.outcomes, [](const FitOutcome& outcome) { return outcome.losses.empty(); });
     if (!found_.outcomes.empty()) judge(found_.outcomes.front());
@@ -97,14 +99,21 @@ class Fitter {
           return observer_.progress(outcome.optimiser,
                                     static_cast<double>(outcome.losses.size()) / request_.most_simulations);
         }};
-    try {
-      return find_gradient(request, observer);
-    } catch (const WriteError&) {
-      throw;
-    } catch (const Error& error) {
-      if (outcome.losses.empty()) throw;
-      if (failures_++ == 0) first_failure_ = std::string(error.what(), std::strcspn(error.what(), "\n"));
-      return Gradient{.loss = NAN};
+    if (outcome.losses.empty()) return find_gradient(request, observer);
+    std::optional<Gradient> run = try_gradient(request, observer);
+    if (run && std::isnan(run->loss) && &outcome == &found_.outcomes.front() && failures_++ == 0)
+      first_failure_ = run->warnings.front();
+    return run;
+  }
+
+  /// Without gradients, one more run for each variable shows its effect.
+  void probe_effects(const FitOutcome& outcome) {
+    for (Index i = 0; i < effects_.size() && found_.status == Status::ok; ++i) {
+      Vector values = outcome.values;
+      values[i] = axes_[i].beside(values[i]);
+      const std::optional<Gradient> run = simulate(values, outcome);
+      if (!run) found_.status = Status::interrupted;
+      effects_[i] = run && !std::isnan(run->loss) ? std::abs(run->loss - outcome.loss) : outcome.loss;
     }
   }
 
@@ -119,9 +128,8 @@ class Fitter {
     }
     Sample result{run->loss, run->slopes};
     for (Index i = 0; i < result.gradient.size(); ++i) result.gradient[i] *= axes_[i].slope_at(point[i]);
-    if (&outcome == &found_.outcomes.front() && result.gradient.size() > 0 && result.value > 0)
-      effects_ =
-          effects_.cwiseMax(result.gradient.cwiseAbs() / std::max(result.gradient.norm(), result.value));
+    if (&outcome == &found_.outcomes.front() && result.gradient.size() > 0)
+      effects_ = effects_.cwiseMax(result.gradient.cwiseAbs());
     record(values, *run, outcome);
     if (std::ssize(outcome.losses) >= request_.most_simulations) outcome.ending = "limit";
     if (run->loss <= request_.goal) outcome.ending = "goal";
@@ -153,12 +161,10 @@ class Fitter {
     std::ranges::copy_if(outcome.warnings, std::back_inserter(warnings), [](const std::string& note) {
       return note.find(" has no effect ") == std::string::npos;
     });
-    const std::vector<Variable> variables = find_variables(request_.gradient.scene.parse(), names_);
-    for (Index i = 0; i < outcome.values.size(); ++i) {
-      const bool is_idle = needs_gradients(outcome.optimiser)
-                               ? effects_[i] < 1e-9 && outcome.losses.front() > 0
-                               : variables[i].is_idle();
-      if (is_idle) {
+    if (!needs_gradients(outcome.optimiser)) probe_effects(outcome);
+    const double felt = std::max(1e-7 * effects_.maxCoeff(), 1e-12 * outcome.loss);
+    for (Index i = 0; i < outcome.values.size() && found_.status == Status::ok; ++i) {
+      if (effects_[i] <= felt && outcome.losses.front() > 0) {
         warnings.push_back(
             fmt::format("{} has no effect on the loss, so the fit says nothing about it", names_[i]));
       } else if (axes_[i].is_at_bound(outcome.values[i])) {
@@ -169,6 +175,12 @@ class Fitter {
       warnings.push_back(fmt::format("{} simulations failed, the first so: {}", failures_, first_failure_));
     if (outcome.ending == "limit")
       warnings.push_back(fmt::format("the fit has not converged in {} simulations", outcome.losses.size()));
+    if (outcome.ending == "flat") {
+      warnings.emplace_back(
+          "the loss has hardly changed. Unless the start is the minimum, it lies where the parameters have "
+          "next to no effect, as "
+          "friction has none while everything sticks. Start elsewhere, or give bounds");
+    }
     if (outcome.ending == "stalled")
       warnings.emplace_back("the fit has stalled where the loss is not smooth, which may not be a minimum");
     if (request_.goal && outcome.loss > *request_.goal)
@@ -195,7 +207,8 @@ class Fitter {
   const Observer& observer_;
   Fit found_;
   std::vector<SearchAxis> axes_;
-  Vector effects_ = Vector::Zero(std::ssize(names_));  ///< Each variable's greatest share of a gradient.
+  Vector effects_ =
+      Vector::Zero(std::ssize(names_));  ///< Each variable's greatest slope of the loss, along its axis.
   std::optional<ResultFolder> folder_;
   Table table_;
   int failures_ = 0;

@@ -17,7 +17,7 @@ struct FitRequest {
 /// What one optimiser reached.
 struct FitOutcome {
   std::string optimiser;
-  std::string ending;  ///< converged, goal, stalled, limit or interrupted.
+  std::string ending;  ///< converged, goal, flat, stalled, limit or interrupted.
   double loss = INFINITY;
   Vector values;
   std::vector<double> losses;  ///< By simulation; NaN where it failed.

@@ -149,6 +149,15 @@ std::optional<Gradient> find_gradient(const GradientRequest& request, const Obse
   return GradientRun(request, observer).finish();
 }
 
+std::optional<Gradient> try_gradient(const GradientRequest& request, const Observer& observer) try {
+  return find_gradient(request, observer);
+} catch (const WriteError&) {
+  throw;
+} catch (const Error& error) {
+  const std::string_view message = error.what();
+  return Gradient{.loss = NAN, .warnings = {std::string(message.substr(0, message.find('\n')))}};
+}
+
 std::optional<std::vector<Difference>> check_gradient(const GradientRequest& request,
                                                       const Gradient& gradient,
                                                       std::optional<double> relative_nudge,
@@ -159,24 +168,20 @@ std::optional<std::vector<Difference>> check_gradient(const GradientRequest& req
   for (Index i = 0; i < gradient.values.size(); ++i) {
     const std::string& name = request.variables[i];
     const double value = gradient.values[i];
-    Difference difference{0, relative * (value != 0 ? std::abs(value) : 1)};
-    double width = 0;
-    for (const double side : {1.0, -1.0}) {
-      const SceneRecipe nudged = request.scene.with(name, value + side * difference.nudge);
-      if (!nudged.is_valid()) continue;
+    Difference difference{.nudge = relative * (value != 0 ? std::abs(value) : 1)};
+    for (const int side : {0, 1}) {
+      const double nudge = side == 0 ? -difference.nudge : difference.nudge;
       const Observer of_side{observer.warn, [&](const std::string& /*work*/, double done) {
-                               return observer.progress("checking " + name, (done + (1 - side) / 2) / 2);
+                               return observer.progress("checking " + name, (done + side) / 2);
                              }};
-      const auto run = find_gradient({nudged}, of_side);
+      const auto run = try_gradient({request.scene.with(name, value + nudge)}, of_side);
       if (!run) return std::nullopt;
-      difference.slope += side * (run->loss - gradient.loss);
-      width += difference.nudge;
+      difference.sides[side] = (run->loss - gradient.loss) / nudge;
       const auto differs = std::ranges::mismatch(run->regimes, gradient.regimes).in1;
       const double time = static_cast<double>(differs - run->regimes.begin()) * scene.time.step;
       if (differs != run->regimes.end())
         difference.change_time = std::min(time, difference.change_time.value_or(time));
     }
-    difference.slope /= width;
     differences.push_back(difference);
   }
   return differences;

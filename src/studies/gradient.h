@@ -31,9 +31,15 @@ struct Gradient {
 /// Empty if the observer interrupts it. Throws InputError, and SimulationError if the run fails.
 std::optional<Gradient> find_gradient(const GradientRequest& request, const Observer& observer);
 
-/// A central difference of plain runs.
+/// The same, but a scene that is invalid or fails has the loss NaN, and the cause as its warning.
+std::optional<Gradient> try_gradient(const GradientRequest& request, const Observer& observer);
+
+/// Differences of plain runs.
 struct Difference {
-  double slope;
+  /// Central, or from the one side that runs.
+  double slope() const { return sides.allFinite() ? sides.mean() : std::fmax(sides[0], sides[1]); }
+
+  Vector2 sides;  ///< From below and from above. NaN where the run fails.
   double nudge;
   std::optional<double> change_time;  ///< When the contacts first differ between the runs, if they do.
 };

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double first_step = 0.25;
 constexpr double resolution = 1e-8;
+constexpr double round_off = 1e-14;
 
 std::vector<double> list_of(const Vector& values) { return {values.begin(), values.end()}; }
 
@@ -35,8 +36,8 @@ class Search {
       const bool claims_success = descend(step);
       if (is_stopped_) return false;
       // A failed line search may only have met a kink, which a fresh start can pass.
-      if (best_.value > 0.99 * before || (claims_success && !has_gradients_))
-        return claims_success || is_settled();
+      const bool has_gained = before - best_.value > 0.01 * std::min(before, first_value_ - best_.value);
+      if (!has_gained || (claims_success && !has_gradients_)) return claims_success || is_settled();
       step = std::clamp((best_point_ - from).norm() / 10, 1e-3, first_step);
     }
     return true;
@@ -55,7 +56,7 @@ class Search {
   bool is_settled() const {
     if (level_samples_ >= 4 + (has_gradients_ ? 0 : 4 * ends_.cols())) return true;
     if (best_.value <= resolution * resolution * first_value_) return true;
-    return has_gradients_ && free_gradient().norm() <= 1e-5 * best_.value;
+    return has_gradients_ && free_gradient().norm() <= round_off * best_.value;
   }
 
   std::optional<Sample> sample(const Vector& point) {
@@ -101,7 +102,7 @@ class Search {
                              this);
     search.set_xtol_abs(resolution);
     search.set_vector_storage(50);
-    search.set_ftol_rel(has_gradients_ ? 1e-6 : 1e-9);
+    search.set_ftol_rel(round_off);
     search.set_initial_step(list_of(((ends_.row(1) - ends_.row(0)) / 4).cwiseMin(step)));
     std::vector<double> point = list_of(best_point_);
     double value = 0;

@@ -38,4 +38,9 @@ bool SearchAxis::is_at_bound(double value) const {
   return (ends().array() - position_of(value)).abs().minCoeff() < 1e-9;
 }
 
+double SearchAxis::beside(double value) const {
+  const double position = position_of(value);
+  return value_at(position + (position + 0.05 < ends()[1] ? 0.05 : -0.05));
+}
+
 }  // namespace slipstick

@@ -17,6 +17,9 @@ class SearchAxis {
   Vector2 ends() const { return {position_of(bounds_[0]), position_of(bounds_[1])}; }
   bool is_at_bound(double value) const;
 
+  /// A value a little way off, within the bounds.
+  double beside(double value) const;
+
  private:
   double position_of(double value) const {
     return is_logarithmic_ ? std::log(value / start_) : (value - start_) / scale_;

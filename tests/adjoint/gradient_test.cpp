@@ -215,6 +215,44 @@ TEST(Adjoint, FollowsClothOnAMeshAndOnCloth) {
                      1e-3);
 }
 
+TEST(Adjoint, ChoosesStepsThatSuitSmallParameters) {
+  for (const double size : {1e-10, 1e-8}) {
+    const Overrides overrides{fmt::format("p={}", size), "q=1e-14",
+                              fmt::format("world.gravity=['{} / p * (1 + t) + q', -9.81, 0]", 4 * size)};
+    expect_differences(thrown_block, "p", overrides);
+    // Near zero, q adds to gravity as p takes from it.
+    const Vector slopes =
+        gradient_of(request_of(thrown_block, "p,q",
+                               {overrides[0], overrides[1],
+                                fmt::format("world.gravity=['{} / p + q', -9.81, 0]", 4 * size)}))
+            .slopes;
+    EXPECT_NEAR(slopes[0] / slopes[1] * size, -4, 1e-4);
+  }
+}
+
+TEST(Adjoint, FollowsALevelSheetOntoACorner) {
+  const TempFolder folder;
+  expect_differences(blown_sheet, "thick,cloths.sheet.translate.1",
+                     {fmt::format("obstacles.ball={{ mesh = '{}', rotate = {{ axis = [1, 0, 0.3], degrees = "
+                                  "8 }}, motion = {{ translate = ['0.1 * t', 0, 0] }} }}",
+                                  folder.write("box.obj", obj_text(box_surface({0.43, 0.4, 0.47}))).string()),
+                      "time.duration=0.07", "loss.targets=[{ column = 'sheet.x', value = 1 }]"});
+}
+
+TEST(Adjoint, FollowsAnEdgeThatLiesAlmostLevelOnABox) {
+  expect_differences(
+      blown_sheet, "mu,shift",
+      {"world.wind.velocity=[1, 0.3, 0]", "time.step=0.01", "mu=0.3", "shift=0.013",
+       "cloths.sheet={ grid = { size = [0.2, 0.2], cells = [4, 4] }, translate = ['shift', 0.056, 0.007], "
+       "thickness = 0.002, "
+       "material = { young = 1e4, poisson = 0.3, density = 200, bending = 1e-6 } }",
+       "probes={}",
+       "obstacles.ball={ box = { size = [0.11, 0.1, 0.11] }, motion = { rotate = { axis = [0, 1, 0], degrees "
+       "= '90 * t' } } }",
+       "loss.targets=[{ column = 'sheet.x', value = 0 }, { column = 'sheet.y', value = 0.1 }]"},
+      1e-3);
+}
+
 TEST(Adjoint, FollowsSelfContact) {
   // A strip that is folded back over itself, and whose upper end is pushed onto the lower one and along it.
   TriangleMesh strip = grid_mesh({0.8, 0.2}, {9, 2});

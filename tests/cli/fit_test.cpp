@@ -57,6 +57,24 @@ TEST_F(Fitting, WarnsOfIdleParametersBoundsAndItsLimit) {
   EXPECT_THAT(err, HasSubstr("has not converged"));
 }
 
+TEST_F(Fitting, DoesNotTakeAPlateauOrALargeRestForAMinimum) {
+  EXPECT_EQ(json_of(command("fit", "--wrt mu --set mu=0.9 --bounds mu=0.6:1"))["ending"], "flat");
+  EXPECT_THAT(err, HasSubstr("hardly changed"));
+  const auto found =
+      json_of(command("fit", "--wrt mu --set \"loss.targets=[{ column = 'block.z', value = 10 }]\""));
+  EXPECT_NEAR(found["parameters"]["mu"], 0.37, 1e-3);
+  json_of(command("fit", "--set parameters.idle=2 --wrt mu,idle --optimiser bobyqa"));
+  EXPECT_THAT(err, AllOf(HasSubstr("idle has no effect"), ::testing::Not(HasSubstr("mu has no effect"))));
+}
+
+TEST_F(Fitting, TheCheckTakesOneSideWhereTheOtherOverlaps) {
+  const auto check =
+      json_of(command("gradient", "--wrt obstacles.ground.translate.1 --check --nudge 1e-3"))["check"]
+          .front();
+  EXPECT_TRUE(check["above"].is_null());
+  EXPECT_EQ(check["difference"], check["below"]);
+}
+
 TEST_F(Fitting, NeedsNoGradientForTheOtherOptimisers) {
   const std::string options =
       "--wrt size --set parameters.size=0.1 --set solids.block.box.size.0=size --simulations 5";

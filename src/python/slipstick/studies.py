@@ -37,7 +37,7 @@ class Fit:
     loss: float
     parameters: dict[str, float]
     ending: str
-    """`converged`, `goal`, `stalled` or `limit`."""
+    """`converged`, `goal`, `flat`, `stalled` or `limit`."""
     losses: Array = field(repr=False)
     """By simulation; NaN where it failed."""
     scene: Scene = field(repr=False)
