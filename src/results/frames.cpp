@@ -133,11 +133,21 @@ void FrameSeries::write(const State& state, std::span<const ActiveContact> conta
     if (index_) extend_index(index_entries(now->state.step));
   };
   if (!has_threads()) return write_parts();
-  writing_ = std::async(std::launch::async, std::move(write_parts));
+  if (!writing_) writing_.emplace();
+  writing_->run(std::move(write_parts));
 }
 
 void FrameSeries::wait() {
-  if (writing_.valid()) writing_.get();
+  if (writing_) writing_->wait();
+}
+
+FrameSeries::~FrameSeries() {
+  try {
+    wait();
+  } catch (const std::exception&) {
+    // A frame is still under way only if another failure is being reported.
+    return;
+  }
 }
 
 void FrameSeries::close() {

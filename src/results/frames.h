@@ -1,6 +1,7 @@
 #pragma once
 
-#include <future>
+#include <tbb/task_group.h>
+
 #include <optional>
 #include <span>
 
@@ -23,6 +24,10 @@ class FrameSeries {
   /// Goes on from the frames up to `step` that the folder holds.
   FrameSeries(const Model& model, ResultFolder& folder, long step);
 
+  ~FrameSeries();
+  FrameSeries(const FrameSeries&) = delete;
+  FrameSeries& operator=(const FrameSeries&) = delete;
+
   /// Does nothing if the scene asks for no frames, or if this state has one. Where the run has threads, the
   /// files are written beside the next steps, and a later call throws their WriteError.
   void write(const State& state, std::span<const ActiveContact> contacts);
@@ -44,7 +49,9 @@ class FrameSeries {
   std::string entries_;
   std::size_t next_entry_ = 0;  ///< Its place in the file.
   long latest_ = -1;
-  std::future<void> writing_;  ///< Last, so that it ends before what it uses.
+
+  /// A thread of its own would stall the steps' threads, which wait for each other.
+  std::optional<tbb::task_group> writing_;
 };
 
 }  // namespace slipstick

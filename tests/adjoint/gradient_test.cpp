@@ -107,7 +107,7 @@ void expect_differences(const std::string& scene, const std::string& names, cons
       check_gradient(request, found, std::nullopt, silent).value_or(std::vector<Difference>());
   ASSERT_EQ(differences.size(), request.variables.size());
   for (Index i = 0; i < found.slopes.size(); ++i)
-    EXPECT_NEAR(found.slopes[i] / differences[i].slope, 1, tolerance)
+    EXPECT_NEAR(found.slopes[i] / differences[i].slope(), 1, tolerance)
         << request.variables[i] << " in " << ::testing::PrintToString(overrides);
 }
 
