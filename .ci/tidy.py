@@ -28,7 +28,8 @@ def mark_of(compiler: list[str], source: str, folder: str) -> Path:
 
 def passes(entry: dict[str, str]) -> bool:
     words = shlex.split(entry["command"])
-    compiler = words[: words.index("-o")]
+    # nanobind adds an option that only GCC has.
+    compiler = [word for word in words[: words.index("-o")] if not word.startswith("-mtls-dialect")]
     mark = mark_of(compiler, entry["file"], entry["directory"])
     if mark.exists():
         return True

@@ -48,7 +48,7 @@ class Episode:
     @property
     def weights(self) -> Array:
         """Late steps count most."""
-        rising = np.arange(len(self.errors), dtype=float) ** 3
+        rising: Array = np.arange(len(self.errors), dtype=float) ** 3
         rising /= rising.sum()
         return rising
 

@@ -3,7 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp simulations.cpp studies.cpp)
+# Its own sources are not held to our warnings or to clang-tidy.
 target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set_target_properties(_core PROPERTIES UNITY_BUILD ${SLIPSTICK_BY_FOLDER})
 target_link_libraries(_core PRIVATE slipstick_core nlohmann_json::nlohmann_json TBB::tbb)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
