@@ -64,6 +64,13 @@ struct ObstacleDetector::Path {
                                                  : on(plane_at(place, there), *met);
   }
 
+  /// For a node without a plane: adds one if it is near. False if the solve took it in.
+  bool add_plane(std::vector<Proximity>& found) const {
+    const auto plane = nearby_plane();
+    if (plane) found.push_back(*plane);
+    return !plane || !goes_in();
+  }
+
   /// Brings a known plane up to date. False if the solve pressed the node on it wrongly.
   bool revise(Proximity& known) const {
     if (std::ranges::count(faces, known.plane) > 0) {
@@ -189,17 +196,11 @@ bool ObstacleDetector::confirm(const Points& end, int search, std::vector<Proxim
   for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
     if (!obstacles_[obstacle].shape) continue;
     for (const SurfaceNode& node : surface_) {
-      const bool is_known = known != found.end() && known->obstacle == obstacle && known->node == node.node;
-      if (!is_known && is_far(obstacle, node, end)) continue;
-      const Path way = path(obstacle, node, end, search);
-      if (!is_known) {
-        const auto plane = way.nearby_plane();
-        if (plane) updated.push_back(*plane);
-        if (plane && way.goes_in()) holds = false;
-        continue;
+      if (known != found.end() && known->obstacle == obstacle && known->node == node.node) {
+        holds = path(obstacle, node, end, search).revise(updated.emplace_back(*known++)) && holds;
+      } else if (!is_far(obstacle, node, end)) {
+        holds = path(obstacle, node, end, search).add_plane(updated) && holds;
       }
-      if (!way.revise(updated.emplace_back(*known))) holds = false;
-      ++known;
     }
   }
   if (!holds) found = std::move(updated);

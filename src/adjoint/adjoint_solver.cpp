@@ -129,10 +129,10 @@ bool AdjointSolver::iterate(const AdjointSystem& system, const Vector& right_sid
   };
 
   if (std::ssize(rows.regimes) > (system.state.mesh->has_cloth() ? 30 : 600)) {
-    const Preconditioner penalised = [this](const Vector& values) { return solve_penalised(values); };
+    const auto penalised = [this](const Vector& values) { return solve_penalised(values); };
     const bool fits = rows.regimes == penalised_regimes_ && rows.held.cols() == penalised_rows_.cols();
     if (fits && reuse(penalised_ageing_, 12 + penalised_.factor_cost() / penalised_.solve_cost(),
-                      [&] { return penalised; }))
+                      [&] { return Preconditioner(penalised); }))
       return true;
     return factor_penalised(system) && renew(penalised_ageing_, penalised);
   }

@@ -6,6 +6,8 @@
 
 #include "src/adjoint/reverser.h"
 
+#include <ranges>
+
 #include "src/adjoint/reverse_contacts.h"
 
 namespace slipstick {
@@ -62,7 +64,7 @@ class ReverseStep {
   std::vector<Points> ends_of_searches() const {
     std::vector<Points> ends{step_.first_guess};
     for (const TapedPass& pass : step_.passes)
-      ends.push_back(balance_.scheme().base_displacement + times_.span * pass.velocity);
+      ends.emplace_back(balance_.scheme().base_displacement + times_.span * pass.velocity);
     return ends;
   }
 
@@ -261,9 +263,9 @@ Reverser::Reverser(const Model& model, const State& any_state, const std::vector
 Controls Reverser::pull(const Tape& tape, StateCotangent& cotangent, const ReactionCotangent& reactions) {
   Controls by_controls{Points::Zero(3, mesh_->node_count())};
   kinks_.add(model_, tape);
-  for (auto step = tape.rbegin(); step != tape.rend(); ++step) {
-    workspace_.follow_pins(step->before);
-    cotangent = ReverseStep(model_, *step, workspace_, solver_, sensitivities_, by_controls)
+  for (const TapedStep& step : tape | std::views::reverse) {
+    workspace_.follow_pins(step.before);
+    cotangent = ReverseStep(model_, step, workspace_, solver_, sensitivities_, by_controls)
                     .run(std::move(cotangent), reactions);
   }
   return by_controls;

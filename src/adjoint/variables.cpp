@@ -5,6 +5,7 @@
 #include <slipstick/errors.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "src/scene/value.h"
 
@@ -53,7 +54,7 @@ std::vector<std::string> keys_at(const std::string& path, const SceneSpec& scene
                      "Put a parameter in the formula, and name that.");
   }
   std::vector<std::string> known;
-  for (const auto& [name, value] : scene.parameters) known.push_back(name);
+  std::ranges::copy(std::views::keys(scene.parameters), std::back_inserter(known));
   for (auto key = keys.lower_bound(path + "."); key != keys.end() && key->first.starts_with(path + ".");
        ++key) {
     if (known.size() < 40) known.push_back(key->first);

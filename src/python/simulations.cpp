@@ -29,6 +29,8 @@ auto layout_of(const LiveRun& live) {
   const Discretisation& mesh = live.stepper().mesh();
   std::vector<std::tuple<std::string, int, int>> bodies;
   std::vector<std::pair<std::string, std::vector<int>>> pins;
+  bodies.reserve(mesh.bodies.size());
+  pins.reserve(mesh.pins.size());
   for (const Body& body : mesh.bodies) bodies.emplace_back(body.name, body.first_node, body.node_count);
   for (std::size_t p = 0; p < mesh.pins.size(); ++p)
     pins.emplace_back(live.stepper().model().pins[p].name, mesh.pins[p].vertices.nodes);
