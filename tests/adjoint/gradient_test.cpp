@@ -206,13 +206,14 @@ TEST(Adjoint, FollowsClothOnAMeshAndOnCloth) {
                    "{{ translate = ['0.1 * p * t', 0, 0] }} }}",
                    folder.write("box.obj", obj_text(box_surface({0.43, 0.4, 0.47}))).string())},
       1e-3);
-  expect_differences(blown_sheet, "young,mu,thick,p",
-                     {"cloths.patch={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.05, "
-                      "0.275, 0.03], velocity = ['0.3 * p', -0.5, 0], "
-                      "rotate = { axis = [0.1, 1, 0], degrees = 20 }, thickness = 0.004, material = { young "
-                      "= 1e5, poisson = 0.3, density = 300 } }",
-                      "loss.targets=[{ column = 'patch.x', value = 1 }]"},
-                     1e-3);
+  expect_differences(
+      blown_sheet, "young,mu,thick,p",
+      {std::string("cloths.patch={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.05, "
+                   "0.275, 0.03], velocity = ['0.3 * p', -0.5, 0], "
+                   "rotate = { axis = [0.1, 1, 0], degrees = 20 }, thickness = 0.004, material = { young "
+                   "= 1e5, poisson = 0.3, density = 300 } }"),
+       "loss.targets=[{ column = 'patch.x', value = 1 }]"},
+      1e-3);
 }
 
 TEST(Adjoint, ChoosesStepsThatSuitSmallParameters) {
@@ -243,9 +244,10 @@ TEST(Adjoint, FollowsAnEdgeThatLiesAlmostLevelOnABox) {
   expect_differences(
       blown_sheet, "mu,shift",
       {"world.wind.velocity=[1, 0.3, 0]", "time.step=0.01", "mu=0.3", "shift=0.013",
-       "cloths.sheet={ grid = { size = [0.2, 0.2], cells = [4, 4] }, translate = ['shift', 0.056, 0.007], "
-       "thickness = 0.002, "
-       "material = { young = 1e4, poisson = 0.3, density = 200, bending = 1e-6 } }",
+       std::string("cloths.sheet={ grid = { size = [0.2, 0.2], cells = [4, 4] }, translate = ['shift', "
+                   "0.056, 0.007], "
+                   "thickness = 0.002, "
+                   "material = { young = 1e4, poisson = 0.3, density = 200, bending = 1e-6 } }"),
        "probes={}",
        "obstacles.ball={ box = { size = [0.11, 0.1, 0.11] }, motion = { rotate = { axis = [0, 1, 0], degrees "
        "= '90 * t' } } }",
