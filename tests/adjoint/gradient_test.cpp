@@ -206,14 +206,13 @@ TEST(Adjoint, FollowsClothOnAMeshAndOnCloth) {
                    "{{ translate = ['0.1 * p * t', 0, 0] }} }}",
                    folder.write("box.obj", obj_text(box_surface({0.43, 0.4, 0.47}))).string())},
       1e-3);
-  expect_differences(
-      blown_sheet, "young,mu,thick,p",
-      {std::string("cloths.patch={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.05, "
-                   "0.275, 0.03], velocity = ['0.3 * p', -0.5, 0], "
-                   "rotate = { axis = [0.1, 1, 0], degrees = 20 }, thickness = 0.004, material = { young "
-                   "= 1e5, poisson = 0.3, density = 300 } }"),
-       "loss.targets=[{ column = 'patch.x', value = 1 }]"},
-      1e-3);
+  expect_differences(blown_sheet, "young,mu,thick,p",
+                     {"cloths.patch={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.05, "
+                      "0.275, 0.03], velocity = ['0.3 * p', -0.5, 0], "
+                      "rotate = { axis = [0.1, 1, 0], degrees = 20 }, thickness = 0.004, material = { young "
+                      "= 1e5, poisson = 0.3, density = 300 } }",
+                      "loss.targets=[{ column = 'patch.x', value = 1 }]"},
+                     1e-3);
 }
 
 TEST(Adjoint, ChoosesStepsThatSuitSmallParameters) {
@@ -277,14 +276,14 @@ TEST(Adjoint, FollowsSelfContact) {
 
 TEST(Adjoint, ToleratesRedundantContactsBetweenSolids) {
   // The upper block slides on the lower by Coulomb's law, however its weight is shared.
-  const Gradient found =
-      gradient_of(request_of(block_scene, "p",
-                             {"parameters.p=0.2", "angle=20", "mu=0.9", "time.duration=0.1",
-                              "solids.block.box={ size = [0.4, 0.2, 0.2], cells = [2, 2, 2] }", "young=1e9",
-                              "solids.top={ box = { size = [0.1, 0.05, 0.1], cells = [2, 1, 2] }, translate "
-                              "= [0, 0.225, 0], material = { young = 1e9, poisson = 0.3, density = 1000 } }",
-                              "contact.pairs=[{ between = ['block', 'top'], friction = 'p' }]",
-                              "loss.targets=[{ column = 'top.x', value = 0 }]"}));
+  const Gradient found = gradient_of(
+      request_of(block_scene, "p",
+                 {"parameters.p=0.2", "angle=20", "mu=0.9", "time.duration=0.1",
+                  "solids.block.box={ size = [0.4, 0.2, 0.2], cells = [2, 2, 2] }", "young=1e9",
+                  std::string("solids.top={ box = { size = [0.1, 0.05, 0.1], cells = [2, 1, 2] }, translate "
+                              "= [0, 0.225, 0], material = { young = 1e9, poisson = 0.3, density = 1000 } }"),
+                  "contact.pairs=[{ between = ['block', 'top'], friction = 'p' }]",
+                  "loss.targets=[{ column = 'top.x', value = 0 }]"}));
   EXPECT_NEAR(found.slopes[0] / (-2 * std::sqrt(found.loss) * g * std::cos(20 * degree) * 1e-4 * 55), 1,
               1e-4);
 }
