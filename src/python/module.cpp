@@ -36,6 +36,8 @@ void set_threads(std::size_t count) {
 }  // namespace slipstick::python
 
 NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming): nanobind's names
+  // PyTorch keeps a live graph past the end of the interpreter, which would be reported as a leak.
+  nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(slipstick::python::translate);
   module.attr("version") = slipstick::version();
   module.def("set_threads", slipstick::python::set_threads);
