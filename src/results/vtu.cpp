@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 #include <sstream>
 
 namespace slipstick {
@@ -97,6 +98,9 @@ std::size_t room_for(const Grid& grid) {
 }  // namespace
 
 std::string encode_vtu(const Grid& grid) {
+  // VTK sets up its shared objects at their first use, without a lock.
+  static std::mutex guard;
+  const std::scoped_lock lock(guard);
   const vtkNew<vtkUnstructuredGrid> data;
   const vtkNew<vtkPoints> points;
   points->SetData(view_of(grid.points.data(), 3, grid.points.cols()));

@@ -242,14 +242,11 @@ TEST(Adjoint, FollowsALevelSheetOntoACorner) {
 TEST(Adjoint, FollowsAnEdgeThatLiesAlmostLevelOnABox) {
   expect_differences(
       blown_sheet, "mu,shift",
-      {"world.wind.velocity=[1, 0.3, 0]", "time.step=0.01", "mu=0.3", "shift=0.013",
-       std::string("cloths.sheet={ grid = { size = [0.2, 0.2], cells = [4, 4] }, translate = ['shift', "
-                   "0.056, 0.007], "
-                   "thickness = 0.002, "
-                   "material = { young = 1e4, poisson = 0.3, density = 200, bending = 1e-6 } }"),
-       "probes={}",
-       "obstacles.ball={ box = { size = [0.11, 0.1, 0.11] }, motion = { rotate = { axis = [0, 1, 0], degrees "
-       "= '90 * t' } } }",
+      {"world.wind.velocity=[1, 0.3, 0]", "time.step=0.01", "mu=0.3", "shift=0.013", "young=1e4", "bend=1e-6",
+       "cloths.sheet.grid={ size = [0.2, 0.2], cells = [4, 4] }",
+       "cloths.sheet.translate=['shift', 0.056, 0.007]", "cloths.sheet.damping={}", "probes={}",
+       "obstacles.ball.box={ size = [0.11, 0.1, 0.11] }",
+       "obstacles.ball.motion.rotate={ axis = [0, 1, 0], degrees = '90 * t' }",
        "loss.targets=[{ column = 'sheet.x', value = 0 }, { column = 'sheet.y', value = 0.1 }]"},
       1e-3);
 }
