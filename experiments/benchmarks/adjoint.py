@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from experiments.benchmarks.bench import BLOCK, Bench, Target, build, watch
+from experiments.benchmarks.bench import BLOCK, Bench, Target, build, numbers_from
 from experiments.study import HERE, Settings
 
 # Li et al. 2022, at 12², 24² and 48² vertices and a looser tolerance.
@@ -17,11 +17,7 @@ WIND = {
 
 def time_gradient(program: Path, scene: Path, names: str, settings: Settings) -> list[float]:
     """The seconds forward, backward, in the iterative solver and in the direct one, and their difference."""
-    heap = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
-    printed, _ = watch(
-        [program, scene, names, *(f"{key}={value}" for key, value in settings.items())], "", heap
-    )
-    return [float(word) for word in printed.split()]
+    return numbers_from([program, scene, names], settings)
 
 
 def measure(bench: Bench) -> None:

@@ -37,6 +37,14 @@ def watch(
         return done.stdout, int(peak.read()) / 1024
 
 
+def numbers_from(command: Sequence[object], settings: Settings) -> list[float]:
+    """What one of the timing programs prints for a scene with these settings."""
+    # As in the program, freed memory stays with the process.
+    heap = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+    printed, _ = watch([*command, *(f"{key}={value}" for key, value in settings.items())], "", heap)
+    return [float(word) for word in printed.split()]
+
+
 def build(target: str) -> Path:
     subprocess.run(["cmake", BUILD], check=True, stdout=subprocess.DEVNULL)
     if subprocess.run(

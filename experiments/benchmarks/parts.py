@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from experiments.benchmarks.bench import BLOCK, COROTATED, Bench, Target, build, watch
+from experiments.benchmarks.bench import BLOCK, COROTATED, Bench, Target, build, numbers_from
 from experiments.benchmarks.meshes import LUMP, lump_settings
 from experiments.benchmarks.sizes import SMALL_BLOCK, block_of
 from experiments.study import Settings
@@ -10,10 +10,7 @@ from experiments.study import Settings
 
 def time_parts(program: Path, scene: Path, settings: Settings) -> list[float]:
     """The seconds of a step, of a solve and of an element pass, and the rounds of a step."""
-    # As in the program, freed memory stays with the process.
-    heap = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
-    printed, _ = watch([program, scene, *(f"{key}={value}" for key, value in settings.items())], "", heap)
-    return [float(word) for word in printed.split()]
+    return numbers_from([program, scene], settings)
 
 
 def measure_forces(bench: Bench) -> None:
