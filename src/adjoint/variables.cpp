@@ -93,12 +93,6 @@ bool are_straight(const std::vector<std::string>& paths, const SceneSpec& above,
 
 }  // namespace
 
-SceneRecipe SceneRecipe::with(const std::string& name, double value) const {
-  SceneRecipe changed = *this;
-  changed.overrides.push_back(fmt::format("{}={}", name, value));
-  return changed;
-}
-
 Variable::Variable(std::string given_name, const SceneSpec& scene,
                    const std::map<std::string, NumericKey>& keys)
     : name(std::move(given_name)) {

@@ -5,17 +5,6 @@
 
 namespace slipstick {
 
-/// A scene's text with its overrides, so that it can be read again with other values.
-struct SceneRecipe {
-  SceneText text;
-  std::vector<std::string> overrides;
-
-  SceneSpec parse() const { return text.parse(overrides); }
-
-  /// With a parameter or a dotted key at another value.
-  SceneRecipe with(const std::string& name, double value) const;
-};
-
 /// A parameter, or a key by its dotted path, that a gradient is taken by or a fit changes.
 struct Variable {
   /// Throws InputError if there is no such thing.

@@ -98,6 +98,7 @@ Exit differentiate(const Arguments& arguments) {
     print_result(arguments, {{"status", "interrupted"}}, "");
     return Exit::interrupted;
   }
+  std::ranges::copy(found->idle_variables, std::back_inserter(found->warnings));
   std::ranges::for_each(found->warnings, observer.warn);
   const Json json = gradient_json(request, *found, *differences);
   folder->write("gradient.json", json_text(json));

@@ -21,7 +21,6 @@ class LiveRun {
   Eigen::MatrixXi elements(const std::string& name) const;
   std::vector<ContactPoint> contacts() const;
   const Columns& columns() const { return columns_; }
-  const Row& row() const { return progress_.row; }
   double value(const std::string& column) const;
   Notes warnings() const;
 

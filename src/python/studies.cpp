@@ -59,7 +59,9 @@ std::tuple<double, Vector, Notes> differentiate(const SceneRecipe& scene,
   Interruptible work;
   const Gradient found = find_gradient({scene, names, memory}, work.observer()).value_or(Gradient{});
   work.raise_if_interrupted();
-  return {found.loss, found.slopes, found.warnings};
+  Notes warnings = found.warnings;
+  std::ranges::copy(found.idle_variables, std::back_inserter(warnings));
+  return {found.loss, found.slopes, warnings};
 }
 
 std::pair<std::string, std::vector<double>> fit_scene(

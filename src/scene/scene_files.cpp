@@ -62,6 +62,12 @@ SceneSpec load_scene(const std::string& file_or_example, const std::vector<std::
   return find_scene(file_or_example).parse(overrides);
 }
 
+SceneRecipe SceneRecipe::with(const std::string& name, double value) const {
+  SceneRecipe changed = *this;
+  changed.overrides.push_back(fmt::format("{}={}", name, value));
+  return changed;
+}
+
 SceneText find_scene(const std::string& file_or_example) {
   const std::filesystem::path path(file_or_example);
   std::error_code error;

@@ -273,6 +273,17 @@ struct SceneText {
   std::vector<CurveSpec> parse_curves(const std::vector<std::string>& overrides) const;
 };
 
+/// A scene's text with its overrides, so that it can be read again with other values.
+struct SceneRecipe {
+  SceneText text;
+  std::vector<std::string> overrides;
+
+  SceneSpec parse() const { return text.parse(overrides); }
+
+  /// With a parameter or a dotted key at another value.
+  SceneRecipe with(const std::string& name, double value) const;
+};
+
 /// Reads a file, or else takes the built-in scene of that name. Throws InputError.
 SceneText find_scene(const std::string& file_or_example);
 

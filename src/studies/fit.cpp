@@ -151,16 +151,13 @@ class Fitter {
     outcome.loss = run.loss;
     outcome.values = values;
     outcome.warnings = run.warnings;
-    if (&outcome != &found_.outcomes.front()) return;
-    found_.scene = scene_at(values).parse().resolved;
-    if (folder_) folder_->write("fitted.toml", found_.scene);
+    if (folder_ && &outcome == &found_.outcomes.front())
+      folder_->write("fitted.toml", scene_at(values).parse().resolved);
   }
 
   void judge(const FitOutcome& outcome) {
     Notes& warnings = found_.warnings;
-    std::ranges::copy_if(outcome.warnings, std::back_inserter(warnings), [](const std::string& note) {
-      return note.find(" has no effect ") == std::string::npos;
-    });
+    std::ranges::copy(outcome.warnings, std::back_inserter(warnings));
     if (!needs_gradients(outcome.optimiser)) probe_effects(outcome);
     const double felt = std::max(1e-7 * effects_.maxCoeff(), 1e-12 * outcome.loss);
     for (Index i = 0; i < outcome.values.size() && found_.status == Status::ok; ++i) {

@@ -29,7 +29,6 @@ struct Fit {
   std::vector<std::string> variables;
   std::vector<FitOutcome>
       outcomes;       ///< The first optimiser's is the result, and the others are for comparison.
-  std::string scene;  ///< As TOML, with the fitted values.
   Notes warnings;
 };
 

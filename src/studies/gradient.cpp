@@ -118,7 +118,7 @@ class GradientRun {
             (Loss(variable.up, columns_).value(history_) - Loss(variable.down, columns_).value(history_)) /
             variable.width;
       if (found_.slopes[i++] == 0 && found_.loss > 0)
-        found_.warnings.push_back(
+        found_.idle_variables.push_back(
             fmt::format("{} has no effect on the loss at {:g}", variable.name, variable.value));
     }
     if (!found_.slopes.allFinite()) {

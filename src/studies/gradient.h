@@ -1,7 +1,6 @@
 #pragma once
 
 #include "src/adjoint/reverser.h"
-#include "src/results/json.h"
 #include "src/studies/observer.h"
 
 namespace slipstick {
@@ -18,6 +17,7 @@ struct Gradient {
   Vector values;  ///< Of the variables.
   Vector slopes;
   Notes warnings;
+  Notes idle_variables;  ///< A warning for each that has no effect.
 
   double forward_seconds = 0;   ///< Wall time, with the set-up of the scene.
   double backward_seconds = 0;  ///< Likewise, with that of the variables.
