@@ -9,6 +9,7 @@ slipstick_layer(contact
   detection/surfaces.cpp
   detection/touch.cpp
   detection/touch_adjoint.cpp
+  guard/clearance.cpp
   guard/hold_back.cpp
   guard/leniency.cpp
   guard/tangles.cpp

@@ -114,11 +114,12 @@ class Study:
     def add_picture(self, panel: str) -> None:
         self._panels.append(panel)
 
-    def draw(self, columns: int) -> None:
+    def draw(self, columns: int, size: tuple[int, int] = (500, 400)) -> None:
+        """`size` is a panel's, in pixels."""
         rows = math.ceil(len(self._panels) / columns)
         colours = ["0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"]
         script = [
-            f"set terminal pngcairo size {max(500 * columns, 640)},{400 * rows} font 'sans,11'",
+            f"set terminal pngcairo size {max(size[0] * columns, 640)},{size[1] * rows} font 'sans,11'",
             "set output 'figure.png'",
             *(
                 f"set linetype {k} linecolor '#{colour}' pointtype {2 * k}"

@@ -28,6 +28,19 @@ def circle(radius: float, y: float, count: int, x: float = 0, z: float = 0) -> l
     return [(x + radius * math.cos(turn), y, z + radius * math.sin(turn)) for turn in turns]
 
 
+def polygon(corners: Sequence[complex], colour: int) -> str:
+    return "".join(f"{z.real:.5f} {z.imag:.5f} {colour}\n" for z in [*corners, corners[0]])
+
+
+def inset(triangle: Sequence[complex], margin: float) -> list[complex]:
+    """Shrinks it about its incentre, by half at most."""
+    a, b, c = triangle
+    perimeter = abs(b - c) + abs(c - a) + abs(a - b)
+    centre = (abs(b - c) * a + abs(c - a) * b + abs(a - b) * c) / perimeter
+    radius = abs(((b - a).conjugate() * (c - a)).imag) / perimeter
+    return [z + margin / max(radius, 2 * margin) * (centre - z) for z in triangle]
+
+
 @dataclass(frozen=True)
 class Surface:
     points: Sequence[Point]
@@ -103,7 +116,13 @@ class Surface:
                     crossings += min(sides) > 0 or max(sides) < 0
         return crossings
 
-    def picture(self, title: str, azimuth: float, elevation: float, window: Sequence[float]) -> str:
+    def borders(self) -> list[tuple[Point, Point]]:
+        sides = {pair for face in self.faces for pair in itertools.pairwise([*face, face[0]])}
+        return [(self.points[a], self.points[b]) for a, b in sorted(sides) if (b, a) not in sides]
+
+    def picture(
+        self, title: str, azimuth: float, elevation: float, window: Sequence[float], wires: bool = False
+    ) -> str:
         """A gnuplot panel. `window` is left, right, bottom and top in m; fronts are blue and backs orange."""
         turn, rise = math.radians(azimuth), math.radians(elevation)
         right = (math.cos(turn), 0.0, -math.sin(turn))
@@ -120,10 +139,13 @@ class Surface:
             )
             colour = red << 16 | green << 8 | blue
             # Each grows by about a pixel, or what lies behind would show through the seams.
-            corners = [complex(*seen.points[vertex][:2]) for vertex in [*face, face[0]]]
-            centre = sum(corners[1:]) / len(face)
-            grown = (z + (z - centre) / abs(z - centre) * (window[1] - window[0]) / 600 for z in corners)
-            blocks.append("".join(f"{z.real:.5f} {z.imag:.5f} {colour}\n" for z in grown))
+            corners = [complex(*seen.points[vertex][:2]) for vertex in face]
+            pixel = (window[1] - window[0]) / 600
+            if wires:
+                blocks += [polygon(corners, 0x18283C), polygon(inset(corners, 0.35 * pixel), colour)]
+                continue
+            centre = sum(corners) / len(face)
+            blocks.append(polygon([z + (z - centre) / abs(z - centre) * pixel for z in corners], colour))
         left, far, bottom, top = window
         return (
             "unset logscale\n"
@@ -134,6 +156,10 @@ class Surface:
             + "\n".join(blocks)
             + "e\n"
         )
+
+
+def last_frame(folder: Path) -> Surface:
+    return Surface.read(max((folder / "frames").glob("*.obj")))
 
 
 def read_frames(folder: Path) -> Iterator[Surface]:

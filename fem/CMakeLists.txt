@@ -1,4 +1,8 @@
 slipstick_layer(fem
+  adaptive/moving_draft.cpp
+  adaptive/separation.cpp
+  adaptive/sizing.cpp
+  adaptive/tearing.cpp
   assembly/free_coordinates.cpp
   assembly/node_matrix.cpp
   cloth/nearby_kernels.cpp
@@ -7,7 +11,9 @@ slipstick_layer(fem
   cloth/shell_hessian.cpp
   cloth/shell_kernels.cpp
   cloth/shell_nearby.cpp
+  cloth/shell_plastic.cpp
   cloth/springs.cpp
+  cloth/strain_limits.cpp
   linear/cholesky.cpp
   linear/dense_blocks.cpp
   linear/dense_lu.cpp

@@ -1,6 +1,8 @@
 slipstick_layer(geometry
   calculus/jacobians.cpp
   calculus/rotation.cpp
+  calculus/tensor2.cpp
+  collision/box_tree.cpp
   collision/bvh.cpp
   collision/closest.cpp
   collision/continuous.cpp
@@ -32,6 +34,11 @@ slipstick_layer(geometry
   mesh/spatial_order.cpp
   mesh/tetrahedralize.cpp
   mesh/topology.cpp
+  remesh/draft.cpp
+  remesh/edit.cpp
+  remesh/operations.cpp
+  remesh/pattern.cpp
+  remesh/remesher.cpp
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)

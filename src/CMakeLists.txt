@@ -19,6 +19,7 @@ slipstick_layer(core
   adjoint/sensitivities.cpp
   adjoint/variables.cpp
   dynamics/accounts.cpp
+  dynamics/adapt.cpp
   dynamics/advance.cpp
   dynamics/advice.cpp
   dynamics/attempt.cpp
@@ -28,15 +29,21 @@ slipstick_layer(core
   dynamics/forces.cpp
   dynamics/integrator.cpp
   dynamics/kept_factor.cpp
+  dynamics/limit_rounds.cpp
   dynamics/meshing.cpp
   dynamics/observables.cpp
   dynamics/obstacle_course.cpp
   dynamics/overlap.cpp
+  dynamics/patterns.cpp
+  dynamics/projection.cpp
+  dynamics/revision.cpp
   dynamics/selections.cpp
   dynamics/state.cpp
   dynamics/step.cpp
   dynamics/step_contacts.cpp
   dynamics/step_report.cpp
+  dynamics/substance.cpp
+  dynamics/transfer.cpp
   dynamics/units.cpp
   dynamics/vibration.cpp
   dynamics/warped_inverse.cpp
@@ -72,6 +79,7 @@ slipstick_layer(core
   scene/numeric_keys.cpp
   scene/overrides.cpp
   scene/quantities.cpp
+  scene/read_adaptive.cpp
   scene/read_scene.cpp
   scene/read_things.cpp
   scene/reference.cpp

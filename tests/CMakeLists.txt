@@ -4,6 +4,7 @@ slipstick_import(imported::fclib fclib.h fclib)
 
 add_executable(slipstick_tests
   adjoint/gradient_test.cpp
+  cli/adaptive_test.cpp
   cli/compare_test.cpp
   cli/fclib_test.cpp
   cli/files_test.cpp
@@ -20,6 +21,7 @@ add_executable(slipstick_tests
   geometry/collision_test.cpp
   geometry/mesh_files_test.cpp
   geometry/parallel_test.cpp
+  geometry/remesh_test.cpp
   geometry/shapes_test.cpp
   library/simulation_test.cpp
   results/frames_test.cpp
@@ -29,10 +31,12 @@ add_executable(slipstick_tests
   support/files.cpp
   support/history.cpp
   support/surfaces.cpp
+  verification/adaptive_test.cpp
   verification/bodies_test.cpp
   verification/cloth_test.cpp
   verification/hertz_test.cpp
   verification/incline_test.cpp
+  verification/inelastic_test.cpp
   verification/integrators_test.cpp
   verification/methods_test.cpp
   verification/obstacles_test.cpp
@@ -65,13 +69,14 @@ if(SLIPSTICK_PYTHON)
 endif()
 
 add_test(NAME Experiments.benchmarks
-  COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids landing cloth million sweep
+  COMMAND python3 -B -m experiments.benchmarks --short --only sofa siconos frames solids landing cloth million adaptive sweep
           -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
-foreach(name arch cost fingers friction_modes geometric_error heading hertz phase_diagram pile ring silicone
-             skirt sock spinning_sphere stick_slip stiffness stopping strip toppling twist wind_fit)
+foreach(name adaptive_drape adaptive_flag arch buckling cost fingers folded_paper friction_modes geometric_error heading
+             hertz phase_diagram pile ring sewn_skirt silicone skirt sock spinning_sphere stick_slip stiffness stopping strip
+             tear toppling twist wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

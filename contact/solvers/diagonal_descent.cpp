@@ -124,7 +124,7 @@ class DiagonalDescent final : public Descent {
     drift_ = std::max(rounding_, error.norm() / distance);
     // Corrections that do not shrink show a stand-in that is too far off, as in a strong wind.
     const bool stalls = error.norm() > 0.7F * gradient_norm_ && error.norm() > 0.7F * latest_error_;
-    stalls_ += stalls ? 1 : 0;
+    stalls_ = stalls ? stalls_ + 1 : std::max(0, stalls_ - 1);
     latest_error_ = error.norm();
   }
 

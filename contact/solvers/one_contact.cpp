@@ -7,10 +7,10 @@
 #include <numbers>
 #include <optional>
 
+#include "geometry/mesh/chart.h"
+
 namespace slipstick {
 namespace {
-
-double cross(const Vector2& a, const Vector2& b) { return a.x() * b.y() - a.y() * b.x(); }
 
 /// A sliding contact has r = rₙ (1, μ t), with rₙ from uₙ = 0. This finds the unit vector t that opposes the
 /// slip, by Newton's method on its angle.

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.benchmarks import adjoint, flex, parts, siconos, sizes, sofa, sweep
+from experiments.benchmarks import adaptive, adjoint, flex, parts, siconos, sizes, sofa, sweep
 from experiments.benchmarks.bench import AbsentError, Bench, Target
 from experiments.study import PROGRAM
 
@@ -20,6 +20,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "landing": ("Larger soft solids", sizes.measure_landing),
     "cloth": ("Finer cloth", sizes.measure_cloth),
     "million": ("A million tetrahedra", sizes.measure_million),
+    "adaptive": ("Adaptive cloth", adaptive.measure),
     "adjoint": ("Gradients", adjoint.measure),
     "sweep": ("A sweep", sweep.measure),
 }

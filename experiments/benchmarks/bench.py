@@ -71,7 +71,7 @@ class Run:
 
     @property
     def stepping(self) -> float:
-        return self.seconds("solve", "factorisation", "detection")
+        return self.seconds("solve", "factorisation", "detection", "remeshing")
 
     @property
     def steps(self) -> int:

@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
   ReadingLog log;
   Stopwatch stopwatch;
   State state = initial_state(model, discretise(model, log), log.notes);
-  Workspace workspace(model, state, stopwatch);
+  Workspace workspace(model, stopwatch);
 
   // The first step also factors, and is left out.
   step(model, state, workspace);

@@ -15,8 +15,7 @@ void FreeCoordinates::for_each_lower_entry(const NodeMatrix& matrix, const Visit
   });
 }
 
-FreeCoordinates::FreeCoordinates(const NodeMatrix& pattern, Index node_count,
-                                 std::span<const HeldNodes> groups)
+FreeCoordinates::FreeCoordinates(Index node_count, std::span<const HeldNodes> groups)
     : coordinates_(3 * node_count, held), is_free_(node_count, true), is_identity_(groups.empty()) {
   for (const HeldNodes& group : groups) {
     for (const int node : group.nodes) is_free_[node] = false;
@@ -31,7 +30,9 @@ FreeCoordinates::FreeCoordinates(const NodeMatrix& pattern, Index node_count,
       ++size_;
     }
   }
+}
 
+void FreeCoordinates::find_slots(const NodeMatrix& pattern) const {
   std::vector<Eigen::Triplet<double>> entries;
   for_each_lower_entry(pattern, [&](int row, int column, double) { entries.emplace_back(row, column, 0); });
   pattern_.resize(size_, size_);
@@ -95,6 +96,7 @@ void FreeCoordinates::spread(const Vector& values, Points& by_node) const {
 }
 
 SparseMatrix FreeCoordinates::reduce(const NodeMatrix& matrix) const {
+  if (slots_.empty()) find_slots(matrix);
   SparseMatrix reduced = pattern_;
   auto slot = slots_.begin();
   for_each_lower_entry(matrix, [&](int, int, double value) { reduced.valuePtr()[*slot++] += value; });

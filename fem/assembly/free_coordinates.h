@@ -21,7 +21,7 @@ class FreeCoordinates {
   static constexpr int held = -1;
 
   /// No node may be in two groups.
-  FreeCoordinates(const NodeMatrix& pattern, Index node_count, std::span<const HeldNodes> groups);
+  FreeCoordinates(Index node_count, std::span<const HeldNodes> groups);
 
   Index size() const { return size_; }
   int of(int node, int axis) const { return coordinates_[3 * node + axis]; }
@@ -38,7 +38,7 @@ class FreeCoordinates {
   /// Overwrites the entries that follow an unknown, and leaves the held ones.
   void spread(const Vector& values, Points& by_node) const;
 
-  /// The lower triangle of Pᵀ A P, with the same pattern at every call.
+  /// The lower triangle of Pᵀ A P, for matrices that all have one pattern.
   SparseMatrix reduce(const NodeMatrix& matrix) const;
 
   /// Pᵀ f(P δ), with a column for each free node and then one for each free axis of a group.
@@ -49,12 +49,16 @@ class FreeCoordinates {
   template <class Visit>
   void for_each_lower_entry(const NodeMatrix& matrix, const Visit& visit) const;
 
+  void find_slots(const NodeMatrix& pattern) const;
+
   std::vector<int> coordinates_;
   std::vector<bool> is_free_;
   bool is_identity_;
   int size_ = 0;
-  SparseMatrix pattern_;
-  std::vector<int> slots_;
+
+  // Made for the first matrix, since the solver for cloth needs none.
+  mutable SparseMatrix pattern_;
+  mutable std::vector<int> slots_;
 };
 
 }  // namespace slipstick

@@ -2,13 +2,11 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Geometry>
+#include <algorithm>
 #include <numbers>
 
 namespace slipstick {
 namespace {
-
-using Matrix2 = Eigen::Matrix2d;
-using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
 /// Bending uses the mid-edge shape operator (Grinspun, Gingold, Reisman and Zorin 2006), which is Morley's
 /// plate element: a triangle's curvature follows from the angles between it and a normal at each edge. The
@@ -21,13 +19,12 @@ class HingeShares {
   HingeShares(const Topology& topology, std::span<const Chart> charts)
       : topology_(topology), charts_(charts) {}
 
-  /// Row 3f + k gives the angle between face f and the normal at its edge k, from the hinge angles.
-  SparseRows matrix() const {
+  HingeMatrix matrix() const {
     std::vector<Eigen::Triplet<double>> entries;
     for (int e = 0; e < std::ssize(topology_.edges); ++e) {
       if (!topology_.edges[e].is_border()) share_out(e, entries);
     }
-    SparseRows shares(3 * std::ssize(charts_), std::ssize(topology_.edges));
+    HingeMatrix shares(3 * std::ssize(charts_), std::ssize(topology_.edges));
     shares.setFromTriplets(entries.begin(), entries.end());
     return shares;
   }
@@ -86,36 +83,23 @@ class HingeShares {
         gram += column * column.transpose();
       }
     }
-    // The least weights that supply what is missing. The shift bounds them where the hinges show no twist.
+    // The least weights that supply what is missing. The shift bounds them where the hinges hardly show a
+    // twist, and grows until none exceeds 1: such a hinge would be a hundred times as stiff as its
+    // neighbours.
     const Vector3 missing = flat(own_part(first, edge.sides[0]) - share * whole(edge, first));
     if (missing.squaredNorm() < 1e-12 * gram.trace()) return;
-    gram.diagonal().array() += 1e-4 * gram.trace();
-    const Vector3 multipliers = gram.llt().solve(missing);
+    Vector3 multipliers;
+    const auto is_modest = [&](const auto& source) { return std::abs(source.second.dot(multipliers)) <= 1; };
+    for (const double shift : {1e-4, 1e-3, 1e-2}) {
+      multipliers = (gram + shift * gram.trace() * Matrix3::Identity()).llt().solve(missing);
+      if (std::ranges::all_of(around, is_modest)) break;
+    }
     for (const auto& [e, column] : around) add(e, column.dot(multipliers));
   }
 
   const Topology& topology_;
   std::span<const Chart> charts_;
 };
-
-/// A face's stiffness against the three angles to its edges' normals. A border's normal is free.
-Matrix3 face_stiffness(const Topology& topology, int face, const Chart& corners, const Matrix3& moduli) {
-  const double area = area_of(corners);
-  const Chart edges = edges_of(corners);
-  Matrix3 curvature;
-  for (Index k = 0; k < 3; ++k) {
-    const Vector2 across = edges.col(k).unitOrthogonal();
-    curvature.col(k) = edges.col(k).norm() / area *
-                       Vector3(across[0] * across[0], across[1] * across[1], 2 * across[0] * across[1]);
-  }
-  Matrix3 stiffness = area * curvature.transpose() * moduli * curvature;
-  for (Index k = 0; k < 3; ++k) {
-    if (!topology.edges[topology.face_edges[face][k]].is_border()) continue;
-    const Vector3 column = stiffness.col(k);
-    stiffness -= column * column.transpose() / column[k];
-  }
-  return stiffness;
-}
 
 }  // namespace
 
@@ -148,14 +132,6 @@ std::vector<Chart> charts_of(const TriangleMesh& rest, const MaterialOfFace& mat
   return charts;
 }
 
-Chart edges_of(const Chart& corners) {
-  Chart edges;
-  edges << corners.col(2) - corners.col(1), corners.col(0) - corners.col(2), corners.col(1) - corners.col(0);
-  return edges;
-}
-
-double area_of(const Chart& corners) { return edges_of(corners).leftCols<2>().determinant() / 2; }
-
 Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli) {
   const Chart edges = edges_of(corners);
   Matrix3 stretch;
@@ -164,20 +140,41 @@ Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli) {
   return area_of(corners) * strain.transpose() * moduli * strain;
 }
 
-SparseRows bending_stiffness(const Topology& topology, std::span<const Chart> charts,
-                             const MaterialOfFace& material_of) {
+HingeMatrix hinge_shares(const Topology& topology, std::span<const Chart> charts) {
+  return HingeShares(topology, charts).matrix();
+}
+
+Matrix3 curvature_map(const Topology& topology, int face, const Chart& corners, const Matrix3& moduli) {
+  const Chart edges = edges_of(corners);
+  Matrix3 curvature;
+  for (Index k = 0; k < 3; ++k) {
+    const Vector2 across = edges.col(k).unitOrthogonal();
+    curvature.col(k) = edges.col(k).norm() / area_of(corners) *
+                       Vector3(across[0] * across[0], across[1] * across[1], 2 * across[0] * across[1]);
+  }
+  for (Index k = 0; k < 3; ++k) {
+    if (!topology.edges[topology.face_edges[face][k]].is_border()) continue;
+    const Vector3 own = curvature.col(k);
+    const Eigen::RowVector3d coupling = own.transpose() * moduli * curvature;
+    curvature -= own * (coupling / coupling[k]);
+  }
+  return curvature;
+}
+
+HingeMatrix bending_stiffness(const Topology& topology, std::span<const Chart> charts,
+                              const HingeMatrix& shares, const MaterialOfFace& material_of) {
   const Index sides = 3 * std::ssize(charts);
-  SparseRows by_face(sides, sides);
+  HingeMatrix by_face(sides, sides);
   by_face.reserve(Eigen::VectorXi::Constant(sides, 3));
   for (int face = 0; face < std::ssize(charts); ++face) {
     const Matrix3& moduli = material_of(face).bending;
     if (moduli.isZero(0)) continue;
-    const Matrix3 stiffness = face_stiffness(topology, face, charts[face], moduli);
+    const Matrix3 curvature = curvature_map(topology, face, charts[face], moduli);
+    const Matrix3 stiffness = area_of(charts[face]) * curvature.transpose() * moduli * curvature;
     for (int entry = 0; entry < 9; ++entry)
       by_face.insert(3 * face + entry / 3, 3 * face + entry % 3) = stiffness(entry);
   }
-  const SparseRows shares = HingeShares(topology, charts).matrix();
-  return SparseRows(shares.transpose()) * SparseRows(by_face * shares);
+  return HingeMatrix(shares.transpose()) * HingeMatrix(by_face * shares);
 }
 
 Vector nodal_areas(const TriangleMesh& mesh) {

@@ -19,27 +19,30 @@ struct SheetMaterial {
   double thickness;  ///< Over which a stress is taken.
   Vector3 warp = Vector3::UnitX();
   Vector3 weft = Vector3::UnitZ();
+  double yield_curvature = INFINITY;               ///< 1/m
+  std::function<double(const Vector3&)> strength;  ///< Pa, by the place at rest. Empty if it never tears.
 };
 
 using MaterialOfFace = std::function<const SheetMaterial&(std::size_t face)>;
 
-/// A triangle's corners in its own plane, with the warp as the first axis.
-using Chart = Eigen::Matrix<double, 2, 3>;
-
-/// The warp is the nearest direction to `warp` in each triangle, or to `weft` turned, where that is surer.
+/// Each triangle in its own plane, with the warp as the first axis. That is the nearest direction to `warp`
+/// in each triangle, or to `weft` turned, where that is surer.
 std::vector<Chart> charts_of(const TriangleMesh& rest, const MaterialOfFace& material_of);
-
-/// Edge k runs from corner k + 1 to corner k + 2.
-Chart edges_of(const Chart& corners);
-double area_of(const Chart& corners);
 
 /// K, for which a triangle's membrane energy is sᵀ K s / 2. s is half the change of each squared edge length.
 Matrix3 membrane_stiffness(const Chart& corners, const Matrix3& moduli);
 
+using HingeMatrix = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+/// Row 3f + k gives the angle between face f and the normal at its edge k, from the angles at the edges.
+HingeMatrix hinge_shares(const Topology& topology, std::span<const Chart> charts);
+
 /// Q, for which the bending energy is θᵀ Q θ / 2. θ is the change of the angle at each edge.
-Eigen::SparseMatrix<double, Eigen::RowMajor> bending_stiffness(const Topology& topology,
-                                                               std::span<const Chart> charts,
-                                                               const MaterialOfFace& material_of);
+HingeMatrix bending_stiffness(const Topology& topology, std::span<const Chart> charts,
+                              const HingeMatrix& shares, const MaterialOfFace& material_of);
+
+/// From a face's angles to its edges' normals, to (κ_warp, κ_weft, 2 κ_twist). A border's normal is free.
+Matrix3 curvature_map(const Topology& topology, int face, const Chart& corners, const Matrix3& moduli);
 
 /// A third of each triangle's area for each of its corners.
 Vector nodal_areas(const TriangleMesh& mesh);

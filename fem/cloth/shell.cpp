@@ -31,6 +31,8 @@ Shell::Ordered::Ordered(const TriangleMesh& given, ShellProperties given_propert
     mesh.triangles[f] = given.triangles[order[f]];
     if (!materials.empty()) properties.material_of_face[f] = materials[order[f]];
   }
+  const std::vector<Chart> charts = properties.charts;
+  for (std::size_t f = 0; f < charts.size(); ++f) properties.charts[f] = charts[order[f]];
 }
 
 Shell::Shell(const TriangleMesh& rest, int first_node, const ShellProperties& properties)
@@ -41,10 +43,14 @@ Shell::Shell(const Ordered& sheet, int first_node)
       first_node_(first_node),
       order_(sheet.order),
       topology_(sheet.mesh.triangles),
-      charts_(charts_of(sheet.mesh, std::bind_front(&ShellProperties::of, &properties_))),
+      charts_(properties_.charts.empty()
+                  ? charts_of(sheet.mesh, std::bind_front(&ShellProperties::of, &properties_))
+                  : std::move(properties_.charts)),
       batches_((charts_.size() + batch_size - 1) / batch_size),
       hinges_((topology_.edges.size() + batch_size - 1) / batch_size),
-      bending_(bending_stiffness(topology_, charts_, std::bind_front(&ShellProperties::of, &properties_))),
+      shares_(hinge_shares(topology_, charts_)),
+      bending_(bending_stiffness(topology_, charts_, shares_,
+                                 std::bind_front(&ShellProperties::of, &properties_))),
       rest_angles_(Vector::Zero(angle_count())) {
   const TriangleMesh& rest = sheet.mesh;
   for (std::size_t slot = 0; slot < batches_.size() * batch_size; ++slot) {
@@ -75,10 +81,31 @@ Shell::Shell(const Ordered& sheet, int first_node)
   }
   bending_.conservativeResize(angle_count(), angle_count());
   bending_.makeCompressed();
-  rest_angles_ = evaluate(Points::Zero(3, first_node + rest.vertices.cols()), {}).angles;
+  const auto is_inelastic = [](const SheetMaterial& one) {
+    return one.strength || std::isfinite(one.yield_curvature);
+  };
+  if (std::ranges::none_of(properties_.materials, is_inelastic)) HingeMatrix().swap(shares_);
+  if (properties_.lies_flat) {
+    lay_flat(rest);
+  } else {
+    rest_angles_ = evaluate(Points::Zero(3, first_node + rest.vertices.cols()), {}).angles;
+  }
   const auto flat = flat_bending(rest.vertices.cols());
   nodal_bending_ = flat.diagonal();
   prepare_nearby(flat);
+}
+
+void Shell::lay_flat(const TriangleMesh& placed) {
+  placed_strains_.resize(batches_.size());
+  for (std::size_t face = 0; face < charts_.size(); ++face) {
+    const Triangle& corners = placed.triangles[face];
+    for (int k = 0; k < 3; ++k) {
+      const Vector3 edge =
+          placed.vertices.col(corners[(k + 2) % 3]) - placed.vertices.col(corners[(k + 1) % 3]);
+      placed_strains_[face / batch_size](face % batch_size, k) =
+          (edge.squaredNorm() - edge_of(charts_[face], k).squaredNorm()) / 2;
+    }
+  }
 }
 
 Index Shell::strain_size() const {
@@ -101,23 +128,24 @@ Matrix3 Shell::stiffness_of(std::size_t face) const {
   return stiffness;
 }
 
-Shell::Evaluation& Shell::stretch(const Points& displacement, const StrainRate& rate,
+Shell::Evaluation& Shell::stretch(const Points& displacement, const StrainHistory& history,
                                   std::span<double> strain) const {
   thread_local Evaluation buffer;
   Evaluation& now = buffer;
   if (now.triangles.size() < batches_.size()) now.triangles.resize(batches_.size());
-  now.viscosity = rate.base.empty() ? 0 : properties_.stiffness_damping / rate.span;
+  now.viscosity = history.base.empty() ? 0 : properties_.stiffness_damping / history.span;
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
     stretch_triangles(batches_[b], displacement.data(),
-                      now.viscosity > 0 ? &rate.base[b * strain_stride] : nullptr, now.viscosity,
+                      placed_strains_.empty() ? nullptr : &placed_strains_[b],
+                      now.viscosity > 0 ? &history.base[b * strain_stride] : nullptr, now.viscosity,
                       now.triangles[b], strain.empty() ? nullptr : &strain[b * strain_stride]);
   });
   return now;
 }
 
-Shell::Evaluation& Shell::evaluate(const Points& displacement, const StrainRate& rate,
+Shell::Evaluation& Shell::evaluate(const Points& displacement, const StrainHistory& history,
                                    std::span<double> strain) const {
-  Evaluation& now = stretch(displacement, rate, strain);
+  Evaluation& now = stretch(displacement, history, strain);
   now.angles.resize(angle_count());
   now.moments.resize(angle_count());
   for_each_index(hinges_.size(), batches_per_task, [&](std::size_t b) {
@@ -125,11 +153,12 @@ Shell::Evaluation& Shell::evaluate(const Points& displacement, const StrainRate&
     hinge_angles(hinges_[b], now.triangles.data(), &now.angles[first], &now.moments[first]);
     now.angles.segment<batch_size>(first) -= rest_angles_.segment<batch_size>(first);
   });
-  if (now.viscosity > 0) {
-    now.loaded = now.angles + now.viscosity * (now.angles - Vector::Map(rate.base.last(angle_count()).data(),
-                                                                        angle_count()));
-  }
-  const double* angles = (now.viscosity > 0 ? now.loaded : now.angles).data();
+  const bool has_folds = history.internal != nullptr && history.internal->folds.size() > 0;
+  if (has_folds || now.viscosity > 0) now.loaded = less_folds(now.angles, history.internal);
+  if (now.viscosity > 0)
+    now.loaded +=
+        now.viscosity * (now.angles - Vector::Map(history.base.last(angle_count()).data(), angle_count()));
+  const double* angles = (has_folds || now.viscosity > 0 ? now.loaded : now.angles).data();
   for_each_index(hinges_.size(), batches_per_task, [&](std::size_t b) {
     const int* starts = bending_.outerIndexPtr();
     const int* columns = bending_.innerIndexPtr();
@@ -144,9 +173,9 @@ Shell::Evaluation& Shell::evaluate(const Points& displacement, const StrainRate&
   return now;
 }
 
-Potentials Shell::measure(const Points& displacement, const StrainRate& rate,
+Potentials Shell::measure(const Points& displacement, const StrainHistory& history,
                           std::span<double> strain) const {
-  const Evaluation& now = evaluate(displacement, rate, strain);
+  const Evaluation& now = evaluate(displacement, history, strain);
   const auto strain_of = [](std::span<const double> all, std::size_t face) {
     const double* first = &all[face / batch_size * strain_stride + face % batch_size];
     return Vector3(first[0], first[batch_size], first[2 * batch_size]);
@@ -157,20 +186,21 @@ Potentials Shell::measure(const Points& displacement, const StrainRate& rate,
     const Vector3 own = strain_of(strain, face);
     twice.elastic += own.dot(stiffness * own);
     if (now.viscosity == 0) continue;
-    const Vector3 change = own - strain_of(rate.base, face);
+    const Vector3 change = own - strain_of(history.base, face);
     twice.viscous += now.viscosity * change.dot(stiffness * change);
   }
   std::ranges::copy(now.angles, strain.last(angle_count()).begin());
-  twice.elastic += now.angles.dot(bending_ * now.angles);
+  const Vector elastic = less_folds(now.angles, history.internal);
+  twice.elastic += elastic.dot(bending_ * elastic);
   if (now.viscosity > 0) {
-    const Vector change = now.angles - Vector::Map(rate.base.last(angle_count()).data(), angle_count());
+    const Vector change = now.angles - Vector::Map(history.base.last(angle_count()).data(), angle_count());
     twice.viscous += now.viscosity * change.dot(bending_ * change);
   }
   return {twice.elastic / 2, twice.viscous / 2};
 }
 
-void Shell::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
-  Evaluation& now = evaluate(displacement, rate);
+void Shell::add_gradient(const Points& displacement, const StrainHistory& history, Points& gradient) const {
+  Evaluation& now = evaluate(displacement, history);
   double* sums = gradient.data();
   for_each_batch([&](std::size_t b) {
     corner_gradients(batches_[b], now.moments.data(), now.triangles[b]);

@@ -12,6 +12,8 @@ struct ShellProperties {
   std::vector<SheetMaterial> materials;
   std::vector<int> material_of_face;  ///< If empty, all have the first.
   double stiffness_damping = 0;       ///< Rayleigh's β, s.
+  std::vector<Chart> charts;          ///< If empty, `charts_of` gives them.
+  bool lies_flat = false;             ///< It is at rest in its charts, and not as its vertices are placed.
 
   const SheetMaterial& of(std::size_t face) const {
     return materials[material_of_face.empty() ? 0 : material_of_face[face]];
@@ -27,16 +29,24 @@ class Shell final : public ElasticTerm {
 
   Index strain_size() const override;
   void couple(Couplings& couplings) const override;
-  Potentials measure(const Points& displacement, const StrainRate& rate,
+  Potentials measure(const Points& displacement, const StrainHistory& history,
                      std::span<double> strain) const override;
-  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override;
-  QuickChange nearby(const Points& displacement, const StrainRate& rate, double gain) const override;
-  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+  void add_gradient(const Points& displacement, const StrainHistory& history,
+                    Points& gradient) const override;
+  QuickChange nearby(const Points& displacement, const StrainHistory& history, double gain) const override;
+  void add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                    NodeMatrix& hessian) const override;
-  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override;
+  void add_diagonal(const Points& displacement, const StrainHistory& history,
+                    std::span<Matrix3> blocks) const override;
   void add_projective_matrix(double span, NodeMatrix& matrix) const override;
   void add_nodal_stiffness(Vector& stiffness) const override;
   std::vector<ElementStress> stresses(const Points& displacement) const override;
+
+  /// By face: the elastic (κ_warp, κ_weft, 2 κ_twist). Only a shell that yields or tears can tell.
+  Points curvatures(const Points& displacement, const InternalVariables& internal) const;
+
+  /// Turns the curvature beyond each face's yield into folds. False if there is none.
+  bool yield(const Points& displacement, InternalVariables& internal) const;
 
  private:
   /// A sheet with neighbouring faces close together in its lists.
@@ -54,7 +64,7 @@ class Shell final : public ElasticTerm {
   struct Evaluation {
     std::vector<TriangleResponse> triangles;
     Vector angles;   ///< From rest.
-    Vector loaded;   ///< With the viscous part.
+    Vector loaded;   ///< Less the plastic part, and with the viscous one.
     Vector moments;  ///< Per length of the edge, N.
     double viscosity = 0;
 
@@ -70,9 +80,9 @@ class Shell final : public ElasticTerm {
 
   /// The result belongs to the calling thread, and lasts until its next call. They write the edges' `strain`,
   /// if given.
-  Evaluation& stretch(const Points& displacement, const StrainRate& rate,
+  Evaluation& stretch(const Points& displacement, const StrainHistory& history,
                       std::span<double> strain = {}) const;
-  Evaluation& evaluate(const Points& displacement, const StrainRate& rate,
+  Evaluation& evaluate(const Points& displacement, const StrainHistory& history,
                        std::span<double> strain = {}) const;
 
   /// Calls `work(batch)` on all threads. It may add to that batch's nodes.
@@ -89,14 +99,17 @@ class Shell final : public ElasticTerm {
   }
   std::array<int, 4> nodes_of(const Edge& edge) const;
   Matrix3 stiffness_of(std::size_t face) const;
+  void lay_flat(const TriangleMesh& placed);
+  Vector less_folds(Vector angles, const InternalVariables* internal) const;
+  Vector3 curvature_of(int face, const Vector& side_angles) const;
 
   /// `edges(face)` gives a face's three edges.
   template <class Edges>
   std::vector<Hinge> hinges(const Edges& edges) const;
   std::vector<Hinge> flat_hinges() const;
   void add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix& matrix) const;
-  Eigen::SparseMatrix<double, Eigen::RowMajor> flat_bending(Index nodes) const;
-  void prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& flat_bending);
+  HingeMatrix flat_bending(Index nodes) const;
+  void prepare_nearby(const HingeMatrix& flat_bending);
 
   ShellProperties properties_;
   int first_node_;
@@ -106,7 +119,9 @@ class Shell final : public ElasticTerm {
   std::vector<TriangleBatch> batches_;
   Colouring colouring_;  ///< Of the batches.
   std::vector<HingeBatch> hinges_;
-  Eigen::SparseMatrix<double, Eigen::RowMajor> bending_;
+  HingeMatrix shares_;  ///< Kept if it yields or tears.
+  HingeMatrix bending_;
+  std::vector<Batch<3>> placed_strains_;  ///< By batch, if it `lies_flat`.
   Vector rest_angles_;
   Vector nodal_bending_;  ///< N/m
 

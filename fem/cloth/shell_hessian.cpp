@@ -10,7 +10,6 @@ namespace slipstick {
 namespace {
 
 using Matrix9 = Eigen::Matrix<double, 9, 9>;
-using Rows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
 /// Entry (k, i) is the derivative of edge k by corner i.
 Matrix3 incidence() { return (Matrix3() << 0, -1, 1, 1, 0, -1, -1, 1, 0).finished(); }
@@ -99,7 +98,7 @@ std::vector<Shell::Hinge> Shell::flat_hinges() const {
 void Shell::couple(Couplings& couplings) const {
   for (std::size_t face = 0; face < charts_.size(); ++face) join(nodes_of(face), couplings);
   for (Index e = 0; e < std::ssize(topology_.edges); ++e) {
-    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
+    for (HingeMatrix::InnerIterator entry(bending_, e); entry; ++entry) {
       for (const int node : nodes_of(topology_.edges[e])) {
         for (const int other : nodes_of(topology_.edges[entry.col()])) insert_sorted(other, couplings[node]);
       }
@@ -111,7 +110,7 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
   std::vector<std::pair<int, Vector3>> moment_gradient;
   for (Index e = 0; e < std::ssize(hinges); ++e) {
     moment_gradient.clear();
-    for (Rows::InnerIterator entry(bending_, e); entry; ++entry) {
+    for (HingeMatrix::InnerIterator entry(bending_, e); entry; ++entry) {
       const Hinge& other = hinges[entry.col()];
       for (Index i = 0; i < 4; ++i) {
         auto found = std::ranges::find(moment_gradient, other.nodes[i], &std::pair<int, Vector3>::first);
@@ -128,21 +127,21 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
 }
 
 /// The stiffness against deflection, by vertex, if the sheet lay flat.
-Rows Shell::flat_bending(Index nodes) const {
+HingeMatrix Shell::flat_bending(Index nodes) const {
   const std::vector<Hinge> flat = flat_hinges();
   std::vector<Eigen::Triplet<double>> entries;
   for (int e = 0; e < std::ssize(flat); ++e) {
     for (Index i = 0; i < 4; ++i)
       entries.emplace_back(e, flat[e].nodes[i] - first_node_, flat[e].gradient(2, i));
   }
-  Rows angles(angle_count(), nodes);
+  HingeMatrix angles(angle_count(), nodes);
   angles.setFromTriplets(entries.begin(), entries.end());
-  return Rows(angles.transpose()) * Rows(bending_ * angles);
+  return HingeMatrix(angles.transpose()) * HingeMatrix(bending_ * angles);
 }
 
-void Shell::add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+void Shell::add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                         NodeMatrix& hessian) const {
-  const Evaluation& now = evaluate(displacement, rate);
+  const Evaluation& now = evaluate(displacement, history);
   for (std::size_t face = 0; face < charts_.size(); ++face) {
     const Matrix3 edges = now.edges(face);
     const Eigen::Matrix<double, 9, 3> gradient = strain_gradient(edges);
@@ -159,9 +158,10 @@ void Shell::add_hessian(const Points& displacement, const StrainRate& rate, Curv
   add_bending(hinges([&](int face) { return now.edges(face); }), 1 + now.viscosity, hessian);
 }
 
-void Shell::add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const {
+void Shell::add_diagonal(const Points& displacement, const StrainHistory& history,
+                         std::span<Matrix3> blocks) const {
   const Evaluation& now = stretch(displacement, {});
-  const double weight = 1 + properties_.stiffness_damping / span;
+  const double weight = 1 + properties_.stiffness_damping / history.span;
   const auto add_face = [&](std::size_t face) {
     const Matrix3 edges = now.edges(face);
     const Matrix3 k = weight * stiffness_of(face);

@@ -30,8 +30,8 @@ HWY_INLINE void fetch(const Batch<n>& batch, std::size_t e) {
 
 HWY_INLINE Real inverse_length(const Vec3& v) { return splat(1) / hn::Sqrt(dot(v, v) + splat(tiny)); }
 
-void stretch_kernel(const TriangleBatch& triangles, const double* displacement, const double* base,
-                    double viscosity, TriangleResponse& response, double* strains) {
+void stretch_kernel(const TriangleBatch& triangles, const double* displacement, const Batch<3>* placed,
+                    const double* base, double viscosity, TriangleResponse& response, double* strains) {
   Batch<6> moves;
   for (std::size_t e = 0; e < batch_size; ++e) {
     fetch(triangles.rest_edges, e);
@@ -61,6 +61,7 @@ void stretch_kernel(const TriangleBatch& triangles, const double* displacement, 
     const Vec3 middle0 = rest0 + splat(0.5) * move0;
     const Vec3 middle1 = rest1 + splat(0.5) * move1;
     Vec3 strain{dot(middle0, move0), dot(middle1, move1), dot(middle0 + middle1, move0 + move1)};
+    if (placed != nullptr) strain = strain + vector_at(*placed, e);
     if (strains != nullptr) store_vector(strain, strains + e, batch_size);
     if (base != nullptr) {
       const Vec3 before{load(base + e), load(base + batch_size + e), load(base + 2 * batch_size + e)};
@@ -145,9 +146,9 @@ HWY_EXPORT(stretch_kernel);
 HWY_EXPORT(angle_kernel);
 HWY_EXPORT(corner_kernel);
 
-void stretch_triangles(const TriangleBatch& triangles, const double* displacement, const double* base,
-                       double viscosity, TriangleResponse& response, double* strains) {
-  HWY_DYNAMIC_DISPATCH(stretch_kernel)(triangles, displacement, base, viscosity, response, strains);
+void stretch_triangles(const TriangleBatch& triangles, const double* displacement, const Batch<3>* placed,
+                       const double* base, double viscosity, TriangleResponse& response, double* strains) {
+  HWY_DYNAMIC_DISPATCH(stretch_kernel)(triangles, displacement, placed, base, viscosity, response, strains);
 }
 
 void hinge_angles(const HingeBatch& hinges, const TriangleResponse* responses, double* angles,

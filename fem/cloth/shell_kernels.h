@@ -31,9 +31,10 @@ struct HingeBatch {
 };
 
 /// Fills the response, and `strains` unless it is null: half the change of each edge's squared length, m².
-/// The strain less `base`, times `viscosity`, adds to the strain in the tension.
-void stretch_triangles(const TriangleBatch& triangles, const double* displacement, const double* base,
-                       double viscosity, TriangleResponse& response, double* strains);
+/// `placed` is the strain without displacement, or null. The strain less `base`, times `viscosity`, adds to
+/// the strain in the tension.
+void stretch_triangles(const TriangleBatch& triangles, const double* displacement, const Batch<3>* placed,
+                       const double* base, double viscosity, TriangleResponse& response, double* strains);
 
 /// The angle between each hinge's two normals: positive where its faces fold towards their normals.
 void hinge_angles(const HingeBatch& hinges, const TriangleResponse* responses, double* angles,

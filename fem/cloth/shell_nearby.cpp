@@ -5,7 +5,7 @@
 
 namespace slipstick {
 
-void Shell::prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& flat_bending) {
+void Shell::prepare_nearby(const HingeMatrix& flat_bending) {
   for (const Chart& chart : charts_)
     unit_length_ += std::sqrt(area_of(chart)) / static_cast<double>(charts_.size());
   for (const TriangleBatch& batch : batches_) {
@@ -16,8 +16,7 @@ void Shell::prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& f
   }
   std::vector<QuickStencil::Entry>& entries = quick_bending_.entries;
   for (int row = 0; row < flat_bending.rows(); ++row) {
-    for (Eigen::SparseMatrix<double, Eigen::RowMajor>::InnerIterator entry(flat_bending, row); entry;
-         ++entry) {
+    for (HingeMatrix::InnerIterator entry(flat_bending, row); entry; ++entry) {
       if (std::abs(entry.value()) > 1e-9 * nodal_bending_[row])
         entries.push_back({first_node_ + static_cast<int>(entry.col()), static_cast<float>(entry.value())});
     }
@@ -26,8 +25,8 @@ void Shell::prepare_nearby(const Eigen::SparseMatrix<double, Eigen::RowMajor>& f
   }
 }
 
-QuickChange Shell::nearby(const Points& displacement, const StrainRate& rate, double gain) const {
-  const Evaluation& now = stretch(displacement, rate);
+QuickChange Shell::nearby(const Points& displacement, const StrainHistory& history, double gain) const {
+  const Evaluation& now = stretch(displacement, history);
   std::vector<QuickShape> shapes(batches_.size());
   for_each_index(shapes.size(), 32, [&](std::size_t b) {
     const auto convert = [](const double* from, double factor, auto& rows) {
@@ -39,9 +38,9 @@ QuickChange Shell::nearby(const Points& displacement, const StrainRate& rate, do
     convert(now.triangles[b].edges.values.data(), 1 / unit_length_, shapes[b].edges);
     convert(now.triangles[b].tension.values.data(), unit_length_, shapes[b].tension);
   });
-  const QuickScales scales{static_cast<float>(rate.span / unit_length_),
+  const QuickScales scales{static_cast<float>(history.span / unit_length_),
                            static_cast<float>(1 + now.viscosity), static_cast<float>(gain)};
-  const auto bending_gain = static_cast<float>(gain * rate.span * (1 + now.viscosity));
+  const auto bending_gain = static_cast<float>(gain * history.span * (1 + now.viscosity));
   return [this, shapes = std::move(shapes), scales, bending_gain](const Quads& moves, Quads& sums) {
     for_each_batch([&](std::size_t b) {
       add_membrane_change(quick_triangles_[b], shapes[b], scales, moves.data(), sums.data());

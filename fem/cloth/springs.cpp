@@ -79,16 +79,16 @@ Springs::Springs(const TriangleMesh& rest, int first_node, const SpringPropertie
 }
 
 Springs::Response Springs::respond(std::size_t index, const Points& displacement,
-                                   const StrainRate& rate) const {
+                                   const StrainHistory& history) const {
   const Spring& spring = springs_[index];
   const Vector3 move = displacement.col(spring.nodes[1]) - displacement.col(spring.nodes[0]);
   const Vector3 edge = spring.rest + move;
   const double length = std::max(edge.norm(), 1e-9 * spring.length);
   const double strain = (spring.rest + move / 2).dot(move) / spring.length;
   const double extension = 2 * strain * spring.length / (length + spring.length);
-  const double change = rate.base.empty() ? 0 : strain - rate.base[index];
+  const double change = history.base.empty() ? 0 : strain - history.base[index];
   const double viscosity =
-      rate.base.empty() ? 0 : properties_.stiffness_damping / (rate.span * spring.length);
+      history.base.empty() ? 0 : properties_.stiffness_damping / (history.span * spring.length);
   return {edge,
           extension,
           strain,
@@ -104,31 +104,31 @@ void Springs::couple(Couplings& couplings) const {
     join(std::array{first_node_ + a, first_node_ + b, first_node_ + c}, couplings);
 }
 
-Potentials Springs::measure(const Points& displacement, const StrainRate& rate,
+Potentials Springs::measure(const Points& displacement, const StrainHistory& history,
                             std::span<double> strain) const {
   Potentials total;
   for (std::size_t s = 0; s < springs_.size(); ++s) {
-    const Response now = respond(s, displacement, rate);
+    const Response now = respond(s, displacement, history);
     strain[s] = now.strain;
     total.elastic += springs_[s].stiffness * now.extension * now.extension / 2;
     total.viscous +=
-        springs_[s].stiffness * properties_.stiffness_damping / rate.span * now.change * now.change / 2;
+        springs_[s].stiffness * properties_.stiffness_damping / history.span * now.change * now.change / 2;
   }
   return total;
 }
 
-void Springs::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
+void Springs::add_gradient(const Points& displacement, const StrainHistory& history, Points& gradient) const {
   for (std::size_t s = 0; s < springs_.size(); ++s) {
-    const Response now = respond(s, displacement, rate);
+    const Response now = respond(s, displacement, history);
     gradient.col(springs_[s].nodes[0]) -= now.tension * now.edge;
     gradient.col(springs_[s].nodes[1]) += now.tension * now.edge;
   }
 }
 
-void Springs::add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+void Springs::add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                           NodeMatrix& hessian) const {
   for (std::size_t s = 0; s < springs_.size(); ++s) {
-    Response now = respond(s, displacement, rate);
+    Response now = respond(s, displacement, history);
     if (curvature == Curvature::positive && now.tension < 0) {
       now.axial = std::max(0.0, now.axial + now.tension / now.edge.squaredNorm());
       now.tension = 0;
@@ -137,10 +137,11 @@ void Springs::add_hessian(const Points& displacement, const StrainRate& rate, Cu
   }
 }
 
-void Springs::add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const {
+void Springs::add_diagonal(const Points& displacement, const StrainHistory& history,
+                           std::span<Matrix3> blocks) const {
   for (std::size_t s = 0; s < springs_.size(); ++s) {
     Response now = respond(s, displacement, {});
-    now.axial *= 1 + properties_.stiffness_damping / span;
+    now.axial *= 1 + properties_.stiffness_damping / history.span;
     for (const int node : springs_[s].nodes) blocks[node] += now.stiffness(std::abs(now.tension));
   }
 }

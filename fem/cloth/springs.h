@@ -32,19 +32,21 @@ class Springs final : public ElasticTerm {
 
   Index strain_size() const override { return std::ssize(springs_); }
   void couple(Couplings& couplings) const override;
-  Potentials measure(const Points& displacement, const StrainRate& rate,
+  Potentials measure(const Points& displacement, const StrainHistory& history,
                      std::span<double> strain) const override;
-  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override;
-  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+  void add_gradient(const Points& displacement, const StrainHistory& history,
+                    Points& gradient) const override;
+  void add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                    NodeMatrix& hessian) const override;
-  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override;
+  void add_diagonal(const Points& displacement, const StrainHistory& history,
+                    std::span<Matrix3> blocks) const override;
   void add_projective_matrix(double span, NodeMatrix& matrix) const override;
   void add_nodal_stiffness(Vector& stiffness) const override;
   std::vector<ElementStress> stresses(const Points& displacement) const override;
 
  private:
   struct Response;
-  Response respond(std::size_t index, const Points& displacement, const StrainRate& rate) const;
+  Response respond(std::size_t index, const Points& displacement, const StrainHistory& history) const;
 
   TriangleMesh rest_;
   int first_node_;

@@ -74,11 +74,12 @@ TetVertices Solid::shape_gradients(std::size_t batch, std::size_t element) const
   return gradients;
 }
 
-Solid::Evaluation Solid::prepare(const Points& displacement, const StrainRate& rate, bool with_energy) const {
+Solid::Evaluation Solid::prepare(const Points& displacement, const StrainHistory& history,
+                                 bool with_energy) const {
   const Lame lame = properties_.material->linearised();
-  const double weight = rate.base.empty() ? 0 : properties_.stiffness_damping / rate.span;
+  const double weight = history.base.empty() ? 0 : properties_.stiffness_damping / history.span;
   const Viscosity viscosity{{weight * lame.mu, weight * lame.lambda}, properties_.material->is_objective()};
-  Evaluation evaluation{displacement, rate, viscosity, with_energy, {}};
+  Evaluation evaluation{displacement, history, viscosity, with_energy, {}};
   if (!properties_.nodal_volume) return evaluation;
 
   Eigen::Matrix2Xd by_element(2, batches_.size() * batch_size);
@@ -106,15 +107,15 @@ Solid::Evaluation Solid::prepare(const Points& displacement, const StrainRate& r
 
 void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const {
   displacement_gradient(batches_[batch], evaluation.displacement.data(), response);
-  for (std::size_t k = 0; k < strain_stride && !evaluation.rate.base.empty(); k += 8)
-    __builtin_prefetch(&evaluation.rate.base[batch * strain_stride + k]);
+  for (std::size_t k = 0; k < strain_stride && !evaluation.history.base.empty(); k += 8)
+    __builtin_prefetch(&evaluation.history.base[batch * strain_stride + k]);
   properties_.material->evaluate(response.h, evaluation.with_energy, response.material);
   using Column = Eigen::Vector<double, batch_size>;
   Column::Map(&response.tension(0)) =
       properties_.material->dilation_stiffness() * Column::Map(&response.material.dilation(0));
 
   if (evaluation.viscosity.moduli.mu > 0 || evaluation.with_energy) {
-    const std::span<const double> base = evaluation.rate.base;
+    const std::span<const double> base = evaluation.history.base;
     measure_strain(evaluation.viscosity.finite_strain, base.empty() ? nullptr : &base[batch * strain_stride],
                    response);
   } else {
@@ -130,9 +131,9 @@ void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse
   }
 }
 
-Potentials Solid::measure(const Points& displacement, const StrainRate& rate,
+Potentials Solid::measure(const Points& displacement, const StrainHistory& history,
                           std::span<double> strain) const {
-  const Evaluation evaluation = prepare(displacement, rate, true);
+  const Evaluation evaluation = prepare(displacement, history, true);
   const Lame viscous = evaluation.viscosity.moduli;
   std::vector<Potentials> by_batch(batches_.size());
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
@@ -163,8 +164,8 @@ Potentials Solid::measure(const Points& displacement, const StrainRate& rate,
   return total;
 }
 
-void Solid::add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const {
-  const Evaluation evaluation = prepare(displacement, rate, false);
+void Solid::add_gradient(const Points& displacement, const StrainHistory& history, Points& gradient) const {
+  const Evaluation evaluation = prepare(displacement, history, false);
   colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
     TetResponse response;
     for (std::size_t b = begin; b < end; ++b) {
@@ -175,7 +176,7 @@ void Solid::add_gradient(const Points& displacement, const StrainRate& rate, Poi
 }
 
 std::vector<ElementStress> Solid::stresses(const Points& displacement) const {
-  const StrainRate undamped;
+  const StrainHistory undamped;
   const Evaluation evaluation = prepare(displacement, undamped, false);
   std::vector<ElementStress> stresses(order_.size());
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {

@@ -28,13 +28,15 @@ class Solid final : public ElasticTerm {
 
   Index strain_size() const override;
   void couple(Couplings& couplings) const override;
-  Potentials measure(const Points& displacement, const StrainRate& rate,
+  Potentials measure(const Points& displacement, const StrainHistory& history,
                      std::span<double> strain) const override;
-  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override;
-  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+  void add_gradient(const Points& displacement, const StrainHistory& history,
+                    Points& gradient) const override;
+  void add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                    NodeMatrix& hessian) const override;
   void add_projective_matrix(double span, NodeMatrix& matrix) const override;
-  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override;
+  void add_diagonal(const Points& displacement, const StrainHistory& history,
+                    std::span<Matrix3> blocks) const override;
   void add_nodal_stiffness(Vector& stiffness) const override;
   std::vector<ElementStress> stresses(const Points& displacement) const override;
   double least_volume_ratio(const Points& displacement) const override;
@@ -43,13 +45,13 @@ class Solid final : public ElasticTerm {
   /// One displacement as the batches see it.
   struct Evaluation {
     const Points& displacement;
-    const StrainRate& rate;
+    const StrainHistory& history;
     Viscosity viscosity;
     bool with_energy;
     Eigen::Matrix2Xd nodal_means;  ///< Tension and swelling at each vertex, under `nodal_volume`.
   };
 
-  Evaluation prepare(const Points& displacement, const StrainRate& rate, bool with_energy) const;
+  Evaluation prepare(const Points& displacement, const StrainHistory& history, bool with_energy) const;
   void respond(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const;
   void add_nodal_volume_hessian(const Evaluation& evaluation, Curvature curvature, NodeMatrix& hessian) const;
 

@@ -76,9 +76,9 @@ void Solid::couple(Couplings& couplings) const {
   for (const std::vector<int>& ring : rings) join(ring, couplings);
 }
 
-void Solid::add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+void Solid::add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                         NodeMatrix& hessian) const {
-  const Evaluation evaluation = prepare(displacement, rate, false);
+  const Evaluation evaluation = prepare(displacement, history, false);
   const Viscosity& viscosity = evaluation.viscosity;
 
   const auto add_batch = [&](std::size_t b) {
@@ -136,11 +136,12 @@ void Solid::add_nodal_volume_hessian(const Evaluation& evaluation, Curvature cur
   }
 }
 
-void Solid::add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const {
+void Solid::add_diagonal(const Points& displacement, const StrainHistory& history,
+                         std::span<Matrix3> blocks) const {
   // Over all directions, a node has about half the stiffness that a pressure wave meets.
   Vector stiffness = Vector::Zero(displacement.cols());
   add_nodal_stiffness(stiffness);
-  stiffness *= (1 + properties_.stiffness_damping / span) / 2;
+  stiffness *= (1 + properties_.stiffness_damping / history.span) / 2;
   for (Index node = first_node_; node < first_node_ + nodal_volumes_.size(); ++node)
     blocks[node].diagonal().array() += stiffness[node];
 }

@@ -9,17 +9,32 @@
 
 namespace slipstick {
 
-/// How the integrator turns a strain into a strain rate: (strain − base) / span. No base means no damping.
-struct StrainRate {
+/// What a sheet keeps of its past. The arrays have a column for each face, or none if the sheet has no use
+/// for them.
+struct InternalVariables {
+  Points folds;           ///< The plastic angle at each side, rad.
+  Points limit_stresses;  ///< The multipliers of the strain limits: warp, weft and shear, N/m.
+  double limit_gain = 1;  ///< Times their penalty, within a step.
+};
+
+/// What a term's forces depend on beside the shape. Its strain rate is (strain − base) / span, and no base
+/// means no damping.
+struct StrainHistory {
   std::span<const double> base;
   double span = 1;  ///< s
+  const InternalVariables* internal = nullptr;
 };
 
 /// A step minimises the sum of these, with inertia. `viscous` is β ‖strain − base‖² / (2 span), in the norm
-/// of linear elasticity; its gradient is the force of stiffness damping. Both are in J.
+/// of linear elasticity; its gradient is the force of stiffness damping. All are in J.
 struct Potentials {
   double elastic = 0;
   double viscous = 0;
+  double penalty = 0;  ///< Of constraints, which store no energy.
+
+  Potentials operator+(const Potentials& other) const {
+    return {elastic + other.elastic, viscous + other.viscous, penalty + other.penalty};
+  }
 };
 
 enum class Curvature {
@@ -44,25 +59,27 @@ class ElasticTerm {
   virtual void couple(Couplings& couplings) const = 0;
 
   /// Also writes the strain, in a layout that only the term knows.
-  virtual Potentials measure(const Points& displacement, const StrainRate& rate,
+  virtual Potentials measure(const Points& displacement, const StrainHistory& history,
                              std::span<double> strain) const = 0;
 
-  /// The gradient of both potentials: minus the internal force, N.
-  virtual void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const = 0;
+  /// The gradient of the potentials: minus the internal force, N.
+  virtual void add_gradient(const Points& displacement, const StrainHistory& history,
+                            Points& gradient) const = 0;
 
-  /// About `gain` times the change of the gradient, as the nodes move on by `rate.span` times the first
+  /// About `gain` times the change of the gradient, as the nodes move on by `history.span` times the first
   /// argument.
   /// Empty if the term has no quicker way than `add_gradient`.
-  virtual QuickChange nearby(const Points& /*displacement*/, const StrainRate& /*rate*/,
+  virtual QuickChange nearby(const Points& /*displacement*/, const StrainHistory& /*history*/,
                              double /*gain*/) const {
     return {};
   }
 
-  virtual void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+  virtual void add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                            NodeMatrix& hessian) const = 0;
 
-  /// Adds to each node's block a positive estimate of the Hessian's, over a strain rate's `span`.
-  virtual void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const = 0;
+  /// Adds to each node's block a positive estimate of the Hessian's.
+  virtual void add_diagonal(const Points& displacement, const StrainHistory& history,
+                            std::span<Matrix3> blocks) const = 0;
 
   /// Adds each node's stiffness at rest (N/m), which sets the round-off of its force.
   virtual void add_nodal_stiffness(Vector& stiffness) const = 0;

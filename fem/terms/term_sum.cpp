@@ -17,30 +17,41 @@ class TermSum final : public ElasticTerm {
     for (const auto& term : terms_) term->couple(couplings);
   }
 
-  Potentials measure(const Points& displacement, const StrainRate& rate,
+  Potentials measure(const Points& displacement, const StrainHistory& history,
                      std::span<double> strain) const override {
     Potentials total;
     for (std::size_t t = 0; t < terms_.size(); ++t) {
-      const Potentials own =
-          terms_[t]->measure(displacement, {part(rate.base, t), rate.span}, part(strain, t));
-      total = {total.elastic + own.elastic, total.viscous + own.viscous};
+      total = total + terms_[t]->measure(displacement, part(history, t), part(strain, t));
     }
     return total;
   }
 
-  void add_gradient(const Points& displacement, const StrainRate& rate, Points& gradient) const override {
+  void add_gradient(const Points& displacement, const StrainHistory& history,
+                    Points& gradient) const override {
     for (std::size_t t = 0; t < terms_.size(); ++t)
-      terms_[t]->add_gradient(displacement, {part(rate.base, t), rate.span}, gradient);
+      terms_[t]->add_gradient(displacement, part(history, t), gradient);
   }
 
-  void add_hessian(const Points& displacement, const StrainRate& rate, Curvature curvature,
+  QuickChange nearby(const Points& displacement, const StrainHistory& history, double gain) const override {
+    std::vector<QuickChange> changes;
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      if (!changes.emplace_back(terms_[t]->nearby(displacement, part(history, t), gain))) return {};
+    }
+    return [changes = std::move(changes)](const Quads& moves, Quads& sums) {
+      for (const QuickChange& add : changes) add(moves, sums);
+    };
+  }
+
+  void add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
                    NodeMatrix& hessian) const override {
     for (std::size_t t = 0; t < terms_.size(); ++t)
-      terms_[t]->add_hessian(displacement, {part(rate.base, t), rate.span}, curvature, hessian);
+      terms_[t]->add_hessian(displacement, part(history, t), curvature, hessian);
   }
 
-  void add_diagonal(const Points& displacement, double span, std::span<Matrix3> blocks) const override {
-    for (const auto& term : terms_) term->add_diagonal(displacement, span, blocks);
+  void add_diagonal(const Points& displacement, const StrainHistory& history,
+                    std::span<Matrix3> blocks) const override {
+    for (const auto& term : terms_)
+      term->add_diagonal(displacement, {{}, history.span, history.internal}, blocks);
   }
 
   void add_nodal_stiffness(Vector& stiffness) const override {
@@ -67,6 +78,10 @@ class TermSum final : public ElasticTerm {
   template <class Value>
   std::span<Value> part(std::span<Value> strain, std::size_t term) const {
     return strain.empty() ? strain : strain.subspan(starts_[term], starts_[term + 1] - starts_[term]);
+  }
+
+  StrainHistory part(const StrainHistory& history, std::size_t term) const {
+    return {part(history.base, term), history.span, history.internal};
   }
 
   std::vector<std::shared_ptr<const ElasticTerm>> terms_;

@@ -104,6 +104,20 @@ void MeshBuilder::refuse_cell(const std::string& description) const {
             "Mesh the volume with tetrahedra only, or export its surface for Slipstick to fill.");
 }
 
+/// All cells are polygons, and the triangles are theirs in order.
+std::vector<Chart> MeshBuilder::texture_of(std::span<const Triangle> triangles) const {
+  std::vector<Chart> charts;
+  for (int cell = 0; wants_texture && cell < cell_count(); ++cell) {
+    const std::span<const int> corners = corners_of(cell);
+    for (const Triangle& triangle : triangles.subspan(charts.size(), corners.size() - 2)) {
+      Chart& chart = charts.emplace_back();
+      for (int k = 0; k < 3; ++k)
+        chart.col(k) = texture[starts_[cell] + (std::ranges::find(corners, triangle[k]) - corners.begin())];
+    }
+  }
+  return charts;
+}
+
 AnyMesh MeshBuilder::finish() {
   open_.clear();
   if (!has(CellKind::tet) && !has(CellKind::polygon)) {
@@ -131,8 +145,9 @@ AnyMesh MeshBuilder::finish() {
         cells.push_back(cell_of(triangles[first_triangle[cell] + k]));
     }
   }
-  if (tets.empty()) return TriangleMesh{std::move(vertices), std::move(triangles), std::move(groups)};
-  return TetMesh{std::move(vertices), std::move(tets), std::move(groups)};
+  if (!tets.empty()) return TetMesh{std::move(vertices), std::move(tets), std::move(groups)};
+  std::vector<Chart> charts = texture_of(triangles);
+  return TriangleMesh{std::move(vertices), std::move(triangles), std::move(groups), std::move(charts)};
 }
 
 }  // namespace slipstick

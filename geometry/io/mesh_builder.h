@@ -74,12 +74,17 @@ class MeshBuilder {
   /// Set if the file says that it holds separate bodies.
   bool has_parts = false;
 
+  /// If set, the reader adds to `texture` for each corner of each cell.
+  bool wants_texture = false;
+  std::vector<Vector2> texture;
+
   Notes notes;
 
   [[noreturn]] void refuse_cell(const std::string& description) const;
 
  private:
   const Scanner& in() const { return open_.back(); }
+  std::vector<Chart> texture_of(std::span<const Triangle> triangles) const;
   void require_room(std::size_t count, const char* what) const;
 
   std::deque<Scanner> open_;

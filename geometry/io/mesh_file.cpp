@@ -43,15 +43,10 @@ AnyMesh build_mesh(const std::filesystem::path& path, MeshBuilder& builder, Read
                    "Convert the mesh to one of:" + known);
 }
 
-}  // namespace
-
-AnyMesh read_raw_mesh(const std::filesystem::path& path, ReadingLog& log) {
+AnyMesh read_and_repair(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds,
+                        bool with_texture) {
   MeshBuilder builder;
-  return build_mesh(path, builder, log);
-}
-
-AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {
-  MeshBuilder builder;
+  builder.wants_texture = with_texture;
   AnyMesh mesh = build_mesh(path, builder, log);
   const bool repeats_vertices = builder.repeats_vertices;
   const bool has_parts = builder.has_parts;
@@ -75,6 +70,25 @@ AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optio
   }
   repair(surface, source, log.notes);
   return mesh;
+}
+
+}  // namespace
+
+AnyMesh read_raw_mesh(const std::filesystem::path& path, ReadingLog& log) {
+  MeshBuilder builder;
+  return build_mesh(path, builder, log);
+}
+
+AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {
+  return read_and_repair(path, log, welds, false);
+}
+
+TriangleMesh read_panels(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {
+  if (lower_case(path.extension().string()) != ".obj") {
+    throw InputError(path.string(), "panels come from texture coordinates, which only OBJ files supply",
+                     "Export the garment as OBJ with its UVs, or remove `panels`.");
+  }
+  return std::get<TriangleMesh>(read_and_repair(path, log, welds, true));
 }
 
 TriangleMesh read_surface(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds) {

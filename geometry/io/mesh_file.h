@@ -23,6 +23,9 @@ AnyMesh read_mesh(const std::filesystem::path& path, ReadingLog& log, std::optio
 /// Likewise. Of a volume mesh, it gives the boundary.
 TriangleMesh read_surface(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds = {});
 
+/// Likewise for an OBJ file in which every corner has texture coordinates, with those.
+TriangleMesh read_panels(const std::filesystem::path& path, ReadingLog& log, std::optional<bool> welds = {});
+
 /// As the file has it: the syntax and the indices are checked, and nothing is repaired.
 AnyMesh read_raw_mesh(const std::filesystem::path& path, ReadingLog& log);
 

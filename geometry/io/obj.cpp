@@ -5,8 +5,17 @@
 namespace slipstick {
 namespace {
 
-/// Corners are `v`, `v/vt`, `v//vn` or `v/vt/vn`. They count from 1, or back from the latest vertex.
-void read_corners(Scanner& in, long vertex_count, std::vector<int>& corners) {
+/// Numbers count from 1, or back from the latest.
+int position_among(Scanner& in, std::string_view word, long count, const char* what) {
+  const long number = in.to_integer(word.substr(0, word.find('/')));
+  if (number == 0 || number > count || number < -count)
+    in.fail(fmt::format("a face uses {} {}, but {} are defined above it", what, number, count));
+  return static_cast<int>(number > 0 ? number - 1 : count + number);
+}
+
+/// Corners are `v`, `v/vt`, `v//vn` or `v/vt/vn`.
+void read_corners(Scanner& in, std::span<const Vector2> texture, MeshBuilder& mesh,
+                  std::vector<int>& corners) {
   corners.clear();
   while (!in.at_line_end()) {
     const std::string_view corner = in.word();
@@ -14,12 +23,22 @@ void read_corners(Scanner& in, long vertex_count, std::vector<int>& corners) {
       in.skip_line();
       continue;
     }
-    const long number = in.to_integer(corner.substr(0, corner.find('/')));
-    if (number == 0 || number > vertex_count || number < -vertex_count) {
-      in.fail(fmt::format("a face uses vertex {}, but {} are defined above it", number, vertex_count));
-    }
-    corners.push_back(static_cast<int>(number > 0 ? number - 1 : vertex_count + number));
+    corners.push_back(position_among(in, corner, mesh.vertex_count(), "vertex"));
+    if (!mesh.wants_texture) continue;
+    const std::string_view rest = corner.substr(std::min(corner.find('/'), corner.size() - 1) + 1);
+    if (rest.empty() || rest.front() == '/')
+      in.fail("a corner has no texture coordinates", "Export the garment with its UVs, or remove `panels`.");
+    mesh.texture.push_back(texture[position_among(in, rest, std::ssize(texture), "texture vertex")]);
   }
+}
+
+Vector2 read_texture_vertex(Scanner& in) {
+  Vector2 place;
+  for (double& coordinate : place) {
+    if (in.at_line_end()) in.fail("a texture vertex needs two coordinates");
+    coordinate = in.finite(in.real());
+  }
+  return place;
 }
 
 }  // namespace
@@ -29,12 +48,15 @@ void read_obj(const std::filesystem::path& path, MeshBuilder& mesh) {
   // A face belongs to the latest object, groups and material at once.
   std::map<std::string_view, std::vector<std::vector<int>*>> current;
   std::vector<int> corners;
+  std::vector<Vector2> texture;
   while (!in.at_end()) {
     const std::string_view keyword = in.word();
     if (keyword == "v") {
       mesh.add_vertex(in.point());
+    } else if (keyword == "vt" && mesh.wants_texture) {
+      texture.push_back(read_texture_vertex(in));
     } else if (keyword == "f") {
-      read_corners(in, mesh.vertex_count(), corners);
+      read_corners(in, texture, mesh, corners);
       const int cell = mesh.add_cell(CellKind::polygon, corners);
       for (const auto& [kind, groups] : current) {
         for (std::vector<int>* group : groups) group->push_back(cell);

@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "geometry/mesh/chart.h"
+
 namespace slipstick {
 
 using Tet = std::array<int, 4>;
@@ -38,6 +40,7 @@ struct TriangleMesh {
   Points vertices;
   std::vector<Triangle> triangles;
   Groups groups;
+  std::vector<Chart> texture;  ///< By triangle, in either winding. Only `read_panels` fills it.
 };
 
 using AnyMesh = std::variant<TetMesh, TriangleMesh>;

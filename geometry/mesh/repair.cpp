@@ -155,6 +155,19 @@ bool do_faces_match(std::vector<Triangle> faces, const std::vector<int>& first) 
   return true;
 }
 
+/// The mesh's triangles are some of those `before`, in order, and may have been turned over.
+void follow_with_texture(std::span<const Triangle> before, TriangleMesh& mesh) {
+  std::vector<Chart> kept;
+  for (std::size_t f = 0; f < mesh.texture.size() && kept.size() < mesh.triangles.size(); ++f) {
+    const Triangle& now = mesh.triangles[kept.size()];
+    if (sorted_cell(now) != sorted_cell(before[f])) continue;
+    Chart& chart = kept.emplace_back();
+    for (int k = 0; k < 3; ++k)
+      chart.col(k) = mesh.texture[f].col(std::ranges::find(before[f], now[k]) - before[f].begin());
+  }
+  mesh.texture = std::move(kept);
+}
+
 bool has_regions(const TetMesh& mesh) {
   return std::ranges::any_of(mesh.groups, [&](const auto& group) {
     const std::size_t tets = cells_with(4, group.second).size();
@@ -205,11 +218,14 @@ std::vector<int> weld(TriangleMesh& mesh) {
 }
 
 void repair(TriangleMesh& mesh, const std::string& source, Notes& notes) {
+  const std::vector<Triangle> before = mesh.texture.empty() ? std::vector<Triangle>() : mesh.triangles;
   note_repair(notes, source, "dropped", std::erase_if(mesh.triangles, is_collapsed), "collapsed triangles");
   note_repair(notes, source, "dropped", drop_repeated(mesh.triangles), "repeated triangles");
   if (!(area(mesh) > 0)) throw InputError(source, "no triangle has an area", "Export the surface again.");
+  const int turned = wind_alike(mesh.triangles);
+  follow_with_texture(before, mesh);
   note_repair(notes, source, "dropped", drop_unused_vertices(mesh), "vertices that are no triangle's corner");
-  note_repair(notes, source, "turned", wind_alike(mesh.triangles), "triangles to match their neighbours");
+  note_repair(notes, source, "turned", turned, "triangles to match their neighbours");
 }
 
 TriangleMesh surface_of(TetMesh mesh) {

@@ -120,7 +120,15 @@ std::optional<Nearest> within_triangle(const Shape& shape, const Simplex& corner
   pair.col(0) = support_point(shape, normal);
   const Vector3 weights = -facing_points(PairKind::vertex_face, pair).tail<3>();
   if (weights.minCoeff() <= 0) return std::nullopt;
-  return Nearest{weights, {normal, normal.dot(pair.col(0))}, true};
+  // Where the plane cuts a long shape, its end can face the triangle from afar, or from its far side.
+  const Face plane{normal, normal.dot(pair.col(0))};
+  const Vector3 point = corners * weights;
+  const double depth = -plane.gap(point);
+  if (depth > 1e-9 * point.norm()) {
+    const Distance there = distance(shape, point);
+    if (there.value > 1e-3 * depth || there.normal.dot(normal) < -1e-6) return std::nullopt;
+  }
+  return Nearest{weights, plane, true};
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ void ForceJacobian::assemble() {
   NodeMatrix& matrix = stiffness_.emplace(stiffness_pattern(mesh_));
   matrix.set_zero();
   for (const Body& body : mesh_.bodies)
-    body.elements->add_hessian(at_.displacement, rate().of(body), Curvature::exact, matrix);
+    body.elements->add_hessian(at_.displacement, history().of(mesh_, body), Curvature::exact, matrix);
 }
 
 void ForceJacobian::pull(const Points& weights, MotionCotangent& result) const {
@@ -64,9 +64,9 @@ void ForceJacobian::pull(const Points& weights, MotionCotangent& result) const {
   } else {
     const Nudge nudge(mesh_, weights);
     Points difference = Points::Zero(3, mesh_.node_count());
-    add_internal_gradient(mesh_, at_.displacement - nudge.move, rate(), difference);
+    add_internal_gradient(mesh_, at_.displacement - nudge.move, history(), difference);
     difference = -difference;
-    add_internal_gradient(mesh_, at_.displacement + nudge.move, rate(), difference);
+    add_internal_gradient(mesh_, at_.displacement + nudge.move, history(), difference);
     for (std::size_t b = 0; b < mesh_.bodies.size(); ++b)
       mesh_.bodies[b].part(result.position) += nudge.gains[b] * mesh_.bodies[b].part(difference);
   }
@@ -136,12 +136,12 @@ void pull_strain(const Discretisation& mesh, const Points& displacement, const V
     const double size = strain_segment(body, strain_weights).lpNorm<Eigen::Infinity>();
     if (size == 0) continue;
     Vector base = -strain_segment(body, strain_weights) / size;
-    const StrainRate rate{std::span(base.data(), base.size()), body.stiffness_damping};
+    const StrainHistory history{std::span(base.data(), base.size()), body.stiffness_damping};
     Points difference = Points::Zero(3, mesh.node_count());
-    body.elements->add_gradient(shape, rate, difference);
+    body.elements->add_gradient(shape, history, difference);
     difference = -difference;
     base = -base;
-    body.elements->add_gradient(shape, rate, difference);
+    body.elements->add_gradient(shape, history, difference);
     result += size * body.stiffness_damping / 2 * difference;
   }
 }

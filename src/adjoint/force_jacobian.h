@@ -21,7 +21,7 @@ class ForceJacobian {
   ForceJacobian(const Model& model, const Discretisation& mesh, Linearisation at);
 
   const Linearisation& at() const { return at_; }
-  SceneStrainRate rate() const { return {&at_.strain_base, at_.span}; }
+  SceneHistory history() const { return {&at_.strain_base, at_.span}; }
 
   /// From now on the elements' stiffness is a matrix. Until then it is a central difference of their forces,
   /// which is much cheaper to set up and has about ten digits.

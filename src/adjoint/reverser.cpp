@@ -256,7 +256,7 @@ Reverser::Reverser(const Model& model, const State& any_state, const std::vector
                    AdjointSettings settings)
     : model_(model),
       mesh_(any_state.mesh),
-      workspace_(model, any_state, stopwatch_),
+      workspace_(model, stopwatch_),
       solver_(workspace_, std::move(settings)),
       sensitivities_(model, *mesh_, names) {}
 
@@ -264,7 +264,7 @@ Controls Reverser::pull(const Tape& tape, StateCotangent& cotangent, const React
   Controls by_controls{Points::Zero(3, mesh_->node_count())};
   kinks_.add(model_, tape);
   for (const TapedStep& step : tape | std::views::reverse) {
-    workspace_.follow_pins(step.before);
+    workspace_.follow(step.before);
     cotangent = ReverseStep(model_, step, workspace_, solver_, sensitivities_, by_controls)
                     .run(std::move(cotangent), reactions);
   }

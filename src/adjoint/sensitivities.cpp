@@ -89,7 +89,7 @@ void Sensitivities::add_elements(const ForceJacobian& forces, const Points& weig
     const Body& body = mesh_.bodies[key.slope.body];
     const auto gradient_of = [&](const ElasticTerm& elements) {
       Points gradient = Points::Zero(3, mesh_.node_count());
-      elements.add_gradient(forces.at().displacement, forces.rate().of(body), gradient);
+      elements.add_gradient(forces.at().displacement, forces.history().of(mesh_, body), gradient);
       return gradient;
     };
     Points& own = unchanged[key.slope.body];

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "src/dynamics/substance.h"
 #include "src/scene/value.h"
 
 namespace slipstick {
@@ -142,6 +143,18 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
                      fmt::format("the {} method has no gradient, since it does not solve the exact cone",
                                  scene.contact.method.name),
                      "Use newton, admm, gauss-seidel or pd.");
+  }
+  for (const ClothSpec& cloth : scene.cloths) {
+    const std::array<std::pair<bool, const char*>, 4> obstacles{
+        {{cloth.remeshing.has_value(), "remesh"},
+         {cloth.tears, "strength"},
+         {cloth.yields, "yield_curvature"},
+         {cloth.strain_limits.has_value(), "strain_limits"}}};
+    for (const auto& [is_used, key] : obstacles) {
+      if (!is_used) continue;
+      throw InputError(cloth.place, fmt::format("a cloth with `{}` has no gradient", key),
+                       "Remove that, or use `sweep` or `fit --optimiser bobyqa`.");
+    }
   }
   for (const Variable& variable : variables) {
     if (!variable.rough_key.empty()) {

@@ -41,6 +41,10 @@ void describe_body(const Discretisation& mesh, const Body& body, const Spec& spe
                       body.element_size, worst);
   text += fmt::format("  from {} to {}, centre of mass {}\n", describe(low), describe(high),
                       describe(body.centre));
+  if (body.legend) {
+    json["panels"] = body.legend->regions.size();
+    text += fmt::format("  {} flat panels, whose outlines every mesh keeps\n", body.legend->regions.size());
+  }
   for (int r = 1; r < std::ssize(spec.regions); ++r) {
     const auto& region = spec.regions[r];
     const auto elements = std::ranges::count(body.regions, r);

@@ -83,8 +83,9 @@ class Bookkeeper : public Accounts {
   }
 
   void book_bodies() {
-    const Potentials potentials = measure_potentials(mesh_, without_translation(mesh_, attempt_.displacement),
-                                                     {&state_.strain, scheme_.step}, strain);
+    const Potentials potentials =
+        measure_potentials(mesh_, without_translation(mesh_, attempt_.displacement),
+                           {&state_.strain, scheme_.step, &state_.internal}, strain);
     energy.kinetic = kinetic_energy(mesh_, attempt_.velocity);
     energy.elastic = potentials.elastic;
     energy.damping_loss += 2 * potentials.viscous;

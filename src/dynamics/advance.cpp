@@ -5,7 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "fem/cloth/shell.h"
 #include "src/dynamics/failure.h"
+#include "src/dynamics/forces.h"
 
 namespace slipstick {
 namespace {
@@ -22,6 +24,20 @@ void require_sound(const Model& model, const Discretisation& mesh, const EnergyB
         model, time,
         fmt::format("the bodies hold {:.3g} J, though only {:.3g} J were put in", held, energy.peak_supply));
   }
+}
+
+void let_sheets_yield(State& state) {
+  const Discretisation& mesh = *state.mesh;
+  if (state.internal.empty()) return;
+  const Points shape = without_translation(mesh, state.displacement);
+  bool has_yielded = false;
+  for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
+    if (state.internal[b].folds.size() > 0 && mesh.bodies[b].shell->yield(shape, state.internal[b]))
+      has_yielded = true;
+  }
+  if (!has_yielded) return;
+  const double left = measure_potentials(mesh, shape, {.internal = &state.internal}, state.strain).elastic;
+  state.energy.plastic_loss += std::exchange(state.energy.elastic, left) - left;
 }
 
 }  // namespace
@@ -41,7 +57,8 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
   report.iterations = attempt.iterations;
   report.inner_iterations = attempt.inner_iterations;
   report.held_nodes = attempt.held_nodes;
-  report.converged = attempt.converged;
+  report.limit_error = attempt.limit_error;
+  report.converged = attempt.converged && attempt.limit_error <= 1;
   report.used_fallback = attempt.used_fallback;
   report.first_order = scheme.integrator != model.time.integrator;
 
@@ -63,6 +80,8 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
   state.linearisations = std::move(attempt.linearisations);
   state.energy = accounts.energy;
   state.slip = accounts.slip;
+  state.internal = std::move(attempt.internal);
+  let_sheets_yield(state);
   if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
   return report;
 }

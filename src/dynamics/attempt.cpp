@@ -9,6 +9,7 @@
 #include "contact/guard/hold_back.h"
 #include "contact/guard/leniency.h"
 #include "src/dynamics/failure.h"
+#include "src/dynamics/limit_rounds.h"
 #include "src/dynamics/overlap.h"
 #include "src/dynamics/step_contacts.h"
 #include "src/dynamics/warped_inverse.h"
@@ -28,7 +29,9 @@ class Attempter {
         unknowns_(workspace.unknowns()),
         balance_(model, state, workspace, std::move(scheme)),
         scheme_(balance_.scheme()),
-        result_{.allowances = state.allowances, .linearisations = state.linearisations},
+        result_{.allowances = state.allowances,
+                .internal = state.internal,
+                .linearisations = state.linearisations},
         detector_({mesh_.surfaces, model.obstacles, std::span(mesh_.surface).first(mesh_.solid_surface_size),
                    mesh_.rest},
                   result_.allowances, state.displacement, scheme_.start_time, scheme_.end_time),
@@ -45,9 +48,7 @@ class Attempter {
         fail_crushed(model_, scheme_.end_time, describe_pinch(*pinch));
       const Contacts contacts =
           detect([&] { return contacts_.gather(detector_.touches(), solution.velocity); });
-      solution =
-          solve(pose(inverse, contacts, solution.velocity, contacts_.impulses(), state_.method_memory, pass));
-      record(contacts, solution);
+      solve_within_limits(inverse, contacts, pass, solution);
       if (!std::isfinite(result_.residual)) break;
       const bool holds = detect([&] { return detector_.confirm(result_.displacement, pass); });
       if (holds) break;
@@ -60,6 +61,11 @@ class Attempter {
     }
 
     if (result_.impasse.empty()) look_for_crush();
+    // A taut limit is a constraint like a contact, but has no warning of its impacts.
+    for (InternalVariables& own : result_.internal) {
+      result_.has_impact = result_.has_impact || !own.limit_stresses.isZero(0);
+      own.limit_gain = 1;
+    }
     const Vector& velocity = solution.velocity;
     result_.penetration = detect([&] { return detector_.penetration(result_.displacement); });
     result_.velocity = balance_.node_velocity(velocity);
@@ -130,6 +136,24 @@ class Attempter {
                              " returned vectors of the wrong size");
     }
     return solution;
+  }
+
+  /// The strain limits are a term of g. Each update of their multipliers makes it another balance.
+  void solve_within_limits(WarpedInverse& inverse, const Contacts& contacts, int pass,
+                           ContactSolution& solution) {
+    for (LimitRounds rounds(mesh_, model_.time.max_limit_rounds);; pass = 0) {
+      solution =
+          solve(pose(inverse, contacts, solution.velocity, contacts_.impulses(), state_.method_memory, pass));
+      record(contacts, solution);
+      if (!rounds.are_needed() || !(result_.converged || result_.residual < 0.1)) return;
+      result_.internal = scheme_.internal;
+      const bool goes_on = rounds.update(result_.displacement, result_.internal);
+      result_.limit_error = rounds.error();
+      // Limits that cannot be met would raise their multipliers from step to step.
+      if (rounds.are_stuck()) result_.internal = state_.internal;
+      if (!goes_on) return;
+      balance_.set_internal(result_.internal);
+    }
   }
 
   void record(const Contacts& contacts, ContactSolution& solution) {

@@ -26,6 +26,7 @@ struct Attempt {
   Points contact_impulse;
   std::vector<ContactMotion> contacts;
   Allowances allowances;
+  Internals internal;
   Vector method_memory;
   Linearisations linearisations;
   Points first_guess;             ///< Of the displacement.
@@ -33,6 +34,7 @@ struct Attempt {
 
   double residual = 0;  ///< Infinite if there is no usable solution.
   double penetration = 0;
+  double limit_error = 0;  ///< Of the strain limits, over their tolerance.
   int iterations = 0;
   long inner_iterations = 0;
   int held_nodes = 0;

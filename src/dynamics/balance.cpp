@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "geometry/simd/parallel.h"
-#include "src/dynamics/forces.h"
 
 namespace slipstick {
 namespace {
@@ -75,8 +74,17 @@ Points StepBalance::displacement(const Vector& velocity) const {
 }
 
 Linearisation StepBalance::linearisation(const Vector& velocity) const {
-  return {scheme_.span, scheme_.end_time, base_shape_ + scheme_.span * node_velocity(velocity),
-          scheme_.base_strain, model_.wind ? node_velocity(velocity) : Points()};
+  return {scheme_.span,
+          scheme_.end_time,
+          base_shape_ + scheme_.span * node_velocity(velocity),
+          scheme_.base_strain,
+          model_.wind ? node_velocity(velocity) : Points(),
+          scheme_.internal};
+}
+
+void StepBalance::set_internal(Internals internal) {
+  scheme_.internal = std::move(internal);
+  is_evaluated_ = false;
 }
 
 Vector StepBalance::standstill() const {
@@ -96,7 +104,7 @@ void StepBalance::evaluate(const Vector& velocity) {
     add_following_loads(model_, mesh_, scheme_.end_time, shape_, velocity_, applied_);
   }
   node_imbalance_ = -(has_following_loads_ ? applied_ : dead_loads_);
-  add_internal_gradient(mesh_, shape_, {&scheme_.base_strain, scheme_.span}, node_imbalance_);
+  add_internal_gradient(mesh_, shape_, history(), node_imbalance_);
   for (const Body& body : mesh_.bodies) {
     const double drag = scheme_.span * body.mass_damping;
     for_each_in_ranges(body.node_count, nodes_per_range, [&](Index i) {
@@ -164,7 +172,7 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
   const double span = scheme_.span;
   const Points shape = base_shape_ + span * node_velocity(velocity);
   std::vector<Matrix3> blocks(mesh_.node_count(), Matrix3::Zero());
-  for (const Body& body : mesh_.bodies) body.elements->add_diagonal(shape, span, blocks);
+  for (const Body& body : mesh_.bodies) body.elements->add_diagonal(shape, history().of(mesh_, body), blocks);
   BlockDiagonal diagonal;
   diagonal.nodes.reserve(blocks.size());
   Points entries(3, mesh_.node_count());
@@ -181,11 +189,10 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
 
 QuickChange StepBalance::nearby(const Vector& velocity, double unit_mass) {
   evaluate(velocity);
-  const SceneStrainRate rate{&scheme_.base_strain, scheme_.span};
   std::vector<QuickChange> terms;
   Eigen::VectorXf inertia(mesh_.node_count());
   for (const Body& body : mesh_.bodies) {
-    terms.push_back(body.elements->nearby(shape_, rate.of(body), scheme_.span / unit_mass));
+    terms.push_back(body.elements->nearby(shape_, history().of(mesh_, body), scheme_.span / unit_mass));
     if (!terms.back()) return {};
     body.part(inertia) =
         ((1 + scheme_.span * body.mass_damping) / unit_mass * body.part(mesh_.mass)).cast<float>();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "contact/problem/residual.h"
+#include "src/dynamics/forces.h"
 #include "src/dynamics/integrator.h"
 #include "src/dynamics/workspace.h"
 
@@ -24,6 +25,7 @@ class StepBalance final : public MomentumBalance {
   Vector standstill() const override;
 
   const Scheme& scheme() const { return scheme_; }
+  void set_internal(Internals internal);
 
   /// By node, with the pins' velocities filled in.
   Points node_velocity(const Vector& velocity) const;
@@ -40,6 +42,7 @@ class StepBalance final : public MomentumBalance {
   const Points& applied_force(const Vector& velocity);
 
  private:
+  SceneHistory history() const { return {&scheme_.base_strain, scheme_.span, &scheme_.internal}; }
   void prescribe_pin(std::size_t pin);
   void evaluate(const Vector& velocity);
 

@@ -6,14 +6,12 @@
 #include <numbers>
 #include <numeric>
 
-#include "fem/cloth/shell.h"
-#include "fem/cloth/springs.h"
-#include "fem/solids/solid.h"
-#include "fem/terms/term_sum.h"
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/groups.h"
 #include "src/dynamics/meshing.h"
+#include "src/dynamics/patterns.h"
 #include "src/dynamics/selections.h"
+#include "src/dynamics/substance.h"
 
 namespace slipstick {
 namespace {
@@ -36,6 +34,8 @@ void add_body(Body body, const BodySpec& spec, const Points& vertices, const Sub
   const Vector& mass = substance.mass;
   body.name = spec.name;
   body.elements = substance.elements;
+  body.shell = substance.shell;
+  body.limits = substance.limits;
   body.wave_speed = substance.wave_speed;
   body.is_objective = substance.is_objective;
   body.node_count = static_cast<int>(mass.size());
@@ -70,67 +70,9 @@ void add_body(Body body, const BodySpec& spec, const Points& vertices, const Sub
   all.bodies.push_back(std::move(body));
 }
 
-template <class Element>
-std::vector<Element> renumbered(std::vector<Element> elements, int first) {
-  for (Element& element : elements) {
-    for (int& node : element) node += first;
-  }
-  return elements;
-}
-
-Substance solid_substance(const SolidSpec& spec, const Body& body, const Points& vertices) {
-  Substance substance{.mass = Vector::Zero(vertices.cols())};
-  std::vector<std::shared_ptr<const ElasticTerm>> terms;
-  for (int r = 0; r < std::ssize(spec.regions); ++r) {
-    const auto own = std::ranges::equal_range(body.regions, r);
-    if (own.empty()) continue;
-    const auto first = body.tets.begin() + (own.begin() - body.regions.begin());
-    const TetMesh part{vertices, renumbered(std::vector(first, first + std::ssize(own)), -body.first_node)};
-    const SolidSpec::Material& given = spec.regions[r].material;
-    const std::shared_ptr<const Material> material =
-        material_model(given.model).create(lame_from(given.young, given.poisson));
-    terms.push_back(std::make_shared<Solid>(
-        part, body.first_node, SolidProperties{material, spec.stiffness_damping, given.nodal_volume}));
-    substance.mass += given.density * nodal_volumes(part);
-    const Lame lame = material->linearised();
-    substance.wave_speed =
-        std::min(substance.wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / given.density));
-    substance.is_objective = substance.is_objective && material->is_objective();
-  }
-  substance.elements = sum_of(std::move(terms));
-  return substance;
-}
-
-Substance cloth_substance(const ClothSpec& spec, const Body& body, const Points& vertices) {
-  const TriangleMesh mesh{vertices, renumbered(body.surface, -body.first_node)};
-  Substance substance{.mass = Vector::Zero(vertices.cols())};
-  for (std::size_t f = 0; f < mesh.triangles.size(); ++f) {
-    substance.mass(mesh.triangles[f]).array() += spec.regions[body.regions[f]].material.density *
-                                                 spec.thickness *
-                                                 area_vector(mesh.vertices, mesh.triangles[f]).norm() / 3;
-  }
-  ShellProperties shell{{}, body.regions, spec.stiffness_damping};
-  for (const auto& region : spec.regions) {
-    double tension_modulus = 0;
-    if (const auto* springs = std::get_if<ClothSpec::Springs>(&region.material.law)) {
-      const auto [structural, shear, bend] = *springs;
-      substance.elements = std::make_shared<Springs>(
-          mesh, body.first_node,
-          SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
-      tension_modulus = structural + shear + 4 * bend;
-    } else {
-      tension_modulus =
-          shell.materials.emplace_back(std::get<SheetMaterial>(region.material.law)).membrane.maxCoeff();
-    }
-    substance.wave_speed = std::min(substance.wave_speed,
-                                    std::sqrt(tension_modulus / (region.material.density * spec.thickness)));
-  }
-  if (!substance.elements) substance.elements = std::make_shared<Shell>(mesh, body.first_node, shell);
-  return substance;
-}
-
 /// Its tetrahedra come in the order of their regions.
-void add_solid(const SolidSpec& spec, ReadingLog& log, Discretisation& all) {
+void add_solid(const SceneSpec& scene, ReadingLog& log, Discretisation& all) {
+  const SolidSpec& spec = scene.solids[all.bodies.size()];
   const TetMesh mesh = placed_mesh(spec, log);
   const std::vector<int> regions = select_regions(spec.regions, mesh.vertices, mesh.tets, mesh.groups);
   Body body{.first_node = static_cast<int>(all.node_count()), .groups = mesh.groups, .volume = volume(mesh)};
@@ -144,23 +86,64 @@ void add_solid(const SolidSpec& spec, ReadingLog& log, Discretisation& all) {
   body.element_size =
       std::cbrt(6 * std::numbers::sqrt2 * body.volume / static_cast<double>(mesh.tets.size()));
   body.surface = boundary(body.tets);
-  const Substance substance = solid_substance(spec, body, mesh.vertices);
+  const Substance substance = make_substance(scene, all.bodies.size(), body, mesh.vertices);
   add_body(std::move(body), spec, mesh.vertices, substance, all);
 }
 
-void add_cloth(const ClothSpec& spec, ReadingLog& log, Discretisation& all) {
-  const TriangleMesh mesh = placed_mesh(spec, log);
-  const auto first = static_cast<int>(all.node_count());
-  Body body{.first_node = first,
-            .surface = renumbered(mesh.triangles, first),
-            .groups = mesh.groups,
-            .regions = select_regions(spec.regions, mesh.vertices, cells_of(mesh.triangles), mesh.groups),
-            .thickness = spec.thickness,
-            .volume = spec.thickness * area(mesh),
-            .element_size = std::sqrt(4 * std::numbers::inv_sqrt3 * area(mesh) /
-                                      static_cast<double>(mesh.triangles.size()))};
-  const Substance substance = cloth_substance(spec, body, mesh.vertices);
+/// `body` comes with its regions and any pattern. If it has a mass, it keeps that.
+void add_sheet(const SceneSpec& scene, Body body, const TriangleMesh& mesh, Discretisation& all) {
+  const ClothSpec& spec = *scene.cloth(all.bodies.size());
+  double rest_area = body.pattern ? 0 : area(mesh);
+  for (std::size_t f = 0; body.pattern && f < mesh.triangles.size(); ++f)
+    rest_area += area_of(body.pattern->faces[f].places);
+  body.first_node = static_cast<int>(all.node_count());
+  body.surface = renumbered(mesh.triangles, body.first_node);
+  body.thickness = spec.thickness;
+  body.volume = spec.thickness * rest_area;
+  body.element_size =
+      std::sqrt(4 * std::numbers::inv_sqrt3 * rest_area / static_cast<double>(mesh.triangles.size()));
+  if (body.pattern) body.pieces = count_pieces(*body.pattern);
+  Substance substance = make_substance(scene, all.bodies.size(), body, mesh.vertices);
+  // Straightening a border changes the area a little.
+  if (body.mass > 0) substance.mass *= body.mass / substance.mass.sum();
   add_body(std::move(body), spec, mesh.vertices, substance, all);
+}
+
+void add_cloth(const SceneSpec& scene, ReadingLog& log, Discretisation& all) {
+  const ClothSpec& spec = *scene.cloth(all.bodies.size());
+  const TriangleMesh mesh = placed_mesh(spec, log);
+  Body body{.groups = mesh.groups,
+            .regions = select_regions(spec.regions, mesh.vertices, cells_of(mesh.triangles), mesh.groups)};
+  if (spec.panels || spec.changes_mesh()) make_pattern(spec, mesh, body, log.notes);
+  add_sheet(scene, std::move(body), mesh, all);
+}
+
+void add_again(const SceneSpec& scene, const Discretisation& placed,
+               const std::shared_ptr<const Pattern>& pattern, Discretisation& all) {
+  const Body& old = placed.bodies[all.bodies.size()];
+  if (pattern) {
+    Body body{.pattern = pattern, .legend = old.legend, .mass = old.mass};
+    for (const PatternFace& face : pattern->faces) body.regions.push_back(old.legend->regions[face.panel]);
+    return add_sheet(scene, std::move(body), pattern->surface(), all);
+  }
+  if (old.first_node != all.node_count()) {
+    return add_sheet(scene, {.regions = old.regions},
+                     {old.part(placed.rest), renumbered(old.surface, -old.first_node)}, all);
+  }
+  Body body = old;
+  body.groups.clear();
+  add_body(std::move(body), scene.body(all.bodies.size()), old.part(placed.rest),
+           {old.elements, old.part(placed.mass), old.wave_speed, old.is_objective, old.shell, old.limits},
+           all);
+}
+
+void add_surfaces(const SceneSpec& scene, Discretisation& all) {
+  std::vector<BodySurface> surfaces;
+  surfaces.reserve(all.bodies.size());
+  for (const Body& body : all.bodies)
+    surfaces.push_back(
+        {body.first_node, body.node_count, body.surface, body.thickness, body.element_size, body.tolerance});
+  all.surfaces = Surfaces(all.rest, surfaces, scene.obstacles, scene.contact.self_contact);
 }
 
 }  // namespace
@@ -179,25 +162,36 @@ bool Discretisation::has_stiffness_damping() const {
 
 std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, ReadingLog& log) {
   auto mesh = std::make_shared<Discretisation>();
-  for (const SolidSpec& solid : scene.solids) add_solid(solid, log, *mesh);
+  while (mesh->bodies.size() < scene.solids.size()) add_solid(scene, log, *mesh);
   mesh->solid_surface_size = mesh->surface.size();
-  for (const ClothSpec& cloth : scene.cloths) add_cloth(cloth, log, *mesh);
-  std::vector<BodySurface> surfaces;
-  for (const Body& body : mesh->bodies)
-    surfaces.push_back(
-        {body.first_node, body.node_count, body.surface, body.thickness, body.element_size, body.tolerance});
-  mesh->surfaces = Surfaces(mesh->rest, surfaces, scene.obstacles, scene.contact.self_contact);
+  while (mesh->bodies.size() < scene.body_count()) add_cloth(scene, log, *mesh);
+  add_surfaces(scene, *mesh);
   mesh->pins = select_pins(scene, *mesh);
   for (const LoadSpec& load : scene.loads) mesh->loads.push_back(select_load(load, *mesh));
   for (const ProbeSpec& probe : scene.probes) mesh->probes.push_back(select_probe(probe, *mesh));
+  mark_selections(scene, *mesh);
   return mesh;
 }
 
-Substance substance_of(const SceneSpec& scene, std::size_t number, const Discretisation& mesh) {
-  const Body& body = mesh.bodies[number];
-  return body.is_cloth()
-             ? cloth_substance(scene.cloths[number - scene.solids.size()], body, body.part(mesh.rest))
-             : solid_substance(scene.solids[number], body, body.part(mesh.rest));
+std::shared_ptr<const Discretisation> rediscretise(const SceneSpec& scene,
+                                                   const std::shared_ptr<const Discretisation>& mesh,
+                                                   std::span<const std::shared_ptr<const Pattern>> patterns) {
+  auto next = std::make_shared<Discretisation>();
+  next->placed = mesh->placed ? mesh->placed : mesh;
+  next->solid_surface_size = mesh->solid_surface_size;
+  for (std::size_t b = 0; b < patterns.size(); ++b)
+    add_again(scene, *next->placed, patterns[b] ? patterns[b] : mesh->bodies[b].pattern, *next);
+  add_surfaces(scene, *next);
+  recover_selections(scene, *next);
+  return next;
+}
+
+Points at_placed_nodes(const Discretisation& mesh, const Points& displacement) {
+  if (!mesh.placed) return displacement;
+  Points there(3, mesh.material_points.size());
+  for (Index node = 0; node < there.cols(); ++node)
+    there.col(node) = mesh.material_points[node].of(displacement);
+  return there;
 }
 
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node) {

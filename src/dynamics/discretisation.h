@@ -5,9 +5,21 @@
 
 #include "contact/detection/surfaces.h"
 #include "fem/terms/elastic_term.h"
+#include "geometry/remesh/pattern.h"
 #include "src/scene/scene_spec.h"
 
 namespace slipstick {
+
+class Shell;
+class StrainLimits;
+
+/// What the numbers in a cloth's pattern stand for.
+struct Legend {
+  std::vector<int> regions;  ///< By panel.
+
+  /// By tag. The pins, the loads and the probes are numbered on in that order.
+  std::vector<std::vector<int>> selections{{}};
+};
 
 /// A run of consecutive nodes and the elements on them. All indices count over the whole scene.
 struct Body {
@@ -20,6 +32,11 @@ struct Body {
   std::vector<int> regions;  ///< By element, as numbered in the scene.
   double thickness = 0;      ///< Of cloth.
   std::shared_ptr<const ElasticTerm> elements;
+  std::shared_ptr<const Shell> shell;          ///< Among its `elements`, or null.
+  std::shared_ptr<const StrainLimits> limits;  ///< Likewise.
+  std::shared_ptr<const Pattern> pattern;      ///< If it has panels, or its mesh can change.
+  std::shared_ptr<const Legend> legend;
+  int pieces = 1;      ///< Of a pattern.
   Index first_strain;  ///< Where its part of the scene's strain vector starts.
 
   double mass;
@@ -65,6 +82,7 @@ struct NodeMean {
 struct PinNodes {
   NodeMean vertices;
   Vector3 pivot;
+  NodeMean place;  ///< The material points that were its vertices at the start.
 };
 
 struct LoadNodes {
@@ -89,6 +107,11 @@ struct Discretisation {
   std::vector<LoadNodes> loads;
   std::vector<NodeMean> probes;
 
+  // Once a mesh has changed: the first one, and where its nodes are now.
+  std::shared_ptr<const Discretisation> placed;
+  std::vector<NodeMean> material_points;
+
+  const Discretisation& as_placed() const { return placed ? *placed : *this; }
   Index node_count() const { return rest.cols(); }
   bool has_stiffness_damping() const;
   bool has_cloth() const { return bodies.back().is_cloth(); }
@@ -97,16 +120,13 @@ struct Discretisation {
 /// Builds or reads the meshes, and finds what the scene selects on them. Throws InputError.
 std::shared_ptr<const Discretisation> discretise(const SceneSpec& scene, ReadingLog& log);
 
-/// What a body's materials make of its mesh.
-struct Substance {
-  std::shared_ptr<const ElasticTerm> elements;
-  Vector mass;  ///< By the body's nodes.
-  double wave_speed = INFINITY;
-  bool is_objective = true;
-};
+/// The scene of `mesh` on other patterns, by body. Where there is none, the body keeps its mesh.
+std::shared_ptr<const Discretisation> rediscretise(const SceneSpec& scene,
+                                                   const std::shared_ptr<const Discretisation>& mesh,
+                                                   std::span<const std::shared_ptr<const Pattern>> patterns);
 
-/// With the materials of another scene. Its strains have the layout of the body's own.
-Substance substance_of(const SceneSpec& scene, std::size_t number, const Discretisation& mesh);
+/// The displacements at the nodes of the first mesh.
+Points at_placed_nodes(const Discretisation& mesh, const Points& displacement);
 
 /// The mass-weighted mean of a body's columns.
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node);

@@ -41,8 +41,9 @@ void add_following_loads(const Model& model, const Discretisation& mesh, double 
 }
 
 void add_internal_gradient(const Discretisation& mesh, const Points& displacement,
-                           const SceneStrainRate& rate, Points& gradient) {
-  for (const Body& body : mesh.bodies) body.elements->add_gradient(displacement, rate.of(body), gradient);
+                           const SceneHistory& history, Points& gradient) {
+  for (const Body& body : mesh.bodies)
+    body.elements->add_gradient(displacement, history.of(mesh, body), gradient);
 }
 
 void add_mass_damping(const Discretisation& mesh, const Points& velocity, Points& gradient) {
@@ -53,13 +54,10 @@ void add_mass_damping(const Discretisation& mesh, const Points& velocity, Points
 }
 
 Potentials measure_potentials(const Discretisation& mesh, const Points& displacement,
-                              const SceneStrainRate& rate, Vector& strain) {
+                              const SceneHistory& history, Vector& strain) {
   Potentials total;
-  for (const Body& body : mesh.bodies) {
-    const Potentials part = body.elements->measure(displacement, rate.of(body), body.strain_part(strain));
-    total.elastic += part.elastic;
-    total.viscous += part.viscous;
-  }
+  for (const Body& body : mesh.bodies)
+    total = total + body.elements->measure(displacement, history.of(mesh, body), body.strain_part(strain));
   return total;
 }
 
@@ -72,9 +70,9 @@ NodeMatrix stiffness_pattern(const Discretisation& mesh) {
 void assemble_tangent(const Model& model, const Discretisation& mesh, const Linearisation& at,
                       Curvature curvature, NodeMatrix& matrix) {
   matrix.set_zero();
-  const SceneStrainRate rate{&at.strain_base, at.span};
+  const SceneHistory history{&at.strain_base, at.span, &at.internal};
   for (const Body& body : mesh.bodies) {
-    body.elements->add_hessian(at.displacement, rate.of(body), curvature, matrix);
+    body.elements->add_hessian(at.displacement, history.of(mesh, body), curvature, matrix);
     add_inertia(mesh, body, at.span, matrix);
     if (!model.wind || !body.is_cloth() || at.velocity.size() == 0) continue;
     add_wind_damping(mesh.rest, at.displacement, at.velocity, body.surface,

@@ -5,13 +5,16 @@
 // The forces other than contact, summed over the scene. All are in N, by node.
 namespace slipstick {
 
-/// StrainRate for the whole scene. Without a base there is no stiffness damping.
-struct SceneStrainRate {
+/// StrainHistory for the whole scene. Without a base, or with an empty one, there is no stiffness damping.
+struct SceneHistory {
   const Vector* base = nullptr;
   double span = 1;
+  const Internals* internal = nullptr;
 
-  StrainRate of(const Body& body) const {
-    return base != nullptr ? StrainRate{body.strain_part(*base), span} : StrainRate{};
+  StrainHistory of(const Discretisation& mesh, const Body& body) const {
+    const bool has_internal = internal != nullptr && !internal->empty();
+    return {base != nullptr && base->size() > 0 ? body.strain_part(*base) : std::span<const double>(), span,
+            has_internal ? &(*internal)[&body - mesh.bodies.data()] : nullptr};
   }
 };
 
@@ -24,13 +27,13 @@ void add_following_loads(const Model& model, const Discretisation& mesh, double 
 
 /// Adds f(u) and the stiffness part of D u̇.
 void add_internal_gradient(const Discretisation& mesh, const Points& displacement,
-                           const SceneStrainRate& rate, Points& gradient);
+                           const SceneHistory& history, Points& gradient);
 
 /// Adds the mass part of D u̇.
 void add_mass_damping(const Discretisation& mesh, const Points& velocity, Points& gradient);
 
 Potentials measure_potentials(const Discretisation& mesh, const Points& displacement,
-                              const SceneStrainRate& rate, Vector& strain);
+                              const SceneHistory& history, Vector& strain);
 
 /// An empty matrix with room for every term of the scene.
 NodeMatrix stiffness_pattern(const Discretisation& mesh);

@@ -24,6 +24,7 @@ Offset rate_of(const RigidMotion& motion, const Stencil& stencil) {
 
 Scheme make_scheme(const State& state, Integrator integrator, double step, double end_time) {
   Scheme scheme{{.integrator = integrator, .start_time = state.time, .end_time = end_time, .step = step}};
+  scheme.internal = state.internal;
   switch (integrator) {
     case Integrator::backward_euler:
       scheme.span = scheme.impulse_span = step;
@@ -67,7 +68,7 @@ void update_newmark_rates(double step, State& state) {
   state.strain_rate = (state.strain_rate - behind) / (2 * step);
   const Vector base = state.strain - step * state.strain_rate;
   Points resistance = Points::Zero(3, mesh.node_count());
-  add_internal_gradient(mesh, shape, {&base, step}, resistance);
+  add_internal_gradient(mesh, shape, {&base, step, &state.internal}, resistance);
   add_mass_damping(mesh, state.velocity, resistance);
   state.acceleration = (state.applied_force - resistance) * mesh.mass.cwiseInverse().asDiagonal();
 }

@@ -36,6 +36,7 @@ struct Scheme : StepTimes {
   Points base_displacement;
   Points base_velocity;
   Vector base_strain;
+  Internals internal;
 };
 
 Scheme make_scheme(const State& state, Integrator integrator, double step, double end_time);

@@ -109,7 +109,7 @@ TriangleMesh placed_mesh(const ClothSpec& spec, ReadingLog& log) {
     mesh = grid_mesh(grid->size, grid->cells);
   } else {
     source = std::get<std::filesystem::path>(spec.shape).string();
-    mesh = read_surface(source, log, spec.welds);
+    mesh = (spec.panels ? read_panels : read_surface)(source, log, spec.welds);
     // The start of the run is checked for crossings, if the cloth meets itself.
     require_sound(mesh, {Defect::Kind::open, Defect::Kind::crossing}, source);
   }

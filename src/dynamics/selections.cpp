@@ -34,28 +34,6 @@ const std::vector<Cell>& find_group(const Selection& where, const Groups& groups
                    names.empty() ? "It has none. Select with `where`." : suggest(*where.group, names));
 }
 
-/// Points, unless a group has edges, faces or tetrahedra alone, or has faces and they are wanted.
-std::vector<Cell> select_cells(const Selection& where, const Discretisation& mesh, const Body& body,
-                               bool wants_faces = false) {
-  std::vector<Cell> cells;
-  if (where.group && wants_faces) cells = cells_with(3, find_group(where, body.groups));
-  if (where.group && cells.empty()) cells = lowest_cells(find_group(where, body.groups));
-  for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node)
-    cells.push_back(cell_of({&node, 1}));
-  std::erase_if(cells, [&](const Cell& cell) {
-    return where.contains && !std::ranges::all_of(corners_of(cell), [&](int node) {
-             return where.contains(mesh.rest.col(node));
-           });
-  });
-  if (cells.empty()) {
-    throw InputError(
-        where.place,
-        fmt::format("\"{}\" selects {}", where.text, where.group ? "nothing of the group" : "no vertex"),
-        describe_extent(mesh, body) + " Leave a small margin for round-off.");
-  }
-  return cells;
-}
-
 NodeMean mean_of(const std::vector<Cell>& cells) {
   std::vector<int> nodes = vertices_of(cells);
   const Index count = std::ssize(nodes);
@@ -116,6 +94,27 @@ NodeMean point_on_cloth(const ProbeSpec& probe, const Vector3& point, const Disc
 
 }  // namespace
 
+std::vector<Cell> select_cells(const Selection& where, const Discretisation& mesh, const Body& body,
+                               bool wants_faces) {
+  std::vector<Cell> cells;
+  if (where.group && wants_faces) cells = cells_with(3, find_group(where, body.groups));
+  if (where.group && cells.empty()) cells = lowest_cells(find_group(where, body.groups));
+  for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node)
+    cells.push_back(cell_of({&node, 1}));
+  std::erase_if(cells, [&](const Cell& cell) {
+    return where.contains && !std::ranges::all_of(corners_of(cell), [&](int node) {
+             return where.contains(mesh.rest.col(node));
+           });
+  });
+  if (cells.empty()) {
+    throw InputError(
+        where.place,
+        fmt::format("\"{}\" selects {}", where.text, where.group ? "nothing of the group" : "no vertex"),
+        describe_extent(mesh, body) + " Leave a small margin for round-off.");
+  }
+  return cells;
+}
+
 std::vector<PinNodes> select_pins(const SceneSpec& scene, const Discretisation& mesh) {
   std::vector<PinNodes> pins;
   std::vector<const PinSpec*> holder(mesh.node_count(), nullptr);
@@ -131,7 +130,7 @@ std::vector<PinNodes> select_pins(const SceneSpec& scene, const Discretisation& 
       holder[node] = &pin;
     }
     const Vector3 pivot = pin.has_pivot ? pin.motion.pivot : vertices.of(mesh.rest);
-    pins.push_back({std::move(vertices), pivot});
+    pins.push_back({vertices, pivot, vertices});
   }
   return pins;
 }

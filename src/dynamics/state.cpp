@@ -35,15 +35,37 @@ double kinetic_energy(const Discretisation& mesh, const Points& velocity) {
   return velocity.colwise().squaredNorm().dot(mesh.mass) / 2;
 }
 
+void update_forces(const Model& model, State& state) {
+  state.applied_force = dead_loads(model, state, state.time);
+  add_following_loads(model, *state.mesh, state.time, state.displacement, state.velocity,
+                      state.applied_force);
+  if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
+}
+
 void rederive(const Model& model, State& state) {
   const Discretisation& mesh = *state.mesh;
-  measure_potentials(mesh, without_translation(mesh, state.previous_displacement), {}, state.previous_strain);
-  state.energy.elastic =
-      measure_potentials(mesh, without_translation(mesh, state.displacement), {}, state.strain).elastic;
+  state.strain.resize(mesh.strain_size);
+  state.energy.elastic = measure_potentials(mesh, without_translation(mesh, state.displacement),
+                                            {.internal = &state.internal}, state.strain)
+                             .elastic;
+  state.previous_strain = state.strain;
+  if (state.previous_displacement != state.displacement)
+    measure_potentials(mesh, without_translation(mesh, state.previous_displacement), {},
+                       state.previous_strain);
   state.energy.kinetic = kinetic_energy(mesh, state.velocity);
-  state.applied_force = dead_loads(model, state, state.time);
-  add_following_loads(model, mesh, state.time, state.displacement, state.velocity, state.applied_force);
-  if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
+  update_forces(model, state);
+}
+
+Internals blank_internals(const Model& model, const Discretisation& mesh) {
+  Internals internal;
+  for (std::size_t b = model.solids.size(); b < mesh.bodies.size(); ++b) {
+    const Body& body = mesh.bodies[b];
+    if (!model.cloth(b)->yields && !body.limits) continue;
+    internal.resize(mesh.bodies.size());
+    if (model.cloth(b)->yields) internal[b].folds.setZero(3, std::ssize(body.surface));
+    if (body.limits) internal[b].limit_stresses.setZero(3, std::ssize(body.surface));
+  }
+  return internal;
 }
 
 State initial_state(const Model& model, const std::shared_ptr<const Discretisation>& mesh, Notes& notes) {
@@ -51,20 +73,17 @@ State initial_state(const Model& model, const std::shared_ptr<const Discretisati
   State state;
   state.displacement = state.previous_displacement = state.pin_force = Points::Zero(3, mesh->node_count());
   state.velocity = state.previous_velocity = initial_velocity(model, *mesh);
-  state.strain = state.previous_strain = Vector::Zero(mesh->strain_size);
+  state.internal = blank_internals(model, *mesh);
   state.previous_step = model.time.step;
   state.mesh = mesh;
-  state.applied_force = dead_loads(model, state, 0);
-  add_following_loads(model, *mesh, 0, state.displacement, state.velocity, state.applied_force);
   state.allowances = Allowances::none(mesh->node_count());
   state.allowances.room = measure_room(mesh->surfaces, model.obstacles, state.displacement, 0);
   // BDF2 has no history yet.
   state.first_order_steps = model.time.integrator == Integrator::bdf2 ? 1 : 0;
   for (const PinSpec& pin : model.pins) state.pin_holds.push_back(pin.until > 0);
-  state.energy.initial = state.energy.kinetic = state.energy.peak_supply =
-      kinetic_energy(*mesh, state.velocity);
   state.slip = Vector::Zero(std::ssize(mesh->bodies));
-  if (model.time.integrator == Integrator::newmark) update_newmark_rates(model.time.step, state);
+  rederive(model, state);
+  state.energy.initial = state.energy.peak_supply = state.energy.kinetic + state.energy.elastic;
   return state;
 }
 

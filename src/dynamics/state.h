@@ -13,7 +13,7 @@ struct ActiveContact {
   ContactSite site;
   Vector3 force;  ///< On the site's body, N.
   Vector3 normal;
-  double slip_speed;  ///< At the end of the step, m/s.
+  double slip_speed;  ///< At the end of the step, m/s. Negative if it is not known.
   bool sliding;
   bool landing;  ///< It was open in the step before.
 };
@@ -27,14 +27,21 @@ struct EnergyBudget {
   double friction_loss = 0;
   double impact_loss = 0;
   double damping_loss = 0;
+  double plastic_loss = 0;
+  double tearing_loss = 0;
+  double remeshing_loss = 0;
   double peak_supply = 0;      ///< The most that the initial energy and the work have added up to.
   double loss_at_restart = 0;  ///< `numerical_loss` after the latest backward Euler step.
 
   /// What the other entries leave unexplained.
   double numerical_loss() const {
-    return initial + external_work - kinetic - elastic - friction_loss - impact_loss - damping_loss;
+    return initial + external_work - kinetic - elastic - friction_loss - impact_loss - damping_loss -
+           plastic_loss - tearing_loss - remeshing_loss;
   }
 };
+
+/// By body. Empty if no body has any.
+using Internals = std::vector<InternalVariables>;
 
 /// The point at which a kept factorisation was made, which is enough to make it again.
 struct Linearisation {
@@ -43,6 +50,7 @@ struct Linearisation {
   Points displacement;
   Vector strain_base;
   Points velocity;  ///< In wind only.
+  Internals internal;
 };
 
 using Linearisations = std::vector<std::shared_ptr<const Linearisation>>;
@@ -64,6 +72,7 @@ struct State {
   Points displacement;
   Points velocity;
   Vector strain;
+  Internals internal;
 
   // The integrator's history.
   Points previous_displacement;
@@ -92,8 +101,14 @@ double kinetic_energy(const Discretisation& mesh, const Points& velocity);
 
 Points initial_velocity(const Model& model, const Discretisation& mesh);
 
-/// Brings the strains and forces up to date, once the motion or the controls have been set from outside.
+/// Brings the forces up to date, once the controls have been set from outside.
+void update_forces(const Model& model, State& state);
+
+/// Likewise the strains and energies too, once the motion has been.
 void rederive(const Model& model, State& state);
+
+/// All zero, with the sizes that the mesh needs.
+Internals blank_internals(const Model& model, const Discretisation& mesh);
 
 /// Throws InputError if the scene starts tangled.
 State initial_state(const Model& model, const std::shared_ptr<const Discretisation>& mesh, Notes& notes);

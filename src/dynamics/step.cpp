@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/dynamics/adapt.h"
 #include "src/dynamics/advance.h"
 #include "src/dynamics/failure.h"
 
@@ -106,14 +107,18 @@ StepReport accept_or_halve(const Model& model, State& state, Workspace& workspac
   return whole;
 }
 
-}  // namespace
+std::optional<State> adapt_before_step(const Model& model, const State& state, Workspace& workspace,
+                                       Adaptation& done) {
+  if (std::ranges::none_of(model.cloths, &ClothSpec::changes_mesh)) return std::nullopt;
+  const auto timing = workspace.stopwatch().enter(Phase::remeshing);
+  std::optional<State> adapted = adapt(model, state, done);
+  if (adapted) adapted->first_order_steps = std::max(adapted->first_order_steps, 1 + steps_after_jump);
+  return adapted;
+}
 
-StepReport step(const Model& model, State& state, Workspace& workspace, Tape* tape) {
-  workspace.is_taping = tape != nullptr;
-  const auto timing = workspace.stopwatch().enter(Phase::solve);
+StepReport step_on_mesh(const Model& model, State& state, Workspace& workspace, Tape* tape) {
   release_pins(model, state);
-  workspace.follow_pins(state);
-
+  workspace.follow(state);
   Trial trial = try_step(model, state, workspace, next_scheme(model, state, state.first_order_steps > 0));
   const bool is_rough = trial.attempt.has_impact || is_ringing_up(model, state, trial);
   if (is_rough && trial.attempt.scheme.integrator != Integrator::backward_euler) {
@@ -130,10 +135,25 @@ StepReport step(const Model& model, State& state, Workspace& workspace, Tape* ta
   return report;
 }
 
+}  // namespace
+
+StepReport step(const Model& model, State& state, Workspace& workspace, Tape* tape) {
+  workspace.is_taping = tape != nullptr;
+  const auto timing = workspace.stopwatch().enter(Phase::solve);
+  Adaptation adaptation;
+  std::optional<State> adapted = adapt_before_step(model, state, workspace, adaptation);
+  StepReport report = step_on_mesh(model, adapted ? *adapted : state, workspace, tape);
+  if (adapted) state = std::move(*adapted);
+  report.adaptation = adaptation;
+  return report;
+}
+
 void freeze_step(const Model& model, State state, Workspace& workspace,
                  const std::function<void(const FrozenStep&)>& visit) {
+  Adaptation unused;
+  if (auto adapted = adapt_before_step(model, state, workspace, unused)) state = std::move(*adapted);
   release_pins(model, state);
-  workspace.follow_pins(state);
+  workspace.follow(state);
   freeze_attempt(model, state, workspace, next_scheme(model, state, state.first_order_steps > 0), visit);
 }
 

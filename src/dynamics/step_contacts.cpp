@@ -29,7 +29,7 @@ FrictionChoice StepContacts::friction_at(const Touch& touch, const Vector3& star
   if (!is_taping_ && choice.in(model_.contact) == FrictionChoice{choice.pair, false}.in(model_.contact))
     return choice;
   const ActiveContact* before = find_contact(state_.contacts, touch.site.key, touch.normal);
-  const double slip_speed = before != nullptr
+  const double slip_speed = before != nullptr && before->slip_speed >= 0
                                 ? before->slip_speed
                                 : (start_velocity - touch.normal * touch.normal.dot(start_velocity)).norm();
   choice.at_rest = slip_speed < model_.contact.stick_speed;

@@ -25,6 +25,7 @@ StepReport join_halves(const StepReport& first, const StepReport& second) {
                    .pins = mean_of(first.pins, second.pins),
                    .penetration = std::max(first.penetration, second.penetration),
                    .residual = std::max(first.residual, second.residual),
+                   .limit_error = std::max(first.limit_error, second.limit_error),
                    .iterations = first.iterations + second.iterations,
                    .inner_iterations = first.inner_iterations + second.inner_iterations,
                    .held_nodes = std::max(first.held_nodes, second.held_nodes),

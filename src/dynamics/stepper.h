@@ -11,7 +11,7 @@ class Stepper {
       : model_(std::move(scene)),
         log_(model_.log),
         state_(initial_state(model_, discretise(model_, log_), log_.notes)),
-        workspace_(model_, state_, stopwatch_) {}
+        workspace_(model_, stopwatch_) {}
   Stepper(const Stepper&) = delete;
   Stepper& operator=(const Stepper&) = delete;
 
@@ -34,10 +34,15 @@ class Stepper {
     slipstick::freeze_step(model_, state_, workspace_, visit);
   }
 
-  /// Continues from a state of the same scene, and on the same meshes.
+  /// Continues from a state of the same scene.
   void restore(State state) { state_ = std::move(state); }
 
-  /// Lets `change` set the motion or the controls. Energy that this adds or takes counts as external work.
+  void set_controls(Controls controls) {
+    state_.controls = std::move(controls);
+    update_forces(model_, state_);
+  }
+
+  /// Lets `change` set the motion. Energy that this adds or takes counts as external work.
   void steer(const std::function<void(State&)>& change) {
     EnergyBudget& energy = state_.energy;
     const double held = energy.kinetic + energy.elastic;

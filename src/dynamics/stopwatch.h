@@ -8,9 +8,9 @@
 
 namespace slipstick {
 
-enum class Phase { setup, solve, factorisation, detection, output };
-inline constexpr std::array<std::string_view, 5> phase_names{"setup", "solve", "factorisation", "detection",
-                                                             "output"};
+enum class Phase { setup, solve, factorisation, detection, remeshing, output };
+inline constexpr std::array<std::string_view, 6> phase_names{"setup",     "solve",     "factorisation",
+                                                             "detection", "remeshing", "output"};
 
 /// Shares wall time out among phases. A phase inside another takes its time from that one.
 class Stopwatch {

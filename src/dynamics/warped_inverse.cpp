@@ -27,10 +27,14 @@ KeptFactor& WarpedInverse::factor() {
   const double span = balance_.scheme().span;
   const auto found = std::ranges::find_if(kept_, [&](const auto& at) { return at->span == span; });
   // The first one is made at the start of the step: a guess of its end may be stretched far out of shape.
-  keep(found != kept_.end()
-           ? *found
-           : std::make_shared<const Linearisation>(Linearisation{
-                 span, state_.time, without_translation(*state_.mesh, state_.displacement), state_.strain}));
+  keep(found != kept_.end() ? *found
+                            : std::make_shared<const Linearisation>(Linearisation{
+                                  span,
+                                  state_.time,
+                                  without_translation(*state_.mesh, state_.displacement),
+                                  balance_.scheme().base_strain.size() > 0 ? state_.strain : Vector(),
+                                  {},
+                                  state_.internal}));
   return *factor_;
 }
 

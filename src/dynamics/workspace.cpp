@@ -9,8 +9,9 @@ namespace slipstick {
 namespace {
 
 std::vector<HeldNodes> held_nodes(const Model& model, const Discretisation& mesh,
-                                  const std::vector<bool>& holds) {
+                                  const std::vector<bool>& holds, std::span<const int> anchors) {
   std::vector<HeldNodes> groups;
+  if (!anchors.empty()) groups.push_back({anchors, {}});
   for (std::size_t p = 0; p < holds.size(); ++p) {
     if (holds[p]) groups.push_back({mesh.pins[p].vertices.nodes, model.pins[p].free});
   }
@@ -19,10 +20,10 @@ std::vector<HeldNodes> held_nodes(const Model& model, const Discretisation& mesh
 
 }  // namespace
 
-Unknowns::Unknowns(const Model& model, const Discretisation& mesh, const NodeMatrix& pattern,
-                   std::vector<bool> holds)
+Unknowns::Unknowns(const Model& model, const Discretisation& mesh, std::vector<bool> holds,
+                   std::span<const int> anchors)
     : pin_holds(std::move(holds)),
-      coordinates(pattern, mesh.node_count(), held_nodes(model, mesh, pin_holds)),
+      coordinates(mesh.node_count(), held_nodes(model, mesh, pin_holds, anchors)),
       mass(coordinates.reduce(Points(Vector3::Ones() * mesh.mass.transpose()))),
       body(coordinates.size()),
       runs(mesh.bodies.size()) {
@@ -40,24 +41,24 @@ Unknowns::Unknowns(const Model& model, const Discretisation& mesh, const NodeMat
   }
 }
 
-Workspace::Workspace(const Model& model, const State& state, Stopwatch& stopwatch)
-    : model_(model),
-      mesh_(state.mesh),
-      stopwatch_(stopwatch),
-      method_(model.contact.method.create(model.contact.settings)),
-      matrix_(stiffness_pattern(*mesh_)) {}
-
-void Workspace::follow_pins(const State& state) {
-  if (unknowns_ && unknowns_->pin_holds == state.pin_holds) return;
-  const auto timing = stopwatch_.enter(Phase::setup);
-  unknowns_ = std::make_unique<Unknowns>(model_, *mesh_, matrix_, state.pin_holds);
+void Workspace::follow(const State& state) {
+  if (mesh_ == state.mesh && unknowns_->pin_holds == state.pin_holds) return;
+  const auto timing = stopwatch_.enter(mesh_ && mesh_ != state.mesh ? Phase::remeshing : Phase::setup);
+  if (mesh_ != state.mesh) {
+    method_ = model_.contact.method.create(model_.contact.settings);
+    matrix_.reset();
+    mesh_ = state.mesh;
+  }
+  unknowns_ = std::make_unique<Unknowns>(model_, *mesh_, state.pin_holds, anchors_);
   factors_.clear();
   projective_factors_.clear();
 }
 
+NodeMatrix& Workspace::matrix() { return matrix_ ? *matrix_ : matrix_.emplace(stiffness_pattern(*mesh_)); }
+
 SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
-  assemble_tangent(model_, *mesh_, at, curvature, matrix_);
-  SparseMatrix lower = unknowns_->coordinates.reduce(matrix_);
+  assemble_tangent(model_, *mesh_, at, curvature, matrix());
+  SparseMatrix lower = unknowns_->coordinates.reduce(matrix());
   lower.coeffs() *= at.span * at.span;
   return lower;
 }
@@ -95,9 +96,9 @@ const Cholesky& Workspace::projective_factor(double span) {
   const auto [entry, is_new] = projective_factors_.try_emplace(span, 1);
   if (!is_new) return entry->second;
   const auto timing = stopwatch_.enter(Phase::factorisation);
-  assemble_projective(*mesh_, span, matrix_);
+  assemble_projective(*mesh_, span, matrix());
   // Without its zeros, it falls into one system for each axis.
-  if (!entry->second.factor((span * span * unknowns_->coordinates.reduce(matrix_)).pruned())) {
+  if (!entry->second.factor((span * span * unknowns_->coordinates.reduce(matrix())).pruned())) {
     fail_diverged(model_, 0, "the stiffness dwarfs the mass");
   }
   return entry->second;

@@ -8,8 +8,9 @@ namespace slipstick {
 
 /// The unknowns that the holding pins leave.
 struct Unknowns {
-  Unknowns(const Model& model, const Discretisation& mesh, const NodeMatrix& pattern,
-           std::vector<bool> holds);
+  /// The `anchors` are further nodes that keep their velocity. No pin holds them.
+  Unknowns(const Model& model, const Discretisation& mesh, std::vector<bool> holds,
+           std::span<const int> anchors = {});
 
   /// A body's unpinned nodes, whose unknowns are consecutive triples.
   struct Run {
@@ -29,10 +30,11 @@ struct Unknowns {
 /// and the State.
 class Workspace {
  public:
-  Workspace(const Model& model, const State& state, Stopwatch& stopwatch);
+  Workspace(const Model& model, Stopwatch& stopwatch, std::vector<int> anchors = {})
+      : model_(model), stopwatch_(stopwatch), anchors_(std::move(anchors)) {}
 
-  /// Rebuilds the unknowns if a pin has let go.
-  void follow_pins(const State& state);
+  /// Comes before all else. It starts afresh if the mesh has changed or a pin has let go.
+  void follow(const State& state);
 
   const Unknowns& unknowns() const { return *unknowns_; }
   ContactMethod& method() { return *method_; }
@@ -54,11 +56,14 @@ class Workspace {
   static constexpr std::size_t kept_factors = 3;
 
  private:
+  NodeMatrix& matrix();
+
   const Model& model_;
   std::shared_ptr<const Discretisation> mesh_;
   Stopwatch& stopwatch_;
+  std::vector<int> anchors_;
   std::unique_ptr<ContactMethod> method_;
-  NodeMatrix matrix_;
+  std::optional<NodeMatrix> matrix_;
   std::unique_ptr<Unknowns> unknowns_;
   std::vector<std::unique_ptr<KeptFactor>> factors_;  ///< The most recently used last.
   std::map<double, Cholesky> projective_factors_;     ///< By span.

@@ -73,9 +73,7 @@ Notes LiveRun::warnings() const {
   return notes;
 }
 
-void LiveRun::set_controls(Controls controls) {
-  stepper_.steer([&](State& state) { state.controls = std::move(controls); });
-}
+void LiveRun::set_controls(Controls controls) { stepper_.set_controls(std::move(controls)); }
 
 void LiveRun::set_motion(const std::array<Points, 4>& motion, bool jumps) {
   if (jumps && motion[0] != stepper_.state().displacement)

@@ -27,11 +27,15 @@ StateCotangent cotangent_of(const Motion& motion) {
 
 auto layout_of(const LiveRun& live) {
   const Discretisation& mesh = live.stepper().mesh();
-  std::vector<std::tuple<std::string, int, int>> bodies;
+  std::vector<std::tuple<std::string, int, int, bool>> bodies;
   std::vector<std::pair<std::string, std::vector<int>>> pins;
   bodies.reserve(mesh.bodies.size());
   pins.reserve(mesh.pins.size());
-  for (const Body& body : mesh.bodies) bodies.emplace_back(body.name, body.first_node, body.node_count);
+  for (const Body& body : mesh.bodies) {
+    const ClothSpec* cloth = live.stepper().model().cloth(bodies.size());
+    bodies.emplace_back(body.name, body.first_node, body.node_count,
+                        cloth != nullptr && cloth->changes_mesh());
+  }
   for (std::size_t p = 0; p < mesh.pins.size(); ++p)
     pins.emplace_back(live.stepper().model().pins[p].name, mesh.pins[p].vertices.nodes);
   return std::tuple(bodies, pins, mesh.rest, mesh.mass);

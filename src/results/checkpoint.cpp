@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "geometry/io/scanner.h"
+#include "src/dynamics/patterns.h"
 #include "src/results/json.h"
 
 namespace slipstick {
@@ -27,6 +28,12 @@ class Archive {
   Archive& operator()(const char* name, T& value) {
     transfer(loading_ ? json_.at(name) : json_[name], value);
     return *this;
+  }
+
+  /// A field that a file may lack. It then keeps its value.
+  template <class T>
+  Archive& optional(const char* name, T& value) {
+    return loading_ && !json_.contains(name) ? *this : (*this)(name, value);
   }
 
  private:
@@ -77,7 +84,28 @@ class Archive {
 
   friend void fields(Archive& archive, Linearisation& at) {
     archive("span", at.span)("time", at.time)("displacement", at.displacement)("strain_base", at.strain_base);
-    archive("velocity", at.velocity);
+    archive("velocity", at.velocity).optional("internal", at.internal);
+  }
+
+  friend void fields(Archive& archive, InternalVariables& own) {
+    archive("folds", own.folds)("limit_stresses", own.limit_stresses)("limit_gain", own.limit_gain);
+  }
+
+  friend void fields(Archive& archive, PatternVertex& vertex) {
+    archive("rest", vertex.rest)("tag", vertex.tag)("leeway", vertex.leeway);
+  }
+
+  friend void fields(Archive& archive, PatternFace& face) {
+    archive("vertices", face.vertices)("places", face.places)("panel", face.panel);
+    archive("tag", face.tag)("side_tags", face.side_tags);
+  }
+
+  friend void fields(Archive& archive, Marker& marker) {
+    archive("face", marker.face)("place", marker.place);
+  }
+
+  friend void fields(Archive& archive, Pattern& pattern) {
+    archive("vertices", pattern.vertices)("faces", pattern.faces)("markers", pattern.markers);
   }
 
   friend void fields(Archive& archive, EnergyBudget& energy) {
@@ -85,6 +113,8 @@ class Archive {
     archive("external_work", energy.external_work)("peak_supply", energy.peak_supply);
     archive("friction_loss", energy.friction_loss)("impact_loss", energy.impact_loss);
     archive("damping_loss", energy.damping_loss)("loss_at_restart", energy.loss_at_restart);
+    archive.optional("plastic_loss", energy.plastic_loss).optional("tearing_loss", energy.tearing_loss);
+    archive.optional("remeshing_loss", energy.remeshing_loss);
   }
 
   friend void fields(Archive& archive, State& state) {
@@ -100,6 +130,7 @@ class Archive {
     archive("method_memory", state.method_memory)("linearisations", state.linearisations);
     archive("energy", state.energy)("slip", state.slip);
     archive("room", state.allowances.room)("released", state.allowances.released);
+    archive.optional("internal", state.internal);
   }
 
   friend void fields(Archive& archive, Tally& tally) {
@@ -113,6 +144,8 @@ class Archive {
     archive("least_volume_ratio", tally.least_volume_ratio)("greatest_turn", tally.greatest_turn);
     archive("pressed_pin", tally.pressed_pin)("held_steps", tally.held_steps)("most_released",
                                                                               tally.most_released);
+    archive.optional("mesh_changes", tally.mesh_changes).optional("capped_steps", tally.capped_steps);
+    archive.optional("limit_error", tally.limit_error).optional("overload", tally.overload);
   }
 
   friend void fields(Archive& archive, Checkpoint& checkpoint) {
@@ -138,6 +171,14 @@ std::uint64_t element_digest(const Model& model, const Discretisation& mesh) {
   for (const LoadNodes& load : mesh.loads) add(load.faces);
   for (const NodeMean& probe : mesh.probes) add(probe.nodes);
   add(mesh.surfaces.faces);
+  for (std::size_t b = model.solids.size(); b < mesh.bodies.size(); ++b) {
+    if (!model.cloth(b)->panels) continue;
+    // In single precision, since another machine may round the scale differently.
+    for (const PatternFace& face : mesh.bodies[b].pattern->faces) {
+      const Eigen::Matrix<float, 2, 3> places = face.places.cast<float>();
+      add(std::span(places.data(), places.size()));
+    }
+  }
   for (const Obstacle& obstacle : model.obstacles) {
     if (!obstacle.mesh) continue;
     for (const Points& frame : obstacle.mesh->frames) add(std::span(frame.data(), frame.size()));
@@ -168,14 +209,22 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
   const Index nodes = mesh.node_count();
   const Index bodies = std::ssize(mesh.bodies);
   const Index if_newmark = model.time.integrator == Integrator::newmark ? 1 : 0;
+  const auto fits_faces = [blank = blank_internals(model, mesh)](const Internals& internal) {
+    return std::ranges::equal(internal, blank,
+                              [](const InternalVariables& one, const InternalVariables& other) {
+                                return one.folds.cols() == other.folds.cols() &&
+                                       one.limit_stresses.cols() == other.limit_stresses.cols();
+                              });
+  };
   const auto fits_mesh = [&](const std::shared_ptr<const Linearisation>& at) {
-    return at->displacement.cols() == nodes && at->strain_base.size() == mesh.strain_size &&
+    return fits_faces(at->internal) && at->displacement.cols() == nodes &&
+           at->strain_base.size() == mesh.strain_size &&
            (at->velocity.cols() == nodes || at->velocity.cols() == 0);
   };
   const auto are_all = [](Index wanted, std::initializer_list<Index> sizes) {
     return std::ranges::count(sizes, wanted) == std::ssize(sizes);
   };
-  return state.step >= 0 &&
+  return state.step >= 0 && fits_faces(state.internal) &&
          are_all(nodes, {state.displacement.cols(), state.velocity.cols(), state.previous_displacement.cols(),
                          state.previous_velocity.cols(), state.applied_force.cols(), state.pin_force.cols(),
                          state.allowances.room.cols(), std::ssize(state.allowances.released)}) &&
@@ -190,6 +239,20 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          std::ranges::all_of(state.linearisations, fits_mesh) &&
          std::ranges::all_of(state.contacts,
                              [&](const ActiveContact& one) { return fits(one.site, model, mesh); });
+}
+
+/// The mesh that the run had reached. Null if the patterns do not belong to the scene.
+std::shared_ptr<const Discretisation> mesh_on(std::vector<Pattern> stored, const Model& model,
+                                              const std::shared_ptr<const Discretisation>& placed) {
+  if (stored.empty()) return placed;
+  std::vector<std::shared_ptr<const Pattern>> patterns(placed->bodies.size());
+  auto next = stored.begin();
+  for (std::size_t b = 0; b < patterns.size(); ++b) {
+    if (!placed->bodies[b].pattern) continue;
+    if (next == stored.end() || !descends_from(*next, placed->bodies[b])) return nullptr;
+    patterns[b] = std::make_shared<const Pattern>(std::move(*next++));
+  }
+  return next == stored.end() ? rediscretise(model, placed, patterns) : nullptr;
 }
 
 /// The parser recurses, and believes the length of a list. So the stream is walked once before.
@@ -225,9 +288,14 @@ Json read_fields(const std::filesystem::path& path) {
 }  // namespace
 
 std::string encode_checkpoint(const Model& model, Checkpoint checkpoint) {
-  Json json{{"scene", model.resolved}, {"elements", element_digest(model, *checkpoint.state.mesh)}};
-  Points vertices = checkpoint.state.mesh->rest;
-  Archive(json, false)("vertices", vertices)("run", checkpoint);
+  const Discretisation& mesh = *checkpoint.state.mesh;
+  Json json{{"scene", model.resolved}, {"elements", element_digest(model, mesh.as_placed())}};
+  Points vertices = mesh.as_placed().rest;
+  std::vector<Pattern> patterns;
+  for (const Body& body : mesh.bodies) {
+    if (mesh.placed && body.pattern) patterns.push_back(*body.pattern);
+  }
+  Archive(json, false)("vertices", vertices)("run", checkpoint)("patterns", patterns);
   std::string body;
   Json::to_cbor(json, body);
   return header_of(checkpoint_format, body) + body;
@@ -243,11 +311,13 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const Model& model
   }
   Points vertices;
   Checkpoint checkpoint;
-  Archive(json, true)("vertices", vertices)("run", checkpoint);
+  std::vector<Pattern> patterns;
+  Archive(json, true)("vertices", vertices)("run", checkpoint).optional("patterns", patterns);
   if (json.at("elements") != element_digest(model, *mesh) || !has_vertices(*mesh, vertices)) {
     throw InputError(path.string(), "a mesh or its groups have changed since this checkpoint", start_again);
   }
-  if (!fits(checkpoint, model, *mesh))
+  checkpoint.state.mesh = mesh_on(std::move(patterns), model, mesh);
+  if (!checkpoint.state.mesh || !fits(checkpoint, model, *checkpoint.state.mesh))
     throw InputError(path.string(), "the checkpoint is damaged", start_again);
   if (checkpoint.state.step > model.time.steps) {
     throw InputError(
@@ -255,7 +325,6 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const Model& model
         fmt::format("the run has reached {:g} s, which is past time.duration", checkpoint.state.time),
         "Lengthen the duration, or run again without --resume.");
   }
-  checkpoint.state.mesh = mesh;
   return checkpoint;
 } catch (const Json::exception&) {
   throw InputError(path.string(), "the checkpoint is damaged", start_again);

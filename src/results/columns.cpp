@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fem/cloth/strain_limits.h"
 #include "src/dynamics/observables.h"
 #include "src/scene/value.h"
 
@@ -22,9 +23,10 @@ class RowBuilder {
       add_wrench(model.obstacles[o].name, report.obstacles[o]);
     for (std::size_t p = 0; p < model.pins.size(); ++p) {
       add_wrench(model.pins[p].name, report.pins[p]);
-      add_position(model.pins[p].name, mesh_.pins[p].vertices);
+      add_position(model.pins[p].name, mesh_.pins[p].place);
     }
     for (const PairSpec& pair : model.contact.pairs) add_pair(pair);
+    add_adaptive(model);
   }
 
   Row take() { return std::move(row_); }
@@ -94,6 +96,24 @@ class RowBuilder {
     add(pair.name, ".stuck_area", total.stuck_area);
   }
 
+  void add_adaptive(const Model& model) {
+    const EnergyBudget& energy = state_.energy;
+    if (std::ranges::any_of(model.cloths, &ClothSpec::yields)) add("", "plastic_loss", energy.plastic_loss);
+    if (std::ranges::any_of(model.cloths, &ClothSpec::tears)) add("", "tearing_loss", energy.tearing_loss);
+    if (std::ranges::any_of(model.cloths, [](const ClothSpec& cloth) { return cloth.remeshing.has_value(); }))
+      add("", "remeshing_loss", energy.remeshing_loss);
+    for (std::size_t b = model.solids.size(); b < mesh_.bodies.size(); ++b) {
+      const Body& body = mesh_.bodies[b];
+      if (model.cloth(b)->changes_mesh())
+        add(body.name, ".elements", static_cast<double>(body.element_count()));
+      if (model.cloth(b)->tears) add(body.name, ".pieces", body.pieces);
+      if (!body.limits) continue;
+      const Vector2 stretches = body.limits->stretch_range(state_.displacement);
+      add(body.name, ".min_stretch", stretches[0]);
+      add(body.name, ".max_stretch", stretches[1]);
+    }
+  }
+
   const State& state_;
   const Discretisation& mesh_;
   const StepReport& report_;
@@ -115,7 +135,8 @@ Row history_row(const Model& model, const State& state, const StepReport& report
 
 bool is_of_a_step(const std::string& column) {
   const std::string quantity = column.substr(column.rfind('.') + 1);
-  constexpr std::array of_a_state{"time", "x", "y", "z", "vx", "vy", "vz", "tilt", "slip"};
+  constexpr std::array of_a_state{"time", "x",    "y",        "z",      "vx",          "vy",         "vz",
+                                  "tilt", "slip", "elements", "pieces", "min_stretch", "max_stretch"};
   return std::ranges::count(of_a_state, quantity) == 0 && !quantity.ends_with("_energy") &&
          !quantity.ends_with("_work") && !quantity.ends_with("_loss");
 }

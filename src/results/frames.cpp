@@ -16,9 +16,16 @@ namespace {
 
 /// All that a frame shows, apart from the run that goes on.
 struct Snapshot {
-  State state;  ///< Its mesh, step, displacement, velocity and contacts.
+  State state;  ///< Its mesh, step, displacement, velocity, internal variables and contacts.
   Grid obstacles;
+  std::vector<Field> sizing;
 };
+
+std::string encode_bodies(const Snapshot& now) {
+  Grid grid = body_grid(now.state, now.state.contacts);
+  grid.cell_fields.insert(grid.cell_fields.end(), now.sizing.begin(), now.sizing.end());
+  return encode_vtu(grid);
+}
 
 /// One file of each frame. The VTK ones are the index's parts, in this order.
 struct Part {
@@ -36,8 +43,7 @@ struct Part {
 };
 
 constexpr std::array<Part, 5> parts{{
-    {"bodies", "vtu", false,
-     [](const Snapshot& now) { return encode_vtu(body_grid(now.state, now.state.contacts)); }},
+    {"bodies", "vtu", false, encode_bodies},
     {"obstacles", "vtu", true, [](const Snapshot& now) { return encode_vtu(now.obstacles); }},
     {"contacts", "vtu", true,
      [](const Snapshot& now) { return encode_vtu(contact_grid(now.state, now.state.contacts)); }},
@@ -125,6 +131,8 @@ void FrameSeries::write(const State& state, std::span<const ActiveContact> conta
   now->state.displacement = state.displacement;
   now->state.velocity = state.velocity;
   now->state.contacts.assign(contacts.begin(), contacts.end());
+  now->state.internal = state.internal;
+  if (parts.front().is_wanted(model_)) now->sizing = sizing_fields(model_, state);
   now->obstacles = obstacle_grid(model_, state);
   auto write_parts = [this, wanted, now = std::move(now)] {
     for (const Part* part : wanted)

@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include "fem/cloth/strain_limits.h"
+#include "geometry/calculus/rotation.h"
 #include "geometry/shapes/tessellate.h"
 #include "src/dynamics/observables.h"
+#include "src/dynamics/revision.h"
 
 namespace slipstick {
 namespace {
@@ -63,7 +66,9 @@ void add_stresses(const State& state, Grid& grid) {
   const Points shape = without_translation(*state.mesh, state.displacement);
   Index cell = 0;
   for (const Body& body : state.mesh->bodies) {
-    for (const auto& [cauchy, ratio] : body.elements->stresses(shape)) {
+    std::vector<ElementStress> own = body.elements->stresses(shape);
+    if (body.limits) body.limits->add_stresses(shape, state.internal[&body - state.mesh->bodies.data()], own);
+    for (const auto& [cauchy, ratio] : own) {
       von_mises(cell) = std::sqrt(1.5) * (cauchy - cauchy.trace() / 3 * Matrix3::Identity()).norm();
       stress.col(cell) << cauchy(0, 0), cauchy(1, 1), cauchy(2, 2), cauchy(0, 1), cauchy(1, 2), cauchy(0, 2);
       volume_ratio(cell++) = ratio;
@@ -72,6 +77,19 @@ void add_stresses(const State& state, Grid& grid) {
   grid.cell_fields.push_back({"von_mises", std::move(von_mises)});
   grid.cell_fields.push_back({"stress", std::move(stress)});
   grid.cell_fields.push_back({"volume_ratio", std::move(volume_ratio)});
+}
+
+void add_folds(const State& state, Grid& grid) {
+  if (std::ranges::all_of(state.internal, [](const InternalVariables& own) { return own.folds.size() == 0; }))
+    return;
+  Matrix angles = Matrix::Zero(1, std::ssize(grid.tets) + std::ssize(grid.triangles));
+  for (Index first = 0, b = 0; const Body& body : state.mesh->bodies) {
+    const Points& folds = state.internal[b++].folds;
+    if (folds.size() > 0)
+      angles.middleCols(first, folds.cols()) = folds.cwiseAbs().colwise().maxCoeff() / degree;
+    first += static_cast<Index>(body.element_count());
+  }
+  grid.cell_fields.push_back({"fold_angle", std::move(angles)});
 }
 
 /// In an obstacle's frame: the corners of a cube about each body, where it started and where it is.
@@ -104,7 +122,24 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
   }
   fields.add_to(grid);
   add_stresses(state, grid);
+  add_folds(state, grid);
   return grid;
+}
+
+std::vector<Field> sizing_fields(const Model& model, const State& state) {
+  if (std::ranges::none_of(model.cloths, [](const ClothSpec& cloth) { return cloth.remeshing.has_value(); }))
+    return {};
+  const SizingView view = view_sizing(model, state);
+  Index cells = 0;
+  for (const Body& body : state.mesh->bodies) cells += static_cast<Index>(body.element_count());
+  const auto after_solids = [&](const Matrix& values) {
+    Matrix all = Matrix::Zero(values.rows(), cells);
+    all.rightCols(values.cols()) = values;
+    return all;
+  };
+  return {{"sizing", after_solids(view.tensor)},
+          {"sizing_short", after_solids(view.lengths.row(0))},
+          {"sizing_long", after_solids(view.lengths.row(1))}};
 }
 
 Grid obstacle_grid(const Model& model, const State& state) {

@@ -10,6 +10,10 @@
 namespace slipstick {
 
 Grid body_grid(const State& state, std::span<const ActiveContact> contacts);
+
+/// Further cell fields for `body_grid`, if a cloth is remeshed.
+std::vector<Field> sizing_fields(const Model& model, const State& state);
+
 Grid obstacle_grid(const Model& model, const State& state);
 Grid contact_grid(const State& state, std::span<const ActiveContact> contacts);
 Grid mode_grid(const Discretisation& mesh, const Vibration& vibration);

@@ -31,6 +31,7 @@ Json to_json(const Summary& summary) {
             {"fallback_steps", tally.fallback_steps},
             {"first_order_steps", tally.first_order_steps},
             {"held_steps", tally.held_steps},
+            {"mesh_changes", tally.mesh_changes},
             {"iterations", tally.iterations},
             {"inner_iterations", tally.inner_iterations},
             {"max_residual", tally.max_residual},

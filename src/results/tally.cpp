@@ -66,6 +66,33 @@ void doubt_bodies(const Discretisation& mesh, const Tally& tally, Notes& notes) 
   }
 }
 
+void doubt_adaptation(const Model& model, const State& state, const Tally& tally, Notes& notes) {
+  if (tally.capped_steps > 0) {
+    notes.push_back(fmt::format(
+        "in {} steps refinement stopped at remesh.max_faces, so the mesh is coarser than was asked. "
+        "Raise that, or the first of remesh.size",
+        tally.capped_steps));
+  }
+  if (tally.limit_error > 1) {
+    notes.push_back(fmt::format(
+        "strain_limits were missed by up to {:.3g} times their tolerance. Check that pins and obstacles "
+        "leave the cloth a way to keep them",
+        tally.limit_error));
+  }
+  if (tally.overload > 2) {
+    notes.push_back(fmt::format(
+        "tearing fell behind its load, and left up to {:.3g} times the strength. Reduce time.step, or load "
+        "more slowly",
+        tally.overload));
+  }
+  const EnergyBudget& energy = state.energy;
+  if (-energy.remeshing_loss > 0.05 * energy.peak_supply + negligible_energy(model, *state.mesh)) {
+    notes.push_back(fmt::format(
+        "remeshing added {:.3g} J, beside {:.3g} J put in. Lower remesh.max_angle, or raise remesh.interval",
+        -energy.remeshing_loss, energy.peak_supply));
+  }
+}
+
 }  // namespace
 
 void Tally::add(const Model& model, const State& state, const StepReport& report) {
@@ -80,6 +107,10 @@ void Tally::add(const Model& model, const State& state, const StepReport& report
   max_residual = std::max(max_residual, report.residual);
   max_penetration = std::max(max_penetration, report.penetration);
   energy_gain = std::max(energy_gain, -state.energy.numerical_loss());
+  mesh_changes += report.adaptation.changes;
+  capped_steps += report.adaptation.is_capped ? 1 : 0;
+  limit_error = std::max(limit_error, report.limit_error);
+  overload = std::max(overload, report.adaptation.overload);
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
   sample_pins(state, *this);
@@ -129,6 +160,7 @@ Notes doubts(const Model& model, const State& state, const Tally& tally) {
         model.pins[tally.pressed_pin].name));
   }
   doubt_bodies(mesh, tally, notes);
+  doubt_adaptation(model, state, tally, notes);
   return notes;
 }
 

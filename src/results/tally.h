@@ -20,6 +20,11 @@ struct Tally {
   double max_penetration = 0;
   double energy_gain = 0;  ///< J: the most that `numerical_loss` has been below zero.
 
+  long mesh_changes = 0;
+  long capped_steps = 0;
+  double limit_error = 0;  ///< The greatest, over the tolerance.
+  double overload = 0;     ///< The greatest that cuts could not keep up with.
+
   // Sampled every few steps.
   Intrusion intrusion;
   int pressed_pin = -1;                    ///< One whose vertices share a contact force in no definite way.

@@ -45,6 +45,11 @@ class KeyCollector {
     add_parameters(value.text, added.parameters);
     added.value = NAN;
     if (added.is_condition) return;
+    if (key.type == Key::Type::field) {
+      const Expression field(value, parameters_, key.variables());
+      if (field.is_constant()) added.value = field();
+      return;
+    }
     const Expression expression(value, parameters_, "t");
     added.samples = (duration_ * Vector3(0.137, 0.519, 0.931)).unaryExpr([&](double time) {
       return expression({&time, 1});

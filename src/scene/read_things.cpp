@@ -10,6 +10,7 @@
 #include "fem/cloth/sheet.h"
 #include "geometry/calculus/rotation.h"
 #include "geometry/io/mesh_file.h"
+#include "src/scene/read_adaptive.h"
 
 namespace slipstick {
 namespace {
@@ -105,7 +106,7 @@ void require_keys(const Value& material, const std::string& kind, const std::vec
 /// In Pa.
 Matrix3 read_weave(const Value& material) {
   require_keys(material, "a woven shell", {"warp", "weft", "shear", "density"},
-               {"poisson", "bending", "warp_direction"});
+               {"poisson", "bending", "warp_direction", "yield_curvature", "strength"});
   const double warp = material["warp"].number;
   const double weft = material["weft"].number;
   const double poisson = number_or(material, "poisson", 0);
@@ -138,7 +139,8 @@ const Fabric* fabric_of(const Value& material) {
 ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& cloth) {
   // A named fabric keeps its measured thickness, whatever distance contact keeps.
   if (const Fabric* fabric = fabric_of(material)) {
-    require_keys(material, "a named fabric", {"fabric"}, {"density", "bending"});
+    require_keys(material, "a named fabric", {"fabric"},
+                 {"density", "bending", "yield_curvature", "strength"});
     const double density = number_or(material, "density", fabric->area_density / fabric->thickness);
     return {std::string(fabric->name), density * fabric->thickness / cloth.thickness,
             make_shell(material, isotropic_moduli(fabric->young, fabric->poisson), fabric->thickness,
@@ -152,7 +154,8 @@ ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& 
   } else if (material.find("warp") != nullptr || material.find("weft") != nullptr) {
     spec.law = make_shell(material, read_weave(material), cloth.thickness, cloth.rotation);
   } else {
-    require_keys(material, "an isotropic shell", {"young", "poisson", "density"}, {"bending"});
+    require_keys(material, "an isotropic shell", {"young", "poisson", "density"},
+                 {"bending", "yield_curvature", "strength"});
     spec.law = make_shell(material, isotropic_moduli(material["young"].number, material["poisson"].number),
                           cloth.thickness, cloth.rotation);
   }
@@ -239,12 +242,17 @@ ClothSpec read_cloth(const Value& cloth, const SignalReader& signals) {
   if (fabric == nullptr && cloth.find("thickness") == nullptr)
     cloth.reject("lacks 'thickness'", "Add it, in m.");
   spec.thickness = number_or(cloth, "thickness", fabric != nullptr ? fabric->thickness : 0);
-  spec.regions = read_regions(cloth, signals,
-                              [&](const Value& material) { return read_cloth_material(material, spec); });
+  spec.regions = read_regions(cloth, signals, [&](const Value& material) {
+    ClothSpec::Material read = read_cloth_material(material, spec);
+    if (auto* shell = std::get_if<SheetMaterial>(&read.law))
+      read_inelasticity(material, signals, *shell, spec);
+    return read;
+  });
   const auto has_springs = [](const auto& region) { return region.material.model == "springs"; };
   if (spec.regions.size() > 1 && std::ranges::any_of(spec.regions, has_springs))
     cloth["regions"].reject("cannot be mixed with springs, which span several triangles",
                             "Use the shell model.");
+  read_adaptivity(cloth, signals, spec);
   return spec;
 }
 

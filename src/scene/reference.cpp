@@ -22,6 +22,7 @@ std::string describe_type(const Key& key) {
       return "file name";
     case Type::number:
     case Type::signal:
+    case Type::field:
       type = "number";
       break;
     case Type::count:
@@ -38,6 +39,7 @@ std::string describe_type(const Key& key) {
     type = fmt::format("{}`{}`", key.length != 0 ? "list from " : "", fmt::join(key.choices, "`, `"));
   if (key.read_list != nullptr) type += ", or a CSV file";
   if (key.type == Type::signal) type += " of `t`";
+  if (key.type == Type::field) type += " of `x`, `y`, `z`";
   if (const std::string range = key.range.describe(); !range.empty()) type += ", " + range;
   return type;
 }

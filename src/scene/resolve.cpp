@@ -82,6 +82,7 @@ class Resolver {
       case Type::number:
       case Type::count:
       case Type::signal:
+      case Type::field:
         return resolve_number(key, value);
       case Type::condition:
         return require_kind(value, Kind::text, "a condition in quotes, such as \"y < 0.01\"");
@@ -115,7 +116,7 @@ class Resolver {
   void resolve_number(const Key& key, Value& value) const {
     std::string source;
     if (value.kind == Kind::text) {
-      const Expression expression(value, parameters_, key.type == Type::signal ? "t" : "");
+      const Expression expression(value, parameters_, key.variables());
       if (!expression.is_constant()) return;
       value.number = expression();
       source = fmt::format(" (from \"{}\")", value.text);

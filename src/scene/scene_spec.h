@@ -8,6 +8,7 @@
 
 #include "contact/detection/obstacle.h"
 #include "contact/detection/site.h"
+#include "fem/adaptive/sizing_settings.h"
 #include "fem/cloth/sheet.h"
 #include "geometry/io/mesh_file.h"
 
@@ -113,9 +114,31 @@ struct ClothSpec : BodySpec {
     std::variant<SheetMaterial, Springs> law;  ///< With its directions as placed.
   };
 
+  struct Panels {
+    std::optional<double> scale;  ///< m for each unit of the texture. By default the areas match.
+  };
+
+  struct Remeshing {
+    SizingSettings sizing;
+    std::function<Viewpoint(double time)> camera;  ///< May be empty.
+    long interval;                                 ///< In steps.
+    long max_faces;
+    bool projects;
+  };
+
   std::variant<Grid, std::filesystem::path> shape;
   double thickness;
   std::vector<Region<Material>> regions;  ///< As a solid's. All are shells, or there is one.
+  std::optional<Panels> panels;
+  std::optional<Vector2> strain_limits;  ///< On the principal stretches.
+  std::optional<Remeshing> remeshing;
+  bool yields = false;
+  bool tears = false;
+
+  bool changes_mesh() const { return remeshing || tears; }
+  const SheetMaterial& shell_of(int region) const {
+    return std::get<SheetMaterial>(regions[region].material.law);
+  }
 };
 
 struct WindSpec {
@@ -201,6 +224,7 @@ struct TimeSpec {
   long steps;
   Integrator integrator;
   int max_halvings;
+  int max_limit_rounds = 30;  ///< Solves of a step, for its strain limits.
 };
 
 struct ContactSpec {
@@ -257,6 +281,11 @@ struct SceneSpec {
   const BodySpec& body(std::size_t index) const {
     return index < solids.size() ? static_cast<const BodySpec&>(solids[index])
                                  : cloths[index - solids.size()];
+  }
+
+  /// Null for a solid.
+  const ClothSpec* cloth(std::size_t body) const {
+    return body < solids.size() ? nullptr : &cloths[body - solids.size()];
   }
 };
 

@@ -32,6 +32,7 @@ struct Key {
     number,
     count,
     signal,     ///< A number that may depend on t.
+    field,      ///< A number that may depend on x, y and z.
     condition,  ///< On x, y and z.
     formula,    ///< A number or an expression that need not be finite.
     text,
@@ -58,6 +59,9 @@ struct Key {
   std::string unit;
   std::string help;
   std::vector<Key> children;
+
+  /// One letter for each variable that its formulas may use.
+  const char* variables() const { return type == Type::signal ? "t" : type == Type::field ? "xyz" : ""; }
 
   const Key* child(std::string_view child_name) const;
   std::vector<std::string> child_names() const;

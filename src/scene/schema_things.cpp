@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fem/cloth/fabrics.h"
+#include "geometry/mesh/mesh.h"
 #include "src/scene/declare.h"
 #include "src/scene/keyframes.h"
 
@@ -87,8 +88,65 @@ Key cloth_material() {
                   "A shell's bending stiffness, along the warp in a weave. By default E h³ / 12 (1 − ν²).")
                .in("N·m")
                .within(not_negative),
+           number("yield_curvature", "A shell that is bent further keeps the excess.")
+               .in("1/m")
+               .within(positive),
+           Declare(Type::field, "strength",
+                   "The tension past which a shell tears, by the place at the start.")
+               .in("Pa")
+               .within(positive),
            number("structural", "Of a spring along an edge.").in("N/m").within(positive),
            number("bend", "Of a spring over two edges.").in("N/m").within(not_negative)});
+}
+
+Key camera() {
+  return table("camera", "Coarsens what is far away or out of sight.")
+      .holding({signal("position", "").list_of(3).in("m").needed(),
+                signal("target", "The point that it looks at.").list_of(3).in("m").needed(),
+                number("field_of_view", "The full angle of the cone that it sees.")
+                    .in("degrees")
+                    .within({0, 360, true})
+                    .or_else("60"),
+                number("finest_angle", "No edge that looks smaller is split.")
+                    .in("degrees")
+                    .within({0, 90})
+                    .or_else("0.5"),
+                number("unseen", "Out of sight, edges are this many times as long.")
+                    .within(at_least_one)
+                    .or_else("4")});
+}
+
+Key remesh() {
+  return table("remesh", "Fits the triangles to the motion; see [adaptive cloth](adaptive.md).")
+      .holding(
+          {length("size", "No edge below the first is split, and all above the second are.").list_of(2),
+           number("max_angle", "Between the normals at an edge's ends.")
+               .in("degrees")
+               .within({0, 90, true})
+               .or_else("17"),
+           number("max_velocity_difference", "Between an edge's ends.")
+               .in("m/s")
+               .within(positive)
+               .or_else("0.5"),
+           number("max_compression",
+                  "The height of the wrinkles that compression is expected to make. A large one turns "
+                  "that foresight off.")
+               .in("m")
+               .within(positive)
+               .or_else("0.005"),
+           number("min_aspect", "Of the shortest to the longest edges wanted at one place. 1 is isotropic.")
+               .within({0.02, 1})
+               .or_else("0.2"),
+           number("interval", "Between remeshings; rounded to whole steps.")
+               .in("s")
+               .within(not_negative)
+               .or_else("0.04"),
+           count("max_faces", "Refinement stops here, with a warning.")
+               .within({2, max_triangles})
+               .or_else("100000"),
+           Declare(Type::flag, "project", "Whether the new mesh is moved so that accelerations do not jump.")
+               .or_else("true"),
+           camera()});
 }
 
 Key weld() {
@@ -197,14 +255,27 @@ Key cloths() {
                                                         .list_of(2)
                                                         .within(at_least_one)
                                                         .or_else("[16, 16]")}),
-           Declare(Type::file, "mesh", "The surface in a mesh file, which is also the shape at rest.")
+           Declare(Type::file, "mesh",
+                   "The surface in a mesh file. Without `panels` it is also the shape at rest.")
                .as_alternative(),
+           table("panels",
+                 "The shape at rest is the sewing pattern in the texture coordinates of an OBJ file.")
+               .holding({number("scale",
+                                "The length of one unit of texture, before the cloth's `scale`. By default "
+                                "the areas match.")
+                             .in("m")
+                             .within(positive)}),
            number("thickness",
                   "For mass, stiffness and contact; `scale` leaves it alone. With a `fabric` it is optional, "
                   "and for contact only.")
                .in("m")
                .within(positive),
-           weld(), velocity(), angular_velocity(), cloth_material(), regions(cloth_material()), damping()}));
+           weld(), velocity(), angular_velocity(), cloth_material(), regions(cloth_material()), damping(),
+           number("strain_limits",
+                  "The least and the greatest stretch in any direction, as in `[0.95, 1.05]`.")
+               .list_of(2)
+               .within(not_negative),
+           remesh()}));
 }
 
 Key obstacles() {

@@ -62,6 +62,20 @@ VectorSignal SignalReader::vector(const Value& list) const {
   };
 }
 
+std::function<double(const Vector3&)> SignalReader::positive_field(const Value& value) const {
+  const auto constant = [number = value.number](const Vector3&) { return number; };
+  if (value.kind != Value::Kind::text) return constant;
+  const Expression expression(value, parameters_, "xyz");
+  if (expression.is_constant()) return constant;
+  return [expression, value](const Vector3& point) {
+    const double result = expression({point.data(), 3});
+    if (!(result > 1e-30 && result < 1e30))
+      value.reject(fmt::format("is {:g} at {}", result, describe(point)),
+                   "Keep it finite and above 0, for example with max().");
+    return result;
+  };
+}
+
 bool SignalReader::is_zero(const Value& value) const {
   if (value.kind == Value::Kind::list) {
     return std::ranges::all_of(value.items, [&](const Value& item) { return is_zero(item); });

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "src/scene/expression.h"
 #include "src/scene/scene_spec.h"
 
@@ -21,6 +24,12 @@ class SignalReader {
   /// Throws InputError if it is not finite at the steps of the run.
   Signal scalar(const Value& value) const;
   VectorSignal vector(const Value& list) const;
+
+  /// A function of place. It throws InputError where it is not above zero.
+  std::function<double(const Vector3&)> positive_field(const Value& value) const;
+
+  /// The nearest whole number of steps, and at least one.
+  long steps_in(double seconds) const { return std::lround(std::clamp(seconds / time_.step, 1.0, 1e15)); }
 
   /// Whether a number, or each in a list, is zero throughout the run.
   bool is_zero(const Value& value) const;

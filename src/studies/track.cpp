@@ -14,12 +14,13 @@ Track::Track(const TimeSpec& clock) {
 }
 
 void Track::add(const State& state) {
-  mesh_ = state.mesh;
+  mesh_ = state.mesh->placed ? state.mesh->placed : state.mesh;
+  const Points now = at_placed_nodes(*state.mesh, state.displacement);
   while (displacements_.size() < times_.size() && times_[displacements_.size()] <= state.time * (1 + 1e-12)) {
     const double past = (state.time - times_[displacements_.size()]) / (state.time - last_time_);
-    displacements_.emplace_back(state.displacement + past * (last_ - state.displacement));
+    displacements_.emplace_back(now + past * (last_ - now));
   }
-  last_ = state.displacement;
+  last_ = now;
   last_time_ = state.time;
 }
 

@@ -13,8 +13,8 @@ class Track {
   /// Takes each state of a run. One with other steps than the clock's is interpolated.
   void add(const State& state);
 
-  /// The greatest over time of the mass-weighted RMS distance between the nodes, m. NaN if a run stopped
-  /// early or the meshes differ.
+  /// The greatest over time of the mass-weighted RMS distance between the nodes as placed, m. NaN if a run
+  /// stopped early or the meshes differ.
   double distance_from(const Track& other) const;
 
   /// The size of the box that the bodies have swept, m.

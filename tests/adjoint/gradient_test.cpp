@@ -330,7 +330,10 @@ TEST(Adjoint, SaysWhereItIsNotExact) {
                               "speed=0", "spin=0", "solids.block.velocity=[0, 0, 0]",
                               "solids.block.angular_velocity=[0, 0, 0]", "probes.tip.where=y > 0.09"}),
               ::testing::Contains(HasSubstr("switched between static and kinetic")));
-  EXPECT_THAT(warnings("p", {}), ::testing::Contains(HasSubstr("p has no effect")));
+  EXPECT_THAT(gradient_of(request_of(thrown_block, "p", {})).idle_variables,
+              ::testing::Contains(HasSubstr("p has no effect")));
+  EXPECT_THAT(warnings("mu", {"contact.max_iterations=1", "time.max_halvings=0"}),
+              ::testing::Contains(HasSubstr("did not converge")));
   EXPECT_THAT(warnings("mu", {}), ::testing::Not(::testing::Contains(HasSubstr("not exact"))));
 }
 

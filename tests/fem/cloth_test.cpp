@@ -68,7 +68,7 @@ TEST(Shell, ASimplySupportedPlateSagsAsNavierSaysOnAnyMesh) {
     for (int node = 0; node < nodes; ++node) {
       if (mesh.vertices.col(node).cwiseAbs().maxCoeff() > 0.4999) rim.push_back(node);
     }
-    const FreeCoordinates free(stiffness, nodes, std::array{HeldNodes{rim, {}}});
+    const FreeCoordinates free(nodes, std::array{HeldNodes{rim, {}}});
     const Vector load = free.reduce(Points(Vector3::UnitY() * nodal_areas(mesh).transpose()));
     const Vector sag = Eigen::SimplicialLDLT<SparseMatrix>(free.reduce(stiffness)).solve(load);
 

@@ -7,6 +7,7 @@
 
 #include "fem/cloth/shell.h"
 #include "fem/cloth/springs.h"
+#include "fem/cloth/strain_limits.h"
 #include "fem/loads/surface_loads.h"
 #include "fem/solids/solid.h"
 #include "geometry/calculus/rotation.h"
@@ -65,21 +66,21 @@ TEST(Jacobians, VolumeDerivativesMatchDifferences) {
 }
 
 void expect_consistent_derivatives(const ElasticTerm& term, const Points& displacement,
-                                   const StrainRate& rate) {
+                                   const StrainHistory& history) {
   const Index nodes = displacement.cols();
   const auto energy = [&](const Vector& x) {
     std::vector<double> strain(term.strain_size());
-    const Potentials potentials = term.measure(as_points(x), rate, strain);
-    return Vector::Constant(1, potentials.elastic + potentials.viscous);
+    const Potentials potentials = term.measure(as_points(x), history, strain);
+    return Vector::Constant(1, potentials.elastic + potentials.viscous + potentials.penalty);
   };
   const auto gradient = [&](const Vector& x) {
     Points sum = Points::Zero(3, nodes);
-    term.add_gradient(as_points(x), rate, sum);
+    term.add_gradient(as_points(x), history, sum);
     return Vector(sum.reshaped());
   };
   const auto hessian = [&](Curvature curvature) {
     NodeMatrix matrix = pattern_of(term, nodes);
-    term.add_hessian(displacement, rate, curvature, matrix);
+    term.add_hessian(displacement, history, curvature, matrix);
     return dense(matrix, nodes);
   };
   const Vector x = displacement.reshaped();
@@ -133,6 +134,31 @@ TEST(Materials, ClothsForcesAndStiffnessesMatchDifferences) {
   }
 }
 
+TEST(Materials, FoldsPanelsAndStrainLimitsMatchDifferences) {
+  Random random(7);
+  const TriangleMesh mesh = irregular_grid({3, 3}, {3, 3}, 5);
+  const SheetMaterial material{sheet_moduli(9, 4, 1, 0.3), sheet_moduli(5, 2, 1, 0.2), 1e-3};
+  std::vector<Chart> charts = charts_of(mesh, [&](std::size_t) -> const SheetMaterial& { return material; });
+  for (Chart& chart : charts) chart.row(0) *= 1.1;
+  const InternalVariables internal{0.3 * random.matrix(3, 18), 0.5 * random.matrix(3, 18), 2};
+  const Points displacement = 0.2 * random.matrix(3, 16);
+  const StrainHistory history{{}, 0.01, &internal};
+  expect_consistent_derivatives(Shell(mesh, 0, {{material}, {}, 0, charts, true}), displacement, history);
+  const StrainLimits limits(mesh, charts, std::vector(18, 1e-3), 0, {0.95, 1.05}, 3);
+  expect_consistent_derivatives(limits, displacement, history);
+
+  const Points move = 1e-3 * random.matrix(3, 16);
+  Points change = Points::Zero(3, 16);
+  limits.add_gradient(displacement, history, change);
+  change *= -1;
+  limits.add_gradient(displacement + move, history, change);
+  Quads velocity = Quads::Zero(4, 16);
+  Quads quick = velocity;
+  velocity.topRows<3>() = (move / history.span).cast<float>();
+  limits.nearby(displacement, history, 7)(velocity, quick);
+  EXPECT_LT((quick.topRows<3>().cast<double>() / 7 - change).norm(), 1e-5 * change.norm());
+}
+
 TEST(Materials, AShellsQuickStandInFollowsItsForces) {
   Random random(6);
   const TriangleMesh mesh = irregular_grid({3, 3}, {9, 9}, 5);
@@ -140,15 +166,15 @@ TEST(Materials, AShellsQuickStandInFollowsItsForces) {
     const Shell shell(mesh, 0,
                       {{{sheet_moduli(9, 4, 1, 0.3), bending * sheet_moduli(5, 2, 1, 0.2), 1e-3}}, {}, 0.02});
     const std::vector<double> base(shell.strain_size(), 0);
-    const StrainRate rate{base, 0.01};
+    const StrainHistory history{base, 0.01};
     Points change = Points::Zero(3, shape.cols());
-    shell.add_gradient(shape, rate, change);
+    shell.add_gradient(shape, history, change);
     change *= -1;
-    shell.add_gradient(shape + move, rate, change);
+    shell.add_gradient(shape + move, history, change);
     Quads velocity = Quads::Zero(4, shape.cols());
     Quads quick = velocity;
-    velocity.topRows<3>() = (move / rate.span).cast<float>();
-    shell.nearby(shape, rate, 7)(velocity, quick);
+    velocity.topRows<3>() = (move / history.span).cast<float>();
+    shell.nearby(shape, history, 7)(velocity, quick);
     return (quick.topRows<3>().cast<double>() / 7 - change).norm() / change.norm();
   };
   // The membrane for any move, and bending for a small deflection from flat.

@@ -28,7 +28,7 @@ Solid solid_of(const TetMesh& mesh, const std::string& model, bool nodal_volume 
   return {mesh, 0, {material_model(model).create(lame_from(young, poisson)), damping, nodal_volume}};
 }
 
-Points gradient_of(const Solid& solid, const Points& displacement, const StrainRate& rate = {}) {
+Points gradient_of(const Solid& solid, const Points& displacement, const StrainHistory& rate = {}) {
   Points gradient = Points::Zero(3, displacement.cols());
   solid.add_gradient(displacement, rate, gradient);
   return gradient;

@@ -113,3 +113,14 @@ def test_backward_agrees_with_differences(sheet, integrator):
     nudges = np.diag(1e-5 * values)
     expected = [(loss(values + nudge) - loss(values - nudge)) / (2 * nudge.sum()) for nudge in nudges]
     np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def test_arrays_follow_a_mesh_that_changes(sheet):
+    simulation = slipstick.Simulation(sheet.with_values({"cloths.sheet.remesh": {"size": [0.04, 0.04]}}))
+    simulation.step()
+    positions, faces = simulation.positions("sheet"), simulation.elements("sheet")
+    assert len(positions) == faces.max() + 1 == len(simulation.velocities("sheet")) > 50
+    assert simulation.masses("sheet").sum() == pytest.approx(0.024)
+    np.testing.assert_allclose(positions[simulation.pin_vertices("edge"), 0], 0.15)
+    with pytest.raises(slipstick.InputError, match="its mesh changes"):
+        simulation.set_forces("sheet", [0, 1, 0])

@@ -46,7 +46,8 @@ class Layout:
     def __init__(self, live: _core.LiveRun) -> None:
         bodies, pins, rest, self.masses = live.layout()
         self.rest = rest.T
-        self.bodies = {name: slice(first, first + count) for name, first, count in bodies}
+        self.bodies = {name: slice(first, first + count) for name, first, count, _ in bodies}
+        self.adaptive = {name for name, _, _, changes in bodies if changes}
         self.pins = {name: np.array(nodes) for name, nodes in pins}
 
     def body(self, name: str) -> slice:
@@ -54,6 +55,16 @@ class Layout:
 
     def pin(self, name: str) -> NDArray[np.int64]:
         return _find(name, self.pins, "pin")
+
+    def body_of(self, node: int) -> str:
+        return next(name for name, nodes in self.bodies.items() if nodes.start <= node < nodes.stop)
+
+    def require_fixed_mesh(self, body: str, what: str) -> None:
+        if body in self.adaptive:
+            raise InputError(
+                f"'{body}' cannot take {what} by vertex, since its mesh changes\n"
+                "  Use the scene's loads and the pins' motions."
+            )
 
     def body_rows(self, name: str, values: ArrayLike, what: str) -> Array:
         return rows(values, len(self.rest[self.body(name)]), f"the {what} of '{name}'")

@@ -40,7 +40,10 @@ class Contacts:
 
 
 class Simulation:
-    """Arrays are copies, with a row for each vertex. With `record`, it keeps each step for `Backward`."""
+    """Arrays are copies, with a row for each vertex. With `record`, it keeps each step for `Backward`.
+
+    A cloth that is remeshed or tears may have other vertices after each step.
+    """
 
     def __init__(self, scene: Scene, *, record: bool = False) -> None:
         self._live = _core.LiveRun(scene._recipe())
@@ -48,9 +51,9 @@ class Simulation:
         # A step runs without the GIL, so other threads wait here.
         self._lock = threading.RLock()
         self._tapes: list[_core.Tape] | None = [] if record else None
-        self._forces = np.zeros_like(self._layout.rest)
+        self._forces: dict[str, Array] = {}
         self._targets: dict[str, Array] = {}
-        self._follows_scene = np.ones((2, len(self._forces), 1))
+        self._follows_scene = np.ones((2, len(self._layout.rest), 1))
         _warn(self.warnings)
 
     def step(self) -> StepResult:
@@ -59,6 +62,8 @@ class Simulation:
             converged, residual, iterations, tape = self._live.step(self._tapes is not None)
             if self._tapes is not None:
                 self._tapes.append(tape)
+            if self._layout.adaptive:
+                self._layout = Layout(self._live)
         if not converged:
             _warn(["a step did not converge. Simulation.warnings counts such steps"])
         return StepResult(converged, residual, iterations)
@@ -93,24 +98,29 @@ class Simulation:
             return self._live.value(column)
 
     def positions(self, body: str) -> Array:
-        nodes = self._layout.body(body)
-        positions: Array = self._layout.rest[nodes] + self._motion()[0, nodes]
+        with self._lock:
+            nodes = self._layout.body(body)
+            positions: Array = self._layout.rest[nodes] + self._motion()[0, nodes]
         return positions
 
     def velocities(self, body: str) -> Array:
-        return self._motion()[1, self._layout.body(body)].copy()
+        with self._lock:
+            return self._motion()[1, self._layout.body(body)].copy()
 
     def masses(self, body: str) -> Array:
-        return self._layout.masses[self._layout.body(body)].copy()
+        with self._lock:
+            return self._layout.masses[self._layout.body(body)].copy()
 
     def elements(self, body: str) -> NDArray[np.int32]:
         """A row of vertices for each tetrahedron or triangle."""
-        return self._live.elements(body).T
+        with self._lock:
+            return self._live.elements(body).T
 
     def pin_vertices(self, pin: str) -> NDArray[np.int64]:
         """As numbered in the pin's body."""
-        nodes = self._layout.pin(pin)
-        return nodes - max(int(body.start) for body in self._layout.bodies.values() if body.start <= nodes[0])
+        with self._lock:
+            nodes = self._layout.pin(pin)
+            return nodes - int(self._layout.body(self._layout.body_of(nodes[0])).start)
 
     def contacts(self) -> Contacts:
         with self._lock:
@@ -123,12 +133,14 @@ class Simulation:
     def set_forces(self, body: str, forces: ArrayLike) -> None:
         """A force on each vertex, N, beside the scene's loads. It stays until it is set again."""
         with self._lock:
-            self._forces[self._layout.body(body)] = self._layout.body_rows(body, forces, "forces")
+            self._layout.require_fixed_mesh(body, "forces")
+            self._forces[body] = self._layout.body_rows(body, forces, "forces")
             self._send_controls()
 
     def set_pin_targets(self, pin: str, positions: ArrayLike) -> None:
         """Where the pin's vertices are at the end of the next step. They stay, and its `motion` ends."""
         with self._lock:
+            self._layout.require_fixed_mesh(self._layout.body_of(self._layout.pin(pin)[0]), "targets")
             self._targets[pin] = self._layout.pin_displacements(pin, positions)
             self._send_controls()
 
@@ -136,8 +148,8 @@ class Simulation:
         self, body: str, positions: ArrayLike | None = None, velocities: ArrayLike | None = None
     ) -> None:
         """Moves a body at once, without changing its rest shape. Pinned vertices go back to their pins."""
-        nodes = self._layout.body(body)
         with self._lock:
+            nodes = self._layout.body(body)
             if self._tapes:
                 raise InputError(
                     "set_state: a recorded run cannot jump\n  Set its state before the first step."
@@ -156,4 +168,7 @@ class Simulation:
             return stacked(self._live.motion())
 
     def _send_controls(self) -> None:
-        self._live.set_controls(self._forces.T, self._layout.by_number(self._targets))
+        forces = np.zeros_like(self._layout.rest)
+        for body, own in self._forces.items():
+            forces[self._layout.body(body)] = own
+        self._live.set_controls(forces.T, self._layout.by_number(self._targets))

@@ -62,7 +62,7 @@ class Step(torch.autograd.Function):
         simulation, layout = moment.simulation, moment.simulation._layout
         with simulation._lock:
             for body, nodes in layout.bodies.items():
-                simulation._forces[nodes] = layout.body_rows(body, _array(forces)[nodes], "forces")
+                simulation._forces[body] = layout.body_rows(body, _array(forces)[nodes], "forces")
             simulation._targets = {
                 pin: layout.pin_displacements(pin, _array(target))
                 for pin, target in zip(moment.pins, targets, strict=True)
