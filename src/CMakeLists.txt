@@ -1,11 +1,20 @@
 # The built-in scenes become string literals.
 set(examples "")
-foreach(name ball cantilever conveyor drape fingers flag incline press)
+foreach(name ball cantilever conveyor drape fingers flag incline press swing)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scene/examples/${name}.toml)
   file(READ scene/examples/${name}.toml text)
   string(APPEND examples "{\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/examples.inc CONTENT "@examples@" @ONLY)
+
+# So do the OpenCL kernels.
+set(kernels "")
+foreach(name layout passes search pairs entry)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS realtime/${name}.cl)
+  file(READ realtime/${name}.cl text)
+  string(APPEND kernels "R\"cl(${text})cl\"\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/kernels.inc CONTENT "@kernels@" @ONLY)
 
 slipstick_layer(core
   adjoint/adjoint_solver.cpp
@@ -51,9 +60,19 @@ slipstick_layer(core
   fclib/hdf5_file.cpp
   fclib/read_fclib.cpp
   fclib/write_fclib.cpp
+  library/background.cpp
+  library/bodies.cpp
   library/live_run.cpp
+  library/paced_run.cpp
   library/scene.cpp
   library/simulation.cpp
+  realtime/bookkeeping.cpp
+  realtime/cpu_device.cpp
+  realtime/opencl_device.cpp
+  realtime/particle_mesh.cpp
+  realtime/placements.cpp
+  realtime/solver.cpp
+  realtime/spring_kernels.cpp
   results/assessment.cpp
   results/checkpoint.cpp
   results/columns.cpp
@@ -80,6 +99,7 @@ slipstick_layer(core
   scene/overrides.cpp
   scene/quantities.cpp
   scene/read_adaptive.cpp
+  scene/read_realtime.cpp
   scene/read_scene.cpp
   scene/read_things.cpp
   scene/reference.cpp
@@ -90,6 +110,8 @@ slipstick_layer(core
   scene/signals.cpp
   scene/toml.cpp
   scene/value.cpp
+  stepping/hand.cpp
+  stepping/stepper.cpp
   studies/compare.cpp
   studies/compare_step.cpp
   studies/contenders.cpp
@@ -116,7 +138,13 @@ target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ge
 target_link_libraries(slipstick_core
   PUBLIC slipstick_contact
   PRIVATE HDF5::HDF5 MPI::MPI_C muparser::muparser imported::nlopt tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
-          VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
+          VTK::CommonCore VTK::CommonDataModel VTK::IOXML hwy::hwy ${CMAKE_DL_LIBS})
+# Only OpenCL's header is needed here. Its library is opened at run time.
+find_path(SLIPSTICK_OPENCL_INCLUDE CL/cl.h)
+if(SLIPSTICK_OPENCL AND SLIPSTICK_OPENCL_INCLUDE)
+  target_include_directories(slipstick_core SYSTEM PRIVATE ${SLIPSTICK_OPENCL_INCLUDE})
+  target_compile_definitions(slipstick_core PRIVATE SLIPSTICK_OPENCL)
+endif()
 target_compile_definitions(slipstick_core PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX SLIPSTICK_VERSION="${PROJECT_VERSION}")
 
 slipstick_layer(cli
@@ -138,6 +166,7 @@ slipstick_layer(cli
   cli/solve_command.cpp
   cli/sweep_command.cpp
   cli/threshold_command.cpp
+  cli/viewer_commands.cpp
   cli/watched_run.cpp)
 target_link_libraries(slipstick_cli
   PUBLIC slipstick_core
@@ -149,6 +178,9 @@ add_executable(slipstick cli/main.cpp)
 target_link_libraries(slipstick PRIVATE slipstick_cli)
 install(TARGETS slipstick)
 
+if(SLIPSTICK_VIEWER)
+  add_subdirectory(viewer)
+endif()
 if(SLIPSTICK_PYTHON)
   add_subdirectory(python)
 endif()

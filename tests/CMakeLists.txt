@@ -10,6 +10,7 @@ add_executable(slipstick_tests
   cli/files_test.cpp
   cli/fit_test.cpp
   cli/program_test.cpp
+  cli/realtime_test.cpp
   cli/sweep_test.cpp
   contact/geometric_test.cpp
   contact/laws_test.cpp
@@ -23,6 +24,7 @@ add_executable(slipstick_tests
   geometry/parallel_test.cpp
   geometry/remesh_test.cpp
   geometry/shapes_test.cpp
+  library/background_test.cpp
   library/simulation_test.cpp
   results/frames_test.cpp
   results/run_test.cpp
@@ -40,6 +42,7 @@ add_executable(slipstick_tests
   verification/integrators_test.cpp
   verification/methods_test.cpp
   verification/obstacles_test.cpp
+  verification/realtime_test.cpp
   verification/regions_test.cpp
   verification/robustness_test.cpp
   verification/statics_test.cpp)
@@ -55,6 +58,24 @@ target_precompile_headers(slipstick_tests PRIVATE <gmock/gmock.h> <Eigen/SparseC
 gtest_discover_tests(slipstick_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_subdirectory(fuzz)
+
+# The background thread's tests again, under ThreadSanitizer. These objects take the place of the library's.
+if(NOT SLIPSTICK_SANITIZE)
+  get_target_property(threaded slipstick_core SOURCES)
+  list(FILTER threaded INCLUDE REGEX "^(library/|stepping/|realtime/(bookkeeping|cpu_device|opencl_device|particle_mesh|placements|solver))")
+  list(TRANSFORM threaded PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(slipstick_race_tests library/background_test.cpp ${threaded})
+  set_target_properties(slipstick_race_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(slipstick_race_tests PRIVATE -O0 -fsanitize=thread)
+  target_link_options(slipstick_race_tests PRIVATE -fsanitize=thread)
+  target_link_libraries(slipstick_race_tests PRIVATE slipstick_core GTest::gmock_main TBB::tbb)
+  add_test(NAME Background.HasNoDataRace COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/without_random_addresses.sh $<TARGET_FILE:slipstick_race_tests>)
+endif()
+
+if(SLIPSTICK_VIEWER)
+  add_test(NAME Viewer.window COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/viewer)
+  set_tests_properties(Viewer.window PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
+endif()
 
 add_test(NAME Install.ThePackageGivesTheProgramAndTheLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
@@ -75,7 +96,7 @@ add_test(NAME Experiments.benchmarks
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
 foreach(name adaptive_drape adaptive_flag arch buckling cost fingers folded_paper friction_modes geometric_error heading
-             hertz phase_diagram pile ring sewn_skirt silicone skirt sock spinning_sphere stick_slip stiffness stopping strip
+             hertz phase_diagram pile ring sewn_skirt silicone skirt sock spinning_sphere spring_pile stick_slip stiffness stopping strip
              tear toppling twist wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}

@@ -14,6 +14,9 @@ target_link_libraries(ccd_queries PRIVATE slipstick_geometry)
 add_executable(adjoint_solves EXCLUDE_FROM_ALL adjoint_solves.cpp)
 target_link_libraries(adjoint_solves PRIVATE slipstick_core TBB::tbb)
 
+add_executable(realtime_frames EXCLUDE_FROM_ALL realtime_frames.cpp)
+target_link_libraries(realtime_frames PRIVATE slipstick_core TBB::tbb)
+
 add_executable(step_parts EXCLUDE_FROM_ALL step_parts.cpp)
 target_link_libraries(step_parts PRIVATE slipstick_core TBB::tbb)
 

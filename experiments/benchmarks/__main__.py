@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.benchmarks import adaptive, adjoint, flex, parts, siconos, sizes, sofa, sweep
+from experiments.benchmarks import adaptive, adjoint, flex, parts, realtime, siconos, sizes, sofa, sweep
 from experiments.benchmarks.bench import AbsentError, Bench, Target
 from experiments.study import PROGRAM
 
@@ -21,6 +21,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "cloth": ("Finer cloth", sizes.measure_cloth),
     "million": ("A million tetrahedra", sizes.measure_million),
     "adaptive": ("Adaptive cloth", adaptive.measure),
+    "realtime": ("Real-time cloth, in frames a second", realtime.measure),
     "adjoint": ("Gradients", adjoint.measure),
     "sweep": ("A sweep", sweep.measure),
 }

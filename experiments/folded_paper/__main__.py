@@ -15,7 +15,9 @@ def fold_angle(history: dict[str, list[float]], row: int) -> float:
         return history[f"{probe}.x"][row], history[f"{probe}.y"][row], history[f"{probe}.z"][row]
 
     left, right = (difference(place(end), place("middle")) for end in ("left_end", "right_end"))
-    return math.degrees(math.acos(max(-1, min(1, -dot(left, right) / math.hypot(*left) / math.hypot(*right)))))
+    return math.degrees(
+        math.acos(max(-1, min(1, -dot(left, right) / math.hypot(*left) / math.hypot(*right))))
+    )
 
 
 study = Study("folded_paper", __doc__, "folded_paper/scene.toml")
@@ -34,7 +36,9 @@ study.add_panel(
     {name: list(zip(run["time"], angles[name], strict=True)) for name, run in runs.items()},
 )
 frames = list(read_frames(study.folder / "plastic"))
-study.add_picture(frames[0].picture("At the start, from above", 0, 90, (-0.13, 0.13, -0.12, 0.12), wires=True))
+study.add_picture(
+    frames[0].picture("At the start, from above", 0, 90, (-0.13, 0.13, -0.12, 0.12), wires=True)
+)
 study.add_picture(frames[-1].picture("At the end", 15, 60, (-0.13, 0.13, -0.08, 0.16), wires=True))
 study.draw(3, (400, 360))
 if angles["plastic"][-1] < 45 or angles["elastic"][-1] > 10:

@@ -15,7 +15,9 @@ def write_skirt(path: Path) -> float:
     length = math.hypot(DROP, (HEM - WAIST) * math.cos(math.pi / PANELS))
     lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in circle(WAIST, 0, PANELS) + circle(HEM, -DROP, PANELS)]
     for k in range(PANELS):
-        lines += [f"vt {k + u!r} {v!r}" for u, v in ((top, 0), (-top, 0), (-bottom, -length), (bottom, -length))]
+        lines += [
+            f"vt {k + u!r} {v!r}" for u, v in ((top, 0), (-top, 0), (-bottom, -length), (bottom, -length))
+        ]
         corners = (k, (k + 1) % PANELS, PANELS + (k + 1) % PANELS, PANELS + k)
         lines.append("f " + " ".join(f"{vertex + 1}/{i - 4}" for i, vertex in enumerate(corners)))
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A notched sheet tears along one path, whatever mesh it starts with. A weak line leads the tear elsewhere."""
+"""A notched sheet tears along one path, whatever mesh it starts with. A weak line leads it elsewhere."""
 
 import itertools
 import random
@@ -38,7 +38,11 @@ def lower_lip(sheet: Surface) -> list[tuple[float, float]]:
     """In mm. The lower piece has come to rest where it started."""
     edges = [(a, b) for a, b in sheet.borders() if a[0] > b[0] and a[1] < 0.1]
     return [
-        (1e3 * x, 1e3 * min(a[1] + (x - a[0]) / (b[0] - a[0]) * (b[1] - a[1]) for a, b in edges if b[0] <= x <= a[0]))
+        (
+            1e3 * x,
+            1e3
+            * min(a[1] + (x - a[0]) / (b[0] - a[0]) * (b[1] - a[1]) for a, b in edges if b[0] <= x <= a[0]),
+        )
         for x in (k / 200 for k in range(-24, 40))
     ]
 
@@ -57,13 +61,18 @@ for name, plan in plans.items():
     history = read_history(study.folder / name)
     paths[name] = lower_lip(last_frame(study.folder / name))
     faces = history["sheet.elements"]
-    rows.append([name, len(start.faces), max(faces), faces[-1], max(history["top.fy"]), history["sheet.pieces"][-1]])
+    rows.append(
+        [name, len(start.faces), max(faces), faces[-1], max(history["top.fy"]), history["sheet.pieces"][-1]]
+    )
 print_table(["Start", "Triangles", "Most", "At the end", "Greatest pull (N)", "Pieces"], rows)
 plain = [[y for _, y in path] for name, path in paths.items() if name != "weak line"]
 spread = max(max(heights) - min(heights) for heights in zip(*plain, strict=True))
 print(f"\nThe first three paths are at most {spread:.1f} mm apart. The finest edge is {1e3 * finest:g} mm.")
 
-study.add_panel("set xlabel 'x (mm)'; set ylabel 'y (mm)'; set size ratio -1; set yrange [-130:130]; set key bottom left", paths)
+study.add_panel(
+    "set xlabel 'x (mm)'; set ylabel 'y (mm)'; set size ratio -1; set yrange [-130:130]; set key bottom left",
+    paths,
+)
 frames = list(read_frames(study.folder / "coarse"))
 window = (-0.21, 0.22, -0.16, 0.22)
 tearing = [frame for frame in frames if len(frame.faces) > 2 * len(frames[-1].faces)]

@@ -78,6 +78,17 @@ Springs::Springs(const TriangleMesh& rest, int first_node, const SpringPropertie
   for (const auto& [a, b] : straight_runs(x, neighbours)) add(a, b, properties.bend);
 }
 
+void Springs::soften(const Vector& bearable) {
+  Vector sums = Vector::Zero(first_node_ + bearable.size());
+  add_nodal_stiffness(sums);
+  for (Spring& spring : springs_) {
+    double kept = 1;
+    for (const int node : spring.nodes) kept = std::min(kept, bearable[node - first_node_] / sums[node]);
+    spring.stiffness *= kept;
+    least_kept_ = std::min(least_kept_, kept);
+  }
+}
+
 Springs::Response Springs::respond(std::size_t index, const Points& displacement,
                                    const StrainHistory& history) const {
   const Spring& spring = springs_[index];

@@ -30,6 +30,13 @@ class Springs final : public ElasticTerm {
 
   std::span<const Spring> all() const { return springs_; }
 
+  /// Weakens each spring until the stiffnesses at both its ends add up to at most `bearable` there, N/m by
+  /// vertex. That keeps the momentum, as relaxing each vertex by its own factor would not.
+  void soften(const Vector& bearable);
+
+  /// The least part of its stiffness that a spring has kept.
+  double least_kept() const { return least_kept_; }
+
   Index strain_size() const override { return std::ssize(springs_); }
   void couple(Couplings& couplings) const override;
   Potentials measure(const Points& displacement, const StrainHistory& history,
@@ -52,6 +59,7 @@ class Springs final : public ElasticTerm {
   int first_node_;
   SpringProperties properties_;
   std::vector<Spring> springs_;
+  double least_kept_ = 1;
 };
 
 }  // namespace slipstick

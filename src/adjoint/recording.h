@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "src/dynamics/stepper.h"
+#include "src/stepping/stepper.h"
 
 namespace slipstick {
 

@@ -138,6 +138,7 @@ std::vector<Variable> find_variables(const SceneSpec& scene, const std::vector<s
 }
 
 void require_gradients(const SceneSpec& scene, const std::vector<Variable>& variables) {
+  refuse_realtime(scene, "a gradient");
   if (!scene.contact.method.solves_exact_cone) {
     throw InputError(scene.source,
                      fmt::format("the {} method has no gradient, since it does not solve the exact cone",

@@ -60,12 +60,10 @@ Exit check_scene(const Arguments& arguments) {
   const Notes warnings = check_run(stepper);
   std::ranges::for_each(warnings, print_warning);
 
-  Json json{{"status", "ok"},
-            {"steps", model.time.steps},
-            {"method", model.contact.method.name},
-            {"warnings", warnings}};
+  Json json{
+      {"status", "ok"}, {"steps", model.time.steps}, {"method", model.solver_name()}, {"warnings", warnings}};
   std::string text = fmt::format("{} is valid: {} steps of {:g} s, contact by {}\n", model.source,
-                                 model.time.steps, model.time.step, model.contact.method.name);
+                                 model.time.steps, model.time.step, model.solver_name());
   const Body* body = mesh.bodies.data();
   for (const SolidSpec& solid : model.solids)
     describe_body(mesh, *body++, solid, json["bodies"][solid.name], text);

@@ -67,4 +67,16 @@ Command fit_command();
 Command examples_command();
 Command keys_command();
 
+// In viewer_commands.cpp. They have no `run` here: the viewer is a program of its own, since VTK's rendering
+// aborts without a display.
+Command view_command();
+Command render_command();
+[[noreturn]] void hand_over_to_viewer(const std::vector<std::string>& words);
+
+/// Replaces this process. It returns only if there is no such program.
+void become(std::vector<std::string> command);
+
+/// Runs the one that the arguments name, and reports any failure. Returns the exit status.
+int run_commands(const std::vector<Command>& commands, int argc, const char* const* argv);
+
 }  // namespace slipstick::cli

@@ -4,15 +4,18 @@
 
 #include "src/cli/console.h"
 #include "src/dynamics/advice.h"
-#include "src/dynamics/stepper.h"
 #include "src/results/mode_files.h"
+#include "src/stepping/stepper.h"
 
 namespace slipstick::cli {
 namespace {
 
 Exit find_modes(const Arguments& arguments) {
   const int count = arguments.count("count", 10);
-  const Stepper stepper(load_scene(arguments.operand, arguments.all("set")));
+  SceneSpec scene = load_scene(arguments.operand, arguments.all("set"));
+  // At rest, remeshing would coarsen away what the modes need.
+  for (ClothSpec& cloth : scene.cloths) cloth.remeshing.reset();
+  const Stepper stepper(std::move(scene));
   const std::filesystem::path folder = arguments.output(stepper.model().name);
   std::ranges::for_each(stepper.notes(), print_warning);
   std::ranges::for_each(advise_on_materials(stepper.model()), print_warning);

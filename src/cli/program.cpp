@@ -19,11 +19,7 @@ namespace slipstick {
 namespace cli {
 namespace {
 
-Exit dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands{
-      demo_command(),    run_command(),      check_command(), modes_command(),     mesh_command(),
-      compare_command(), solve_command(),    sweep_command(), threshold_command(), gradient_command(),
-      fit_command(),     examples_command(), keys_command()};
+Exit dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   if (words.empty()) {
     std::fputs(program_help(commands).c_str(), stderr);
     return Exit::bad_input;
@@ -46,13 +42,14 @@ Exit dispatch(const std::vector<std::string>& words) {
     print(arguments.has("help") ? command_help(*command) : release);
     return Exit::done;
   }
+  if (command->run == nullptr) hand_over_to_viewer(words);
   const int cores = tbb::info::default_concurrency();
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                     std::min(cores, arguments.count("threads", cores)));
   return command->run(arguments);
 }
 
-Exit dispatch_and_report(const std::vector<std::string>& words) {
+Exit dispatch_and_report(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   const auto report = [&](Exit status, const std::string& message) {
     print_error(message);
     if (std::ranges::count(words, "--json") > 0) {
@@ -61,7 +58,7 @@ Exit dispatch_and_report(const std::vector<std::string>& words) {
     return status;
   };
   try {
-    return dispatch(words);
+    return dispatch(commands, words);
   } catch (const InputError& error) {
     return report(Exit::bad_input, error.what());
   } catch (const std::bad_alloc&) {
@@ -80,14 +77,24 @@ void keep_freed_memory() {
 }
 
 }  // namespace
+
+int run_commands(const std::vector<Command>& commands, int argc, const char* const* argv) {
+  dismiss_blas_threads();
+  keep_freed_memory();
+  // A file that outgrows its limit is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(dispatch_and_report(commands, {argv + 1, argv + argc}));
+}
+
 }  // namespace cli
 
 int run_program(int argc, const char* const* argv) {
-  dismiss_blas_threads();
-  cli::keep_freed_memory();
-  // A file that outgrows its limit is then a failed write like any other.
-  std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(cli::dispatch_and_report({argv + 1, argv + argc}));
+  using namespace cli;
+  return run_commands(
+      {demo_command(), run_command(), check_command(), modes_command(), mesh_command(), compare_command(),
+       solve_command(), sweep_command(), threshold_command(), gradient_command(), fit_command(),
+       view_command(), render_command(), examples_command(), keys_command()},
+      argc, argv);
 }
 
 }  // namespace slipstick

@@ -11,10 +11,12 @@ namespace {
 std::string describe_run(const Summary& summary, const std::filesystem::path& folder) {
   if (summary.status != Status::ok) return "";
   const Tally& tally = summary.tally;
-  std::string text = fmt::format(
-      "{} steps to t = {:g} s by {}, in {:.3g} s. {} unconverged, {} halved; worst residual {:.2g}.\n",
-      summary.steps, summary.time, summary.method, summary.seconds.at("wall"), tally.unconverged_steps,
-      tally.halved_steps, tally.max_residual);
+  std::string text = fmt::format("{} steps to t = {:g} s by {}, in {:.3g} s.", summary.steps, summary.time,
+                                 summary.method, summary.seconds.at("wall"));
+  if (!std::isnan(tally.max_residual))
+    text += fmt::format(" {} unconverged, {} halved; worst residual {:.2g}.", tally.unconverged_steps,
+                        tally.halved_steps, tally.max_residual);
+  text += summary.device.empty() ? "\n" : fmt::format(" The device was {}.\n", summary.device);
   for (const BodySummary& body : summary.bodies) {
     if (!body.verdict) continue;
     text += fmt::format("{}: {} (in the last quarter: tilt {:.3g} degrees, slip {:.3g} m)\n", body.name,

@@ -99,6 +99,8 @@ class Bookkeeper : public Accounts {
   }
 
   void book_pins() {
+    for (const int node : state_.controls.in_hand)
+      energy.external_work += attempt_.unbalanced.col(node).dot(move_.col(node)) / scheme_.impulse_span;
     for (std::size_t p = 0; p < model_.pins.size(); ++p) {
       if (!state_.pin_holds[p]) continue;
       const PinNodes& pin = mesh_.pins[p];

@@ -22,8 +22,12 @@ int most_cutting_rounds(const Model& model, const Discretisation& mesh) {
 State settle_on(const Model& model, const State& state, const Revision& revision, bool was_cut) {
   const Transfer transfer(model, state, revision);
   State next = transfer.state();
-  const auto declines = [](const ClothSpec& cloth) { return cloth.remeshing && !cloth.remeshing->projects; };
-  if (std::ranges::none_of(model.cloths, declines)) {
+  const auto projects = [](const Revision::Sheet& sheet) {
+    return sheet.has_changed() && (!sheet.spec->remeshing || sheet.spec->remeshing->projects);
+  };
+  // Before the first step, no acceleration has been felt that could jump.
+  const Points carried = next.displacement;
+  if (state.step > 0 && std::ranges::any_of(revision.sheets(), projects)) {
     // A long span also smooths the slow bending of coarse faces. What a cut releases is real, and may relax
     // only as far as one step would take it.
     const double step = model.time.step;
@@ -32,12 +36,23 @@ State settle_on(const Model& model, const State& state, const Revision& revision
   }
   next.previous_displacement = next.displacement;
   rederive(model, next);
-  (was_cut ? next.energy.tearing_loss : next.energy.remeshing_loss) +=
-      (state.energy.kinetic - next.energy.kinetic) + (state.energy.elastic - next.energy.elastic);
+  EnergyBudget& energy = next.energy;
+  const double work = next.applied_force.cwiseProduct(next.displacement - carried).sum();
+  energy.external_work += work;
+  (was_cut ? energy.tearing_loss : energy.remeshing_loss) +=
+      work + (state.energy.kinetic - energy.kinetic) + (state.energy.elastic - energy.elastic);
   return next;
 }
 
 }  // namespace
+
+State adapted_start(const Model& model, State placed) {
+  Revision revision(model, placed, Revision::Scope::all);
+  revision.remesh();
+  if (!revision.has_changes()) return placed;
+  Notes repeated;
+  return initial_state(model, Transfer(model, placed, revision).state().mesh, repeated);
+}
 
 std::optional<State> adapt(const Model& model, const State& state, Adaptation& done) {
   std::optional<State> adapted;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fem/cloth/springs.h"
 #include "geometry/calculus/rotation.h"
 #include "src/dynamics/units.h"
 
@@ -68,11 +69,12 @@ void advise_on_obstacle(const Model& model, const Discretisation& mesh, const Ob
                         Notes& notes) {
   const double girth = obstacle.shape ? std::visit(Girth{}, *obstacle.shape) : INFINITY;
   for (const Body& body : mesh.bodies) {
-    if (body.is_cloth() || girth >= 2 * body.element_size) continue;
+    if ((body.is_cloth() && !model.realtime) || girth >= 2 * body.element_size) continue;
     notes.push_back(fmt::format(
         "'{}' is {:.3g} m across and the elements of '{}' are {:.3g} m. Contact acts at vertices, "
-        "so it may pass between them. Refine the mesh, or give the obstacle as a mesh",
-        obstacle.name, girth, body.name, body.element_size));
+        "so it may pass between them. Refine the mesh{}",
+        obstacle.name, girth, body.name, body.element_size,
+        model.realtime ? "" : ", or give the obstacle as a mesh"));
   }
   const double turn = greatest_over_run(
       model, [&](double time) { return obstacle.motion.turn_between(time, time + model.time.step).norm(); });
@@ -98,6 +100,19 @@ void advise_on_step(const Model& model, const Discretisation& mesh, std::size_t 
     notes.push_back(fmt::format(
         "'{}' moves {:.3g} times its size in one step, so an impact is not resolved. Try time.step = {:.1g}",
         spec.name, speed * step / size, mesh.bodies[b].element_size / speed));
+  }
+}
+
+void advise_on_realtime(const RealtimeSpec& realtime, const Discretisation& mesh, Notes& notes) {
+  for (const Body& body : mesh.bodies) {
+    const double kept = body.springs->least_kept();
+    if (kept > 0.99) continue;
+    notes.push_back(fmt::format(
+        "at {} iterations, the springs of '{}' act with as little as {:.2g}% of their stiffness, so its "
+        "stretch comes "
+        "from the iteration count. Set realtime.iterations to {:.0f}, or bound the stretch with "
+        "realtime.tethers",
+        realtime.iterations, body.name, 100 * kept, std::ceil(realtime.iterations / std::sqrt(kept))));
   }
 }
 
@@ -133,7 +148,9 @@ Notes advise(const Model& model, const Discretisation& mesh) {
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) advise_on_step(model, mesh, b, notes);
 
   for (const Obstacle& obstacle : model.obstacles) advise_on_obstacle(model, mesh, obstacle, notes);
-  if (model.contact.method.advise) {
+  if (model.realtime) {
+    advise_on_realtime(*model.realtime, mesh, notes);
+  } else if (model.contact.method.advise) {
     for (std::string& note : model.contact.method.advise(scene_facts(model, mesh), model.contact.settings)) {
       notes.push_back(std::move(note));
     }

@@ -28,6 +28,7 @@ StepBalance::StepBalance(const Model& model, const State& state, Workspace& work
   for (std::size_t pin = 0; pin < model.pins.size(); ++pin) {
     if (state.pin_holds[pin]) prescribe_pin(pin);
   }
+  for (const int node : state.controls.in_hand) velocity_.col(node) = state.controls.hand_velocity;
   base_shape_ = without_translation(mesh_, scheme_.base_displacement);
 }
 

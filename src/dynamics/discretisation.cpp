@@ -36,6 +36,7 @@ void add_body(Body body, const BodySpec& spec, const Points& vertices, const Sub
   body.elements = substance.elements;
   body.shell = substance.shell;
   body.limits = substance.limits;
+  body.springs = substance.springs;
   body.wave_speed = substance.wave_speed;
   body.is_objective = substance.is_objective;
   body.node_count = static_cast<int>(mass.size());
@@ -133,7 +134,8 @@ void add_again(const SceneSpec& scene, const Discretisation& placed,
   Body body = old;
   body.groups.clear();
   add_body(std::move(body), scene.body(all.bodies.size()), old.part(placed.rest),
-           {old.elements, old.part(placed.mass), old.wave_speed, old.is_objective, old.shell, old.limits},
+           {old.elements, old.part(placed.mass), old.wave_speed, old.is_objective, old.shell, old.limits,
+            old.springs},
            all);
 }
 

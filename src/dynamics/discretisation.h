@@ -11,6 +11,7 @@
 namespace slipstick {
 
 class Shell;
+class Springs;
 class StrainLimits;
 
 /// What the numbers in a cloth's pattern stand for.
@@ -34,6 +35,7 @@ struct Body {
   std::shared_ptr<const ElasticTerm> elements;
   std::shared_ptr<const Shell> shell;          ///< Among its `elements`, or null.
   std::shared_ptr<const StrainLimits> limits;  ///< Likewise.
+  std::shared_ptr<const Springs> springs;      ///< Likewise.
   std::shared_ptr<const Pattern> pattern;      ///< If it has panels, or its mesh can change.
   std::shared_ptr<const Legend> legend;
   int pieces = 1;      ///< Of a pattern.

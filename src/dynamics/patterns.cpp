@@ -186,7 +186,9 @@ LoadNodes recover_load(const LoadSpec& load, int selection, const LoadNodes& pla
     return {followed(placed.shares, mesh), renumbered(placed.faces, shift)};
   }
   const auto [points, edges, faces] = tagged_cells(body, selection);
-  const std::vector<Cell>& bearing = !faces.empty() ? faces : !edges.empty() ? edges : points;
+  // Where a tear has parted a loaded point, one side keeps the load.
+  if (edges.empty()) return {followed(placed.shares, mesh), {}};
+  const std::vector<Cell>& bearing = faces.empty() ? edges : faces;
   LoadNodes nodes{{vertices_of(bearing)}};
   nodes.shares.weights = load_shares(mesh.rest, bearing, nodes.shares.nodes);
   for (const Cell& face : faces) {

@@ -25,6 +25,7 @@ State standing_still(const State& state) {
   State still = state;
   still.velocity.setZero();
   still.previous_velocity.setZero();
+  still.controls.hand_velocity.setZero();
   for (auto& [pin, targets] : still.controls.pin_targets)
     targets = state.displacement(Eigen::all, state.mesh->pins[pin].vertices.nodes);
   return still;
@@ -107,10 +108,10 @@ bool project(const Model& model, const State& before, const Transfer& transfer, 
   const Points acceleration = transfer.interpolated(acceleration_at_rest(model, before));
   const double time = state.time;
   const Model projecting = projection_model(model);
-  const State still = standing_still(state);
+  State still = standing_still(state);
+  still.controls.in_hand = anchored_nodes(state, transfer.interpolated(support_normals(before)));
   Stopwatch unused;
-  Workspace workspace(projecting, unused,
-                      anchored_nodes(state, transfer.interpolated(support_normals(before))));
+  Workspace workspace(projecting, unused);
   workspace.follow(still);
   const StepTimes times{Integrator::backward_euler,     time, time, span, span, span,
                         {{time, time, time}, {0, 0, 0}}};

@@ -61,6 +61,10 @@ struct Controls {
 
   /// By pin: the displacements that its nodes reach at the end of the step, in place of its motion.
   std::map<std::size_t, Points> pin_targets;
+
+  /// Nodes without a pin, ascending, that move at one given velocity. They go when a mesh changes.
+  std::vector<int> in_hand;
+  Vector3 hand_velocity = Vector3::Zero();
 };
 
 /// All that the rest of a run depends on. A checkpoint stores all but the controls, which commands do not

@@ -17,16 +17,6 @@ namespace {
 /// step with the jump and the next two go by backward Euler.
 constexpr int steps_after_jump = 2;
 
-void release_pins(const Model& model, State& state) {
-  for (std::size_t p = 0; p < model.pins.size(); ++p) {
-    if (!state.pin_holds[p] || state.time < model.pins[p].until - 1e-9 * model.time.step) continue;
-    state.pin_holds[p] = false;
-    state.first_order_steps = 1 + steps_after_jump;
-    state.linearisations.clear();
-    state.method_memory = {};
-  }
-}
-
 Scheme next_scheme(const Model& model, const State& state, bool first_order) {
   const double end_time = static_cast<double>(state.step + 1) * model.time.step;
   Scheme scheme = make_scheme(state, first_order ? Integrator::backward_euler : model.time.integrator,
@@ -136,6 +126,16 @@ StepReport step_on_mesh(const Model& model, State& state, Workspace& workspace, 
 }
 
 }  // namespace
+
+void release_pins(const Model& model, State& state) {
+  for (std::size_t p = 0; p < model.pins.size(); ++p) {
+    if (!state.pin_holds[p] || state.time < model.pins[p].until - 1e-9 * model.time.step) continue;
+    state.pin_holds[p] = false;
+    state.first_order_steps = 1 + steps_after_jump;
+    state.linearisations.clear();
+    state.method_memory = {};
+  }
+}
 
 StepReport step(const Model& model, State& state, Workspace& workspace, Tape* tape) {
   workspace.is_taping = tape != nullptr;

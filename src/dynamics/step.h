@@ -7,6 +7,9 @@
 
 namespace slipstick {
 
+/// Lets go of the pins whose time is up. A step does this first.
+void release_pins(const Model& model, State& state);
+
 /// Advances the state by one of the scene's steps. A step that does not converge is taken and reported.
 /// One that diverges throws SimulationError, and leaves the state at the end of the step before.
 /// Its parts are added to `tape`, if there is one.

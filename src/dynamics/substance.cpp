@@ -60,7 +60,13 @@ std::shared_ptr<const StrainLimits> limits_of(const ClothSpec& spec, const Body&
       body.first_node, spec.strain_limits.value_or(Vector2::Ones()), penalty);
 }
 
-Substance cloth_substance(const ClothSpec& spec, const Body& body, const Points& vertices, double step) {
+/// A Jacobi pass is stable while its substep squared, times a vertex's stiffness over its mass, is below 2/3
+/// for springs that all lie along one line, and 4/3 in a flat net.
+constexpr double stable_jacobi = 0.8;
+
+Substance cloth_substance(const SceneSpec& scene, const ClothSpec& spec, const Body& body,
+                          const Points& vertices) {
+  const double step = scene.time.step;
   const TriangleMesh mesh{vertices, renumbered(body.surface, -body.first_node)};
   ShellProperties shell{{}, body.regions, spec.stiffness_damping, {}, spec.panels.has_value()};
   if (body.pattern) shell.charts = body.pattern->charts();
@@ -74,9 +80,12 @@ Substance cloth_substance(const ClothSpec& spec, const Body& body, const Points&
   for (const auto& [name, where, material] : spec.regions) {
     if (const auto* springs = std::get_if<ClothSpec::Springs>(&material.law)) {
       const auto [structural, shear, bend] = *springs;
-      substance.elements = std::make_shared<Springs>(
+      auto net = std::make_shared<Springs>(
           mesh, body.first_node,
           SpringProperties{structural, shear, bend, spec.thickness, spec.stiffness_damping});
+      if (scene.realtime)
+        net->soften(stable_jacobi * std::pow(scene.realtime->iterations / step, 2) * substance.mass);
+      substance.elements = substance.springs = std::move(net);
     } else {
       shell.materials.push_back(std::get<SheetMaterial>(material.law));
     }
@@ -95,7 +104,7 @@ Substance cloth_substance(const ClothSpec& spec, const Body& body, const Points&
 
 Substance make_substance(const SceneSpec& scene, std::size_t number, const Body& body,
                          const Points& vertices) {
-  return body.is_cloth() ? cloth_substance(*scene.cloth(number), body, vertices, scene.time.step)
+  return body.is_cloth() ? cloth_substance(scene, *scene.cloth(number), body, vertices)
                          : solid_substance(scene.solids[number], body, vertices);
 }
 

@@ -12,6 +12,7 @@ struct Substance {
   bool is_objective = true;
   std::shared_ptr<const Shell> shell;
   std::shared_ptr<const StrainLimits> limits;
+  std::shared_ptr<const Springs> springs;
 };
 
 /// Of the scene's body with this number. `body` needs its elements' corners, their regions and any pattern.

@@ -129,6 +129,7 @@ State Transfer::state() const {
     if (bodies_[b].moving != nullptr) carry_motion(b, next);
   }
   next.previous_velocity = next.velocity - interpolated(state_.velocity - state_.previous_velocity);
+  next.controls.in_hand.clear();
   // Only bodies that keep their meshes can have controls.
   if (next.controls.force.size() > 0) next.controls.force = interpolated(next.controls.force);
   return next;

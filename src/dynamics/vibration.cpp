@@ -12,7 +12,7 @@ namespace slipstick {
 Vibration natural_modes(const Model& model, const State& start, Index count) {
   const Discretisation& mesh = *start.mesh;
   NodeMatrix stiffness = stiffness_pattern(mesh);
-  const Unknowns unknowns(model, mesh, start.pin_holds);
+  const Unknowns unknowns(model, start);
   if (count > unknowns.coordinates.size()) {
     throw InputError(
         model.source,

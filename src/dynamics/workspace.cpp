@@ -8,25 +8,25 @@
 namespace slipstick {
 namespace {
 
-std::vector<HeldNodes> held_nodes(const Model& model, const Discretisation& mesh,
-                                  const std::vector<bool>& holds, std::span<const int> anchors) {
+std::vector<HeldNodes> held_nodes(const Model& model, const State& state) {
   std::vector<HeldNodes> groups;
-  if (!anchors.empty()) groups.push_back({anchors, {}});
-  for (std::size_t p = 0; p < holds.size(); ++p) {
-    if (holds[p]) groups.push_back({mesh.pins[p].vertices.nodes, model.pins[p].free});
+  if (!state.controls.in_hand.empty()) groups.push_back({state.controls.in_hand, {}});
+  for (std::size_t p = 0; p < state.pin_holds.size(); ++p) {
+    if (state.pin_holds[p]) groups.push_back({state.mesh->pins[p].vertices.nodes, model.pins[p].free});
   }
   return groups;
 }
 
 }  // namespace
 
-Unknowns::Unknowns(const Model& model, const Discretisation& mesh, std::vector<bool> holds,
-                   std::span<const int> anchors)
-    : pin_holds(std::move(holds)),
-      coordinates(mesh.node_count(), held_nodes(model, mesh, pin_holds, anchors)),
-      mass(coordinates.reduce(Points(Vector3::Ones() * mesh.mass.transpose()))),
+Unknowns::Unknowns(const Model& model, const State& state)
+    : pin_holds(state.pin_holds),
+      in_hand(state.controls.in_hand),
+      coordinates(state.mesh->node_count(), held_nodes(model, state)),
+      mass(coordinates.reduce(Points(Vector3::Ones() * state.mesh->mass.transpose()))),
       body(coordinates.size()),
-      runs(mesh.bodies.size()) {
+      runs(state.mesh->bodies.size()) {
+  const Discretisation& mesh = *state.mesh;
   for (int node = 0; node < mesh.node_count(); ++node) {
     const int owner = mesh.body_of_node[node];
     Run& run = runs[owner];
@@ -42,14 +42,16 @@ Unknowns::Unknowns(const Model& model, const Discretisation& mesh, std::vector<b
 }
 
 void Workspace::follow(const State& state) {
-  if (mesh_ == state.mesh && unknowns_->pin_holds == state.pin_holds) return;
+  if (mesh_ == state.mesh && unknowns_->pin_holds == state.pin_holds &&
+      unknowns_->in_hand == state.controls.in_hand)
+    return;
   const auto timing = stopwatch_.enter(mesh_ && mesh_ != state.mesh ? Phase::remeshing : Phase::setup);
   if (mesh_ != state.mesh) {
     method_ = model_.contact.method.create(model_.contact.settings);
     matrix_.reset();
     mesh_ = state.mesh;
   }
-  unknowns_ = std::make_unique<Unknowns>(model_, *mesh_, state.pin_holds, anchors_);
+  unknowns_ = std::make_unique<Unknowns>(model_, state);
   factors_.clear();
   projective_factors_.clear();
 }

@@ -6,11 +6,9 @@
 
 namespace slipstick {
 
-/// The unknowns that the holding pins leave.
+/// The unknowns that the holding pins and the hand leave.
 struct Unknowns {
-  /// The `anchors` are further nodes that keep their velocity. No pin holds them.
-  Unknowns(const Model& model, const Discretisation& mesh, std::vector<bool> holds,
-           std::span<const int> anchors = {});
+  Unknowns(const Model& model, const State& state);
 
   /// A body's unpinned nodes, whose unknowns are consecutive triples.
   struct Run {
@@ -20,6 +18,7 @@ struct Unknowns {
   };
 
   std::vector<bool> pin_holds;
+  std::vector<int> in_hand;
   FreeCoordinates coordinates;
   Vector mass;
   std::vector<int> body;
@@ -30,10 +29,9 @@ struct Unknowns {
 /// and the State.
 class Workspace {
  public:
-  Workspace(const Model& model, Stopwatch& stopwatch, std::vector<int> anchors = {})
-      : model_(model), stopwatch_(stopwatch), anchors_(std::move(anchors)) {}
+  Workspace(const Model& model, Stopwatch& stopwatch) : model_(model), stopwatch_(stopwatch) {}
 
-  /// Comes before all else. It starts afresh if the mesh has changed or a pin has let go.
+  /// Comes before all else. It starts afresh if the mesh or the held nodes have changed.
   void follow(const State& state);
 
   const Unknowns& unknowns() const { return *unknowns_; }
@@ -61,7 +59,6 @@ class Workspace {
   const Model& model_;
   std::shared_ptr<const Discretisation> mesh_;
   Stopwatch& stopwatch_;
-  std::vector<int> anchors_;
   std::unique_ptr<ContactMethod> method_;
   std::optional<NodeMatrix> matrix_;
   std::unique_ptr<Unknowns> unknowns_;

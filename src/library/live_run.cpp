@@ -1,9 +1,6 @@
 #include "src/library/live_run.h"
 
-#include <fmt/core.h>
-
 #include "src/dynamics/overlap.h"
-#include "src/scene/value.h"
 #include "src/studies/run.h"
 
 namespace slipstick {
@@ -25,27 +22,6 @@ StepResult LiveRun::step(Tape* tape) {
   progress_.tally.add(stepper_.model(), stepper_.state(), report);
   update_row();
   return {report.converged, report.residual, report.iterations};
-}
-
-std::vector<std::string> LiveRun::body_names() const {
-  std::vector<std::string> names;
-  for (const Body& own : stepper_.mesh().bodies) names.push_back(own.name);
-  return names;
-}
-
-const Body& LiveRun::body(const std::string& name) const {
-  const auto found = std::ranges::find(stepper_.mesh().bodies, name, &Body::name);
-  if (found != stepper_.mesh().bodies.end()) return *found;
-  throw InputError(stepper_.model().source, fmt::format("'{}' is no solid or cloth", name),
-                   suggest(name, body_names()));
-}
-
-Eigen::MatrixXi LiveRun::elements(const std::string& name) const {
-  const Body& found = body(name);
-  const int* nodes = found.is_cloth() ? found.surface.front().data() : found.tets.front().data();
-  return Eigen::MatrixXi::Map(nodes, found.is_cloth() ? 3 : 4, static_cast<Index>(found.element_count()))
-             .array() -
-         found.first_node;
 }
 
 std::vector<ContactPoint> LiveRun::contacts() const {

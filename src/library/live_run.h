@@ -2,9 +2,10 @@
 
 #include <slipstick/simulation.h>
 
-#include "src/dynamics/stepper.h"
+#include "src/library/bodies.h"
 #include "src/results/columns.h"
 #include "src/results/tally.h"
+#include "src/stepping/stepper.h"
 
 namespace slipstick {
 
@@ -16,9 +17,10 @@ class LiveRun {
   StepResult step(Tape* tape = nullptr);
 
   const Stepper& stepper() const { return stepper_; }
-  std::vector<std::string> body_names() const;
-  const Body& body(const std::string& name) const;
-  Eigen::MatrixXi elements(const std::string& name) const;
+  const Body& body(const std::string& name) const {
+    return find_body(stepper_.mesh(), name, stepper_.model().source);
+  }
+  Eigen::MatrixXi elements(const std::string& name) const { return element_table(body(name)); }
   std::vector<ContactPoint> contacts() const;
   const Columns& columns() const { return columns_; }
   double value(const std::string& column) const;

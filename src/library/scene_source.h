@@ -2,7 +2,7 @@
 
 #include <slipstick/scene.h>
 
-#include "src/adjoint/variables.h"
+#include "src/scene/scene_spec.h"
 
 namespace slipstick {
 

@@ -17,7 +17,7 @@ Simulation& Simulation::operator=(Simulation&& other) noexcept = default;
 StepResult Simulation::step() { return parts_->step(); }
 double Simulation::time() const { return parts_->stepper().state().time; }
 bool Simulation::is_finished() const { return parts_->stepper().is_finished(); }
-std::vector<std::string> Simulation::bodies() const { return parts_->body_names(); }
+std::vector<std::string> Simulation::bodies() const { return names_of_bodies(parts_->stepper().mesh()); }
 
 Points Simulation::positions(const std::string& body) const {
   const Body& found = parts_->body(body);

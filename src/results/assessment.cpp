@@ -16,7 +16,7 @@ void Assessment::add(const Row& row) {
 
 void Assessment::complete(const State& state, Summary& summary) const {
   const bool is_whole = summary.status == Status::ok;
-  summary.method = model_.contact.method.name;
+  summary.method = model_.solver_name();
   summary.steps = state.step;
   summary.time = state.time;
   for (std::size_t b = 0; b < judges_.size(); ++b) {

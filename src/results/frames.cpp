@@ -14,13 +14,6 @@
 namespace slipstick {
 namespace {
 
-/// All that a frame shows, apart from the run that goes on.
-struct Snapshot {
-  State state;  ///< Its mesh, step, displacement, velocity, internal variables and contacts.
-  Grid obstacles;
-  std::vector<Field> sizing;
-};
-
 std::string encode_bodies(const Snapshot& now) {
   Grid grid = body_grid(now.state, now.state.contacts);
   grid.cell_fields.insert(grid.cell_fields.end(), now.sizing.begin(), now.sizing.end());
@@ -125,15 +118,8 @@ void FrameSeries::write(const State& state, std::span<const ActiveContact> conta
     folder_.claim(part.file(state.step));
     wanted.push_back(&part);
   }
-  auto now = std::make_shared<Snapshot>();
-  now->state.mesh = state.mesh;
-  now->state.step = state.step;
-  now->state.displacement = state.displacement;
-  now->state.velocity = state.velocity;
-  now->state.contacts.assign(contacts.begin(), contacts.end());
-  now->state.internal = state.internal;
+  auto now = std::make_shared<Snapshot>(take_snapshot(model_, state, contacts));
   if (parts.front().is_wanted(model_)) now->sizing = sizing_fields(model_, state);
-  now->obstacles = obstacle_grid(model_, state);
   auto write_parts = [this, wanted, now = std::move(now)] {
     for (const Part* part : wanted)
       replace_file(folder_.path(part->file(now->state.step)),

@@ -164,6 +164,17 @@ Grid obstacle_grid(const Model& model, const State& state) {
   return grid;
 }
 
+Snapshot take_snapshot(const Model& model, const State& state, std::span<const ActiveContact> contacts) {
+  return {{.mesh = state.mesh,
+           .step = state.step,
+           .time = state.time,
+           .displacement = state.displacement,
+           .velocity = state.velocity,
+           .internal = state.internal,
+           .contacts = {contacts.begin(), contacts.end()}},
+          obstacle_grid(model, state)};
+}
+
 Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
   const auto count = static_cast<int>(contacts.size());
   Grid grid{.points = Points(3, count)};

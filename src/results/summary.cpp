@@ -41,6 +41,7 @@ Json to_json(const Summary& summary) {
             {"measures", Json::object()},
             {"warnings", summary.scene_warnings}};
   for (const std::string& doubt : summary.doubts) json["warnings"].push_back(doubt);
+  if (!summary.device.empty()) json["device"] = summary.device;
   if (!summary.reason.empty()) json["reason"] = summary.reason;
   for (const BodySummary& body : summary.bodies) {
     json["bodies"][body.name] = {{"vertices", body.vertices},

@@ -28,6 +28,7 @@ struct Summary {
   Status status = Status::ok;
   std::string reason;  ///< Of a failure, with its remedy.
   std::string method;
+  std::string device;  ///< Of the real-time solver.
   long steps = 0;
   double time = 0;
   Tally tally;

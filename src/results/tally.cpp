@@ -74,10 +74,11 @@ void doubt_adaptation(const Model& model, const State& state, const Tally& tally
         tally.capped_steps));
   }
   if (tally.limit_error > 1) {
-    notes.push_back(fmt::format(
-        "strain_limits were missed by up to {:.3g} times their tolerance. Check that pins and obstacles "
-        "leave the cloth a way to keep them",
-        tally.limit_error));
+    notes.push_back(
+        fmt::format("some steps did not converge, and missed strain_limits by up to {:.3g} times their "
+                    "tolerance. Check that pins and obstacles "
+                    "leave the cloth a way to keep them",
+                    tally.limit_error));
   }
   if (tally.overload > 2) {
     notes.push_back(fmt::format(
@@ -104,7 +105,7 @@ void Tally::add(const Model& model, const State& state, const StepReport& report
   most_released = std::max<long>(most_released, std::ranges::count(state.allowances.released, true));
   iterations += report.iterations;
   inner_iterations += report.inner_iterations;
-  max_residual = std::max(max_residual, report.residual);
+  max_residual = std::max(report.residual, max_residual);
   max_penetration = std::max(max_penetration, report.penetration);
   energy_gain = std::max(energy_gain, -state.energy.numerical_loss());
   mesh_changes += report.adaptation.changes;
@@ -119,7 +120,9 @@ void Tally::add(const Model& model, const State& state, const StepReport& report
 Notes doubts(const Model& model, const State& state, const Tally& tally) {
   const Discretisation& mesh = *state.mesh;
   Notes notes;
-  if (tally.unconverged_steps > 0) {
+  // Missed strain limits have a sentence of their own.
+  if (tally.unconverged_steps > 0 &&
+      (tally.limit_error <= 1 || tally.max_residual > model.contact.tolerance)) {
     notes.push_back(
         fmt::format("{} of {} steps did not converge, the first at t = {:g} s; the worst residual is {:.2g}. "
                     "Reduce time.step, or raise contact.max_iterations",

@@ -16,7 +16,7 @@ struct Tally {
   long iterations = 0;
   long inner_iterations = 0;
   double first_unconverged_time = 0;
-  double max_residual = 0;
+  double max_residual = 0;  ///< NaN under the real-time solver.
   double max_penetration = 0;
   double energy_gain = 0;  ///< J: the most that `numerical_loss` has been below zero.
 

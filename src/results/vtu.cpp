@@ -17,6 +17,8 @@
 #include <mutex>
 #include <sstream>
 
+#include "src/results/vtk_grid.h"
+
 namespace slipstick {
 namespace {
 
@@ -97,17 +99,22 @@ std::size_t room_for(const Grid& grid) {
 
 }  // namespace
 
-std::string encode_vtu(const Grid& grid) {
-  // VTK sets up its shared objects at their first use, without a lock.
-  static std::mutex guard;
-  const std::scoped_lock lock(guard);
-  const vtkNew<vtkUnstructuredGrid> data;
+vtkSmartPointer<vtkUnstructuredGrid> view_as_vtk(const Grid& grid) {
+  auto data = vtkSmartPointer<vtkUnstructuredGrid>::New();
   const vtkNew<vtkPoints> points;
   points->SetData(view_of(grid.points.data(), 3, grid.points.cols()));
   data->SetPoints(points);
   set_cells(grid, *data);
   add_fields(grid.point_fields, *data->GetPointData());
   add_fields(grid.cell_fields, *data->GetCellData());
+  return data;
+}
+
+std::string encode_vtu(const Grid& grid) {
+  // VTK sets up its shared objects at their first use, without a lock.
+  static std::mutex guard;
+  const std::scoped_lock lock(guard);
+  const vtkSmartPointer<vtkUnstructuredGrid> data = view_as_vtk(grid);
 
   // meshio renumbers the offsets of raw arrays in multiples of four, and can take a new one for an old one.
   // This one byte comes first, and makes the old ones odd.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "src/scene/read_realtime.h"
 #include "src/scene/read_things.h"
 #include "src/scene/resolve.h"
 #include "src/scene/scene_spec.h"
@@ -295,6 +296,12 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   scene.gravity = read_gravity(root["world"], signals);
   for (const Value& entry : entries(root, "solids")) scene.solids.push_back(read_solid(entry, signals));
   for (const Value& entry : entries(root, "cloths")) scene.cloths.push_back(read_cloth(entry, signals));
+  for (const Value& entry : entries(root, "cloths")) {
+    if (entry.find("strain_limits") != nullptr && scene.contact.method.max_iterations == 1 &&
+        root.find("realtime") == nullptr)
+      entry["strain_limits"].reject("cannot be kept by the one linear solve of " + scene.contact.method.name,
+                                    "Use another contact.method.");
+  }
   scene.wind = read_wind(root, signals);
   for (const Value& entry : entries(root, "obstacles"))
     scene.obstacles.push_back(read_obstacle(entry, signals, scene.log));
@@ -304,6 +311,7 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   for (const Value& entry : entries(root, "measures")) scene.measures.push_back(read_measure(entry));
   if (const Value* loss = root.find("loss")) scene.loss = read_loss(*loss);
   scene.curves = read_curves(root, parameters);
+  scene.realtime = read_realtime(root, scene);
   return scene;
 }
 

@@ -241,6 +241,13 @@ struct ContactSpec {
   int iteration_limit() const { return max_iterations.value_or(method.max_iterations); }
 };
 
+struct RealtimeSpec {
+  int iterations = 1;
+  bool uses_opencl = false;
+  std::optional<double>
+      tethers;  ///< The greatest ratio of a particle's distance from its pin to that at rest.
+};
+
 struct OutcomeSpec {
   double tilt;  ///< Degrees.
   double slip;  ///< Of the diagonal.
@@ -261,6 +268,7 @@ struct SceneSpec {
   std::optional<WindSpec> wind;
   TimeSpec time;
   ContactSpec contact;
+  std::optional<RealtimeSpec> realtime;
   std::vector<SolidSpec> solids;
   std::vector<ClothSpec> cloths;
   std::vector<Obstacle> obstacles;
@@ -276,6 +284,8 @@ struct SceneSpec {
   std::string resolved;  ///< As TOML, with every default and override filled in.
   ReadingLog log;        ///< Of the obstacles' meshes.
 
+  std::string solver_name() const { return realtime ? "realtime" : contact.method.name; }
+
   /// The solids come first, and then the cloths.
   std::size_t body_count() const { return solids.size() + cloths.size(); }
   const BodySpec& body(std::size_t index) const {
@@ -288,6 +298,9 @@ struct SceneSpec {
     return body < solids.size() ? nullptr : &cloths[body - solids.size()];
   }
 };
+
+/// Throws InputError if the scene has `[realtime]`, which `work` cannot take.
+void refuse_realtime(const SceneSpec& scene, const std::string& work);
 
 /// A scene as it was read, so that a study's runs all get the same one.
 struct SceneText {

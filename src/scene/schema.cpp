@@ -120,6 +120,20 @@ Key contact() {
   return key;
 }
 
+Key realtime() {
+  return table(
+             "realtime",
+             "If it is there, the [real-time solver](realtime.md) runs the scene, which must be all springs.")
+      .holding(
+          {count("iterations", "Jacobi passes in a step. Each is a substep.")
+               .within({1, 100'000})
+               .or_else("50"),
+           text("device", "").from({"cpu", "opencl"}).or_else(in_quotes("cpu")),
+           number("tethers",
+                  "No particle gets farther from its nearest pin than this times the way along the springs.")
+               .within(at_least_one)});
+}
+
 Key pins() {
   return named("pins", "Holds vertices, or moves them.")
       .holding({body(), where(), mesh_group(), motion(), settle(),
@@ -239,8 +253,8 @@ Key scene_schema() {
        Declare(Type::parameters, "parameters",
                "Named numbers for expressions and `--set`. They may use each other.")
            .or_else("{}"),
-       world(), time(), contact(), solids(), cloths(), obstacles(), pins(), loads(), probes(), measures(),
-       curves(), loss(), outcome(), output()});
+       world(), time(), contact(), realtime(), solids(), cloths(), obstacles(), pins(), loads(), probes(),
+       measures(), curves(), loss(), outcome(), output()});
 }
 
 }  // namespace slipstick

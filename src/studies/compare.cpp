@@ -49,6 +49,7 @@ double settle_step(const Contest& contest, Contender& contender) {
   const Stepper stepper(contest.scene_for(contender));
   check_run(stepper);
   const Model& model = stepper.model();
+  refuse_realtime(model, "a comparison of contact methods");
   const auto sets_step = [](const std::string& text) {
     return text.starts_with("time.step") || text.starts_with("time=");
   };

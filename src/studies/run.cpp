@@ -52,6 +52,13 @@ void add_seconds(Stopwatch& stopwatch, std::map<std::string, double>& seconds) {
   seconds["cpu"] += stopwatch.cpu_seconds();
 }
 
+/// 0 if there is none.
+long step_to_export(const Model& model, const RunOptions& options) {
+  if (!options.export_time) return 0;
+  refuse_realtime(model, "--export-problem");
+  return step_reaching(model, *options.export_time, "--export-problem");
+}
+
 class Run {
  public:
   Run(Stepper& stepper, const RunOptions& options)
@@ -61,8 +68,7 @@ class Run {
         options_(options),
         summary_{.scene_warnings = check_run(stepper)},
         assessment_(model_, state_),
-        export_step_(options.export_time ? step_reaching(model_, *options.export_time, "--export-problem")
-                                         : 0),
+        export_step_(step_to_export(model_, options)),
         folder_(options.folder, "run", is_result_name),
         report_(empty_report(model_)) {
     if (options.resume) resume();
@@ -97,7 +103,8 @@ class Run {
         options_.warn(options_.folder.string() + " has no checkpoint, so the run starts from the beginning");
       return;
     }
-    Checkpoint checkpoint = read_checkpoint(folder_.path(checkpoint_name), model_, state_.mesh);
+    Checkpoint checkpoint = read_checkpoint(folder_.path(checkpoint_name), model_,
+                                            state_.mesh->placed ? state_.mesh->placed : state_.mesh);
     replay_history(folder_.path(history_name), checkpoint.history,
                    [&](const Row& row) { assessment_.add(row); });
     stepper_.restore(std::move(checkpoint.state));
@@ -189,6 +196,7 @@ class Run {
   Summary summarise() {
     Summary summary = summary_;
     summary.seconds = seconds();
+    summary.device = stepper_.device_name();
     assessment_.complete(state_, summary);
     return summary;
   }

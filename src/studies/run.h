@@ -1,8 +1,8 @@
 #pragma once
 
-#include "src/dynamics/stepper.h"
 #include "src/results/columns.h"
 #include "src/results/summary.h"
+#include "src/stepping/stepper.h"
 
 namespace slipstick {
 

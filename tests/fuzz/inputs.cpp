@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "geometry/io/scanner.h"
-#include "src/dynamics/stepper.h"
 #include "src/results/checkpoint.h"
 #include "src/scene/csv.h"
 #include "src/scene/keyframes.h"
+#include "src/stepping/stepper.h"
 #include "src/studies/grid.h"
 #include "tests/fuzz/trial_folder.h"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "src/dynamics/stepper.h"
 #include "src/results/columns.h"
+#include "src/stepping/stepper.h"
 
 namespace slipstick::testing {
 

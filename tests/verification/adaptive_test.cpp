@@ -48,6 +48,29 @@ TEST(Adaptive, ASheetThatIsTornAndRemeshedKeepsItsMassAndMomentum) {
     EXPECT_LT((run[column].array() - speed).abs().maxCoeff(), 1e-8) << column;
 }
 
+TEST(Adaptive, TheStartIsRefinedWithoutStrainOrLossOfSpin) {
+  // A square has the moment of inertia m a² / 6. The given mesh's vertices have half as much again.
+  const History run = simulate(
+      adaptive_scene, {"world.gravity=[0, 0, 0]", "time.duration=0.005",
+                       "cloths.sheet.remesh.size=[0.03, 0.03]", "cloths.sheet.angular_velocity=[0, 1, 0]",
+                       "loads.pull={ body = 'sheet', where = 'x > 0.19', force = [5, 0, 0] }"});
+  EXPECT_NEAR(run["kinetic_energy"][0], 0.064 * 0.16 / 12, 0.01 * 0.064 * 0.16 / 12);
+  EXPECT_NEAR(run.last("remeshing_loss"), 0, 1e-6);
+  EXPECT_NEAR(run.last("sheet.vx"), 5 * 0.005 / 0.064, 1e-4);
+}
+
+TEST(Adaptive, APointLoadThatTearsOffLeavesTheOthersTheirShares) {
+  const History run = simulate(
+      adaptive_scene,
+      {"world.gravity=[0, 0, 0]", "time.step=0.02", "time.duration=1", "cloths.sheet.damping.mass=40",
+       "contact.self=false", "cloths.sheet.grid.cells=[4, 4]",
+       "cloths.sheet.material.strength=x > 0.05 && z > -0.05 ? 300 : 1e9",
+       "pins.root={ body = 'sheet', where = 'x < -0.19' }",
+       "loads.pull={ body = 'sheet', where = 'x > 0.19 && abs(abs(z) - 0.1) < 0.01', force = [0.2, 0, 0] }"});
+  EXPECT_GT(run.last("sheet.pieces"), 1);
+  EXPECT_NEAR(run.last("root.fx"), -0.1, 1e-3);
+}
+
 TEST(Adaptive, AFineFlatSheetCoarsensAndFallsFreely) {
   const History run = simulate(adaptive_scene, {"cloths.sheet.grid.cells=[20, 20]",
                                                 "cloths.sheet.rotate={ axis = [1, 2, 3], degrees = 40 }"});

@@ -34,6 +34,7 @@ class Scene {
   std::string to_toml() const;
 
  private:
+  friend class BackgroundSimulation;
   friend class Simulation;
   struct Source;
 

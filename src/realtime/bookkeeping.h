@@ -1,0 +1,19 @@
+#pragma once
+
+#include "src/dynamics/step_report.h"
+#include "src/realtime/particle_mesh.h"
+
+namespace slipstick::particles {
+
+/// What the device summed over a step.
+struct StepSums {
+  Eigen::MatrixXf planes;  ///< A column for each from `hold_plane` on.
+  int held = 0;            ///< Particles whose motion was bounded.
+  double depth = 0;        ///< Of the deepest pair, m.
+};
+
+/// Advances the state to this motion, with the forces and energies that the results need.
+StepReport book_step(const Model& model, const ParticleMesh& particles, const StepSums& sums,
+                     Points displacement, Points velocity, State& state);
+
+}  // namespace slipstick::particles

@@ -1,0 +1,127 @@
+// The memory of the real-time solver. This file and those of the passes compile both as OpenCL C and as C++.
+
+enum { block_size = 16 };
+
+// A plane has one number for each particle, and a vector takes three planes.
+enum RealPlane {
+  position_plane = 0,  // From the scene's origin, m.
+  velocity_plane = 3,
+  predicted_plane = 6,  // Twice: a substep reads one and writes the other.
+  rest_plane = 12,
+  load_plane = 15,    // The acceleration by loads.
+  sail_plane = 18,    // q, for which the wind w accelerates by |q·w| (q·w) q.
+  anchor_plane = 21,  // The position at the latest search for pairs.
+  inverse_mass_plane = 24,
+  damping_plane = 25,  // What a substep leaves of the velocity.
+  slack_plane = 26,    // How far it can go before a pin, a tether or an obstacle may act.
+  clearance_plane = 27,
+  radius_plane = 28,
+  tether_plane = 29,
+  leeway_plane = 30,  // How much its edges may change before the next search. Vast where the cloth is bent.
+  range_plane = 31,   // In which it looks for other particles.
+
+  // Sums over a step, which start at zero. Impulses are kept as changes of velocity.
+  hold_plane = 32,  // By a pin or a tether.
+  self_plane = 35,
+  obstacle_plane = 38,  // For each obstacle: its impulse, and then the distance slipped.
+  planes_of_obstacle = 4
+};
+
+enum WholePlane {
+  holder_plane = 0,  // Its pin, or one of the two below.
+  tethered_plane = 1,
+  body_plane = 2,
+  push_plane = 3,  // Changes of velocity in fixed point, whose sums do not depend on their order.
+  pushes_plane = 6,
+  share_plane = 7,  // The bits of the part of its move that it may make.
+  held_plane = 8,
+  marked_plane = 9,  // Whether its faces and edges can meet others.
+  whole_planes = 10
+};
+
+enum { no_holder = -1, hand_holder = -2 };
+enum ShapeKind { plane_shape, sphere_shape, box_shape, cylinder_shape, capsule_shape };
+
+enum ItemKind { face_kind, edge_kind, particle_kind, item_kinds };
+
+// The first entries of the hash table.
+enum Counter { strayed_counter, pair_counter, widest_counter, depth_counter, counters };
+
+// One spring for each particle of a block. Blocks that are alike share these.
+typedef struct {
+  int offset[block_size];  // To the other end.
+  float stiffness[block_size];
+  float preload[block_size];  // The stiffness times the length at rest.
+  int is_run[block_size];     // Not zero if all offsets are the same.
+} SpringSlot;
+
+// A vertex and a face, or two edges, and a plane that lay between them.
+typedef struct {
+  int nodes[4];
+  float weights[4];
+  float normal[3];
+  float thickness;
+  int split;  // The nodes of the first feature.
+} Pair;
+
+// A pin or an obstacle in one substep. A pin ends it with its points at p + turn p + shift. An obstacle starts
+// it with its own point p at turn p + shift.
+typedef struct {
+  float turn[9];  // By rows.
+  float shift[3];
+  float velocity[3];
+  float spin[3];
+  float size[3];
+  int kind;  // Of a shape. For a pin, whether it holds.
+} Placement;
+
+typedef struct {
+  int count;
+  int stride;  // Between planes.
+  int flip;    // The predicted plane to read: 0 or 3.
+  int first_placement;
+  int pins;
+  int obstacles;
+  int has_loads;
+  int has_wind;
+  int has_pairs;
+  int meets_itself;
+  int faces;
+  int edges;
+  int hash_bits;  // For each axis.
+  int pair_room;
+
+  // Where the lists start in the mesh. Those by block and by particle begin with their own starts.
+  int slot_list;
+  int face_list;
+  int edge_list;
+  int fan_list;
+  int ring_list;  // The particles within two edges.
+
+  float step;  // Of a substep, s.
+  float gravity[3];
+  float wind[3];
+  float hand_velocity[3];
+  float wind_coefficient;
+  float sweep;     // The most that an obstacle moves in a substep.
+  float margin;    // The most that a particle may stray from its anchor.
+  float cell;      // Of the particles' hash.
+  float push_unit; // Of the fixed point, m/s.
+  float thickest;  // Of the cloths.
+  float recovery;  // The part of its thickness that a pair regains in a substep.
+  float slip;      // The geometric method's fixed share, or negative for Coulomb's.
+  float self_friction[2];
+} Parameters;
+
+typedef struct {
+  GLOBAL float* reals;
+  GLOBAL int* wholes;
+  GLOBAL const SpringSlot* slots;
+  GLOBAL const int* mesh;
+  GLOBAL const Placement* placements;
+  GLOBAL const float* frictions;  // Static and kinetic, by body and obstacle.
+  GLOBAL int* table;              // The counters, the first item in each bucket, and each item's next.
+  GLOBAL float* boxes;            // The centre and half the size of each face, and then of each edge.
+  GLOBAL Pair* pairs;
+  GLOBAL int* awake;  // By pair.
+} Memory;

@@ -1,0 +1,142 @@
+// Cloth against cloth. In each substep the near pairs push each other apart, and then no particle may pass its half
+// of the way to a plane between them. So nothing crosses, even where the pushes were too weak.
+
+// How far a pair's move would take it into its thickness.
+FUNCTION float depth_of(SCENE, GLOBAL const Pair* pair, Vec* move, float* gap) {
+  const Vec first = get(m, p, position_plane, pair->nodes[0]);
+  Vec way = VEC(0, 0, 0);
+  *move = way;
+  for (int k = 0; k < 4; ++k) {
+    way = way + pair->weights[k] * (get(m, p, position_plane, pair->nodes[k]) - first);
+    *move = *move + p->step * pair->weights[k] * get(m, p, velocity_plane, pair->nodes[k]);
+  }
+  *gap = max(dot(stored(pair->normal), way) - pair->thickness, -p->recovery * pair->thickness);
+  return -*gap - dot(stored(pair->normal), *move);
+}
+
+// A particle shares its mass among the pairs that push it. So they do not overshoot, and keep the momentum.
+FUNCTION void count_push(SCENE, int number) {
+  if (!m->awake[number]) return;
+  GLOBAL Pair* pair = m->pairs + number;
+  Vec move;
+  float gap;
+  float depth = depth_of(m, p, pair, &move, &gap);
+  // Unless it would go deep, the plane at the move's end decides. The one at its start would trip a sliding
+  // sheet at each edge of the other.
+  if (depth > 0 && depth < 0.25f * pair->thickness) {
+    const Vec first = get(m, p, position_plane, pair->nodes[0]);
+    Vec x[4];
+    float weights[4];
+    for (int k = 0; k < 4; ++k)
+      x[k] = (get(m, p, position_plane, pair->nodes[k]) - first) + p->step * get(m, p, velocity_plane, pair->nodes[k]);
+    const Vec way = nearest_way(x, pair->split, weights);
+    if (dot(way, stored(pair->normal)) > 0) set_plane(pair, way, weights);
+    depth = depth_of(m, p, pair, &move, &gap);
+  }
+  m->awake[number] = depth > 0;
+  for (int k = 0; k < 4 && m->awake[number]; ++k)
+    atomic_add(whole_at(m, p, pushes_plane, pair->nodes[k]), (int)(1024 * fabs(pair->weights[k])));
+}
+
+FUNCTION void push_pair(SCENE, int number) {
+  if (!m->awake[number]) return;
+  GLOBAL const Pair* pair = m->pairs + number;
+  Vec move;
+  float gap;
+  const float depth = depth_of(m, p, pair, &move, &gap);
+  float mobility[4];
+  float compliance = 0;
+  for (int k = 0; k < 4; ++k) {
+    const int node = pair->nodes[k];
+    const float weight = fabs(pair->weights[k]);
+    mobility[k] = *real_at(m, p, inverse_mass_plane, node) * *real_at(m, p, damping_plane, node);
+    // A held particle gets its push too, and passes it on to its pin.
+    if (is_held(m, p, node)) continue;
+    compliance += weight * mobility[k] * max(weight, (float)*whole_at(m, p, pushes_plane, node) / 1024);
+  }
+  if (!(compliance > 0 && depth > 0)) return;
+  const Vec change = geometric_change(m, p, move, stored(pair->normal), gap, depth, p->self_friction[0], p->self_friction[1]);
+  for (int k = 0; k < 4; ++k) {
+    const Vec push = pair->weights[k] * mobility[k] / (compliance * p->step * p->push_unit) * change;
+    const float parts[3] = {push.x, push.y, push.z};
+    for (int axis = 0; axis < 3 && pair->weights[k] != 0; ++axis)
+      atomic_add(whole_at(m, p, push_plane + axis, pair->nodes[k]),
+                 (int)within(parts[axis] + copysign(0.5f, parts[axis]), -0x1p27f, 0x1p27f));
+  }
+}
+
+FUNCTION void take_pushes(SCENE, int i) {
+  GLOBAL int* sums = whole_at(m, p, push_plane, i);
+  if ((sums[0] | sums[p->stride] | sums[2 * p->stride]) != 0) {
+    const Vec change = p->push_unit * VEC((float)sums[0], (float)sums[p->stride], (float)sums[2 * p->stride]);
+    add(m, p, velocity_plane, i, change);
+    add(m, p, self_plane, i, change);
+    constrain(m, p, i);
+  }
+  for (int plane = push_plane; plane <= pushes_plane; ++plane) *whole_at(m, p, plane, i) = 0;
+  const Vec move = p->step * get(m, p, velocity_plane, i);
+  const Vec strayed = get(m, p, position_plane, i) - get(m, p, anchor_plane, i) + move;
+  // That plane is idle until the move.
+  set(m, p, predicted_plane + 3 - p->flip, i, strayed);
+  if (dot(strayed, strayed) > p->margin * p->margin) RAISE(m->table + strayed_counter, 1);
+  *whole_at(m, p, share_plane, i) = as_int(dot(move, move) > p->margin * p->margin ? p->margin / size_of(move) : 1.0f);
+}
+
+FUNCTION void watch_edge(SCENE, int edge) {
+  GLOBAL const int* ends = corners_of(m, p, p->faces + edge);
+  const int strays = predicted_plane + 3 - p->flip;
+  const Vec change = get(m, p, strays, ends[0]) - get(m, p, strays, ends[1]);
+  const float leeway = min(*real_at(m, p, leeway_plane, ends[0]), *real_at(m, p, leeway_plane, ends[1]));
+  if (dot(change, change) > leeway * leeway) RAISE(m->table + strayed_counter, 1);
+}
+
+FUNCTION void bound_pair(SCENE, int number) {
+  GLOBAL Pair* pair = m->pairs + number;
+  Vec x[4];
+  Vec moves[4];
+  // The pair sleeps while its plane keeps it well apart, however much of their moves the particles make.
+  float lowest = 1e30f;
+  float highest = -1e30f;
+  const Vec first = get(m, p, position_plane, pair->nodes[0]);
+  for (int k = 0; k < 4; ++k) {
+    x[k] = get(m, p, position_plane, pair->nodes[k]) - first;
+    moves[k] = p->step * get(m, p, velocity_plane, pair->nodes[k]);
+    const float height = dot(stored(pair->normal), x[k]);
+    const float rise = dot(stored(pair->normal), moves[k]);
+    if (k < pair->split) lowest = min(lowest, height + min(rise, 0.0f));
+    if (k >= pair->split) highest = max(highest, height + max(rise, 0.0f));
+  }
+  m->awake[number] = lowest - highest < 1.1f * pair->thickness;
+  if (!m->awake[number]) return;
+
+  float weights[4];
+  const Vec way = nearest_way(x, pair->split, weights);
+  set_plane(pair, way, weights);
+  if (size_of(way) < pair->thickness) RAISE(m->table + depth_counter, as_int(pair->thickness - size_of(way)));
+  float heights[4];
+  lowest = 1e30f;
+  highest = -1e30f;
+  for (int k = 0; k < 4; ++k) {
+    heights[k] = dot(stored(pair->normal), x[k]);
+    if (k < pair->split) lowest = min(lowest, heights[k]);
+    if (k >= pair->split) highest = max(highest, heights[k]);
+  }
+  const float kept = 0.02f * pair->thickness;
+  for (int k = 0; k < 4; ++k) {
+    const float side = k < pair->split ? 1 : -1;
+    const float room = max(0.0f, 0.9f * (side * (heights[k] - (lowest + highest) / 2) - kept));
+    const float approach = -side * dot(stored(pair->normal), moves[k]);
+    if (approach > room) atomic_min(whole_at(m, p, share_plane, pair->nodes[k]), as_int(room / approach));
+  }
+}
+
+FUNCTION void finish_move(SCENE, int i) {
+  const float share = as_float(*whole_at(m, p, share_plane, i));
+  const Vec velocity = share * get(m, p, velocity_plane, i);
+  if (share < 1) {
+    *whole_at(m, p, held_plane, i) = 1;
+    add(m, p, self_plane, i, velocity - get(m, p, velocity_plane, i));
+    set(m, p, velocity_plane, i, velocity);
+  }
+  advance(m, p, i, velocity);
+}

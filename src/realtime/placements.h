@@ -1,0 +1,16 @@
+#pragma once
+
+#include "src/dynamics/state.h"
+#include "src/realtime/layout.h"
+
+namespace slipstick::particles {
+
+/// The pins and then the obstacles, for each substep of the next step.
+struct Course {
+  Course(const Model& model, const State& state, int substeps);
+
+  std::vector<Placement> placements;
+  double top_speed = 0;  ///< Of a pin's or an obstacle's points near the cloth, m/s.
+};
+
+}  // namespace slipstick::particles

@@ -1,0 +1,110 @@
+#include "src/realtime/spring_kernels.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "src/realtime/spring_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include "geometry/simd/lanes-inl.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace slipstick::HWY_NAMESPACE {
+
+namespace pt = particles;
+using Singles3 = Triple<Single>;
+
+HWY_INLINE Single all(float value) { return hn::Set(Singles{}, value); }
+HWY_INLINE Singles3 all(const float* v) { return {all(v[0]), all(v[1]), all(v[2])}; }
+HWY_INLINE Single singles(const float* from) { return hn::LoadU(Singles{}, from); }
+
+HWY_INLINE Singles3 singles(const float* from, std::ptrdiff_t stride) {
+  return {singles(from), singles(from + stride), singles(from + 2 * stride)};
+}
+
+HWY_INLINE void put(const Singles3& v, float* to, std::ptrdiff_t stride) {
+  hn::StoreU(v.x, Singles{}, to);
+  hn::StoreU(v.y, Singles{}, to + stride);
+  hn::StoreU(v.z, Singles{}, to + 2 * stride);
+}
+
+HWY_INLINE Singles3 plus_times(const Singles3& a, Single s, const Singles3& b) {
+  return {hn::MulAdd(s, b.x, a.x), hn::MulAdd(s, b.y, a.y), hn::MulAdd(s, b.z, a.z)};
+}
+
+HWY_INLINE Singles3 far_ends(const pt::SpringSlot& slot, int lane, const float* own, std::ptrdiff_t stride) {
+  if (slot.is_run[0] != 0) return singles(own + slot.offset[0], stride);
+  const hn::RebindToSigned<Singles> wholes;
+  const auto offsets = hn::LoadU(wholes, slot.offset + lane) + hn::Iota(wholes, 0);
+  return {hn::GatherIndex(Singles{}, own, offsets), hn::GatherIndex(Singles{}, own + stride, offsets),
+          hn::GatherIndex(Singles{}, own + 2 * stride, offsets)};
+}
+
+HWY_INLINE Single over_root(Single numerator, Single square) {
+#if HWY_TARGET <= HWY_AVX2
+  // One Newton step takes the processor's twelve bits to nearly all.
+  const Single guess = hn::ApproximateReciprocalSqrt(square);
+  return numerator * guess * hn::NegMulAdd(all(0.5F) * square * guess, guess, all(1.5F));
+#else
+  return numerator / hn::Sqrt(square);
+#endif
+}
+
+bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, int end) {
+  const std::ptrdiff_t stride = p.stride;
+  const int* slots = memory.mesh + p.slot_list;
+  const Single step = all(p.step);
+  bool has_left_some = false;
+  for (int i = begin * pt::block_size; i < end * pt::block_size;
+       i += static_cast<int>(hn::MaxLanes(Singles{}))) {
+    const auto plane = [&](int number) { return memory.reals + number * stride + i; };
+    const int lane = i % pt::block_size;
+    const float* predicted = plane(pt::predicted_plane + p.flip);
+    const Singles3 own = singles(predicted, stride);
+    Singles3 force{all(0.0F), all(0.0F), all(0.0F)};
+    for (int k = slots[i / pt::block_size], last = slots[i / pt::block_size + 1]; k < last; ++k) {
+      const pt::SpringSlot& slot = memory.slots[slots[k]];
+      const Singles3 line = far_ends(slot, lane, predicted, stride) - own;
+      const Single square =
+          hn::MulAdd(line.x, line.x, hn::MulAdd(line.y, line.y, hn::MulAdd(line.z, line.z, all(1e-30F))));
+      force = plus_times(
+          force, singles(slot.stiffness + lane) - over_root(singles(slot.preload + lane), square), line);
+    }
+    Singles3 velocity = singles(plane(pt::velocity_plane), stride);
+    Singles3 acceleration = plus_times(all(p.gravity), singles(plane(pt::inverse_mass_plane)), force);
+    if (p.has_loads != 0) acceleration = acceleration + singles(plane(pt::load_plane), stride);
+    if (p.has_wind != 0) {
+      const Singles3 sail = singles(plane(pt::sail_plane), stride);
+      const Single flow = dot(sail, all(p.wind) - velocity);
+      acceleration = plus_times(acceleration, hn::Abs(flow) * flow, sail);
+    }
+    velocity = singles(plane(pt::damping_plane)) * plus_times(velocity, step, acceleration);
+    put(velocity, plane(pt::velocity_plane), stride);
+    const Single way =
+        hn::MulAdd(step, hn::Abs(velocity.x) + hn::Abs(velocity.y) + hn::Abs(velocity.z), all(p.sweep));
+    const Single slack = singles(plane(pt::slack_plane)) - way;
+    hn::StoreU(slack, Singles{}, plane(pt::slack_plane));
+    has_left_some = has_left_some || !hn::AllFalse(Singles{}, slack < all(0.0F));
+    if (p.has_pairs != 0) continue;
+    const Singles3 position = plus_times(singles(plane(pt::position_plane), stride),
+                                         hn::IfThenZeroElse(slack < all(0.0F), step), velocity);
+    put(position, plane(pt::position_plane), stride);
+    put(plus_times(position, step, velocity), plane(pt::predicted_plane + 3 - p.flip), stride);
+  }
+  return has_left_some;
+}
+
+}  // namespace slipstick::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace slipstick {
+
+HWY_EXPORT(relax_kernel);
+
+bool particles::relax_blocks(const Memory& memory, const Parameters& parameters, int begin, int end) {
+  return HWY_DYNAMIC_DISPATCH(relax_kernel)(memory, parameters, begin, end);
+}
+
+}  // namespace slipstick
+#endif
