@@ -13,7 +13,7 @@ print_table(
     ["Most triangles", "At the end", "Mass (kg)", "Crossings", "Unconverged steps"],
     [[max(faces), faces[-1], summary["bodies"]["sheet"]["mass"], crossings, summary["unconverged_steps"]]],
 )
-for number, window in ((2, (-0.6, 0.6, -0.45, 0.45)), (len(frames) - 1, (-0.5, 0.5, -0.45, 0.3))):
+for number, window in ((2, (-0.7, 0.7, -0.5, 0.55)), (len(frames) - 1, (-0.5, 0.5, -0.45, 0.3))):
     title = f"t = {number / 10:g} s, {len(frames[number].faces):,} triangles"
     study.add_picture(frames[number].picture(title, 20, 20, window, wires=True))
 study.draw(2)

@@ -22,6 +22,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "million": ("A million tetrahedra", sizes.measure_million),
     "adaptive": ("Adaptive cloth", adaptive.measure),
     "realtime": ("Real-time cloth, in frames a second", realtime.measure),
+    "stretch": ("The stretch of a hanging sheet at 50 iterations", realtime.measure_stretch),
     "adjoint": ("Gradients", adjoint.measure),
     "sweep": ("A sweep", sweep.measure),
 }

@@ -32,7 +32,7 @@ print_table(
     [[name, max(angles[name]), angles[name][-1], run["sheet.elements"][-1]] for name, run in runs.items()],
 )
 study.add_panel(
-    "set xlabel 'Time (s)'; set ylabel 'Fold (°)'; set key bottom center",
+    "set xlabel 'Time (s)'; set ylabel 'Fold (°)'; set key at graph 0.99, 0.4",
     {name: list(zip(run["time"], angles[name], strict=True)) for name, run in runs.items()},
 )
 frames = list(read_frames(study.folder / "plastic"))

@@ -119,8 +119,6 @@ Stage::Stage(const Looks& looks, bool is_on_screen) {
 
   const int letters = std::clamp(looks.size[1] / 40, 12, 40);
   legend_->UnconstrainedFontSizeOn();
-  legend_->SetPosition(0.84, 0.2);
-  legend_->SetPosition2(0.14, 0.6);
   legend_->SetBarRatio(0.2);
   legend_->SetVerticalTitleSeparation(letters);
   legend_->SetTextPad(3);
@@ -142,7 +140,8 @@ void Stage::aim(const Extent& extent, const std::array<double, 2>& degrees) {
   // legend.
   const int* pixels = window_->GetSize();
   const double upwards = 0.86 * std::tan(view_angle * degree / 2);
-  const double sideways = upwards * pixels[0] / pixels[1] * (legend_->GetVisibility() != 0 ? 0.8 : 1);
+  const double legend = legend_->GetVisibility() != 0 ? std::min(0.5, 6 * letter_share()) : 0;
+  const double sideways = upwards * pixels[0] / pixels[1] * (1 - legend);
   double distance = 0;
   for (const auto& point : seen.colwise()) {
     const Vector3 own = point - middle;
@@ -151,10 +150,15 @@ void Stage::aim(const Extent& extent, const std::array<double, 2>& degrees) {
   }
   vtkCamera& camera = *renderer_->GetActiveCamera();
   camera.SetViewAngle(view_angle);
+  camera.SetWindowCenter(legend, 0);
   camera.SetFocalPoint(Vector3(axes * middle).data());
   camera.SetPosition(Vector3(axes * middle + distance * axes.col(2)).data());
   camera.SetViewUp(axes.col(1).data());
   renderer_->ResetCameraClippingRange();
+}
+
+double Stage::letter_share() const {
+  return static_cast<double>(caption_->GetTextProperty()->GetFontSize()) / window_->GetSize()[0];
 }
 
 void Stage::colour_bodies(Colouring colouring, double stress) {
@@ -185,6 +189,8 @@ void Stage::colour_bodies(Colouring colouring, double stress) {
   // Names are written on the other side than numbers would be.
   legend_->SetTextPosition(is_contact ? vtkScalarBarActor::PrecedeScalarBar
                                       : vtkScalarBarActor::SucceedScalarBar);
+  legend_->SetPosition(1 - (is_contact ? 9.5 : 6.5) * letter_share(), 0.2);
+  legend_->SetPosition2((is_contact ? 4.5 : 6) * letter_share(), 0.6);
   legend_->SetVisibility(is_stress || is_contact ? 1 : 0);
 }
 

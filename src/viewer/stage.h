@@ -38,6 +38,8 @@ class Stage {
   vtkActor& bodies() { return *bodies_; }
 
  private:
+  /// A letter's size over the picture's width.
+  double letter_share() const;
   void colour_bodies(Colouring colouring, double stress);
   void show_forces(const Shot& shot, double greatest);
 
