@@ -13,7 +13,8 @@ namespace {
 Exit find_modes(const Arguments& arguments) {
   const int count = arguments.count("count", 10);
   SceneSpec scene = load_scene(arguments.operand, arguments.all("set"));
-  // At rest, remeshing would coarsen away what the modes need.
+  // The real-time solver may weaken springs, and at rest remeshing would coarsen away what the modes need.
+  scene.realtime.reset();
   for (ClothSpec& cloth : scene.cloths) cloth.remeshing.reset();
   const Stepper stepper(std::move(scene));
   const std::filesystem::path folder = arguments.output(stepper.model().name);

@@ -105,6 +105,14 @@ void advise_on_step(const Model& model, const Discretisation& mesh, std::size_t 
 
 void advise_on_realtime(const RealtimeSpec& realtime, const Discretisation& mesh, Notes& notes) {
   for (const Body& body : mesh.bodies) {
+    const double far = body.part(mesh.surfaces.rest).colwise().norm().maxCoeff();
+    if (far > 2000 * body.element_size) {
+      notes.push_back(
+          fmt::format("'{}' is {:.3g} m from the middle of the scene, where single precision blurs the "
+                      "lengths of its springs. "
+                      "Run bodies that are far apart in scenes of their own",
+                      body.name, far));
+    }
     const double kept = body.springs->least_kept();
     if (kept > 0.99) continue;
     notes.push_back(fmt::format(

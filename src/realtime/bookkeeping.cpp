@@ -1,5 +1,8 @@
 #include "src/realtime/bookkeeping.h"
 
+#include <fmt/core.h>
+#include <slipstick/errors.h>
+
 #include <Eigen/Geometry>
 #include <utility>
 
@@ -7,6 +10,13 @@
 
 namespace slipstick::particles {
 namespace {
+
+double clearance_of(const State& state, int node) {
+  const Discretisation& mesh = *state.mesh;
+  return state.allowances.room(Allowances::shape, node) * mesh.bodies[mesh.body_of_node[node]].thickness / 2;
+}
+
+Shape shape_of(const Obstacle& obstacle) { return obstacle.shape.value_or(Plane{Vector3::UnitY()}); }
 
 /// Works on a state that has reached the end of the step. Forces are means over it.
 class StepBooks {
@@ -48,26 +58,28 @@ class StepBooks {
     }
   }
 
-  /// Each free particle that other cloth pushed counts as one contact, along the sum of the pushes.
-  void book_pairs(const ParticleMesh& particles) {
+  /// Each particle that other cloth pushed counts as one contact, with the sum of the pushes.
+  void book_pairs() {
     for (int node = 0; node < mesh_.node_count(); ++node) {
-      if (const int pin = particles.holders[node]; pin != no_holder && state_.pin_holds[pin]) continue;
       const Vector3 force = force_on(node, self_plane);
-      if (!force.isZero(0)) report.contacts.push_back({site_of(node, nobody), force, force.normalized()});
+      if (force.isZero(0)) continue;
+      const Vector3 pressing = force_on(node, self_plane + 4);
+      // Both sides book the same friction.
+      book_contact(node, nobody, self_plane, (pressing.isZero(0) ? force : pressing).normalized(), 0.5);
     }
   }
 
   void book_obstacles() {
+    for (int number = 0; number < std::ssize(model_.obstacles); ++number) book_obstacle(number);
+  }
+
+  void book_slip() {
     Vector weighted_slip = Vector::Zero(state_.slip.size());
     Vector pressed = weighted_slip;
-    for (int number = 0; number < std::ssize(model_.obstacles); ++number) {
-      const std::size_t first = report.contacts.size();
-      book_obstacle(number);
-      for (const ActiveContact& contact : std::span(report.contacts).subspan(first)) {
-        const double load = std::max(0.0, contact.normal.dot(contact.force));
-        weighted_slip[contact.site.body] += load * contact.slip_speed * model_.time.step;
-        pressed[contact.site.body] += load;
-      }
+    for (const ActiveContact& contact : report.contacts) {
+      const double load = std::max(0.0, contact.normal.dot(contact.force));
+      weighted_slip[contact.site.body] += load * contact.slip_speed * model_.time.step;
+      pressed[contact.site.body] += load;
     }
     state_.slip += (pressed.array() > 0).select(weighted_slip.cwiseQuotient(pressed), 0);
   }
@@ -87,6 +99,15 @@ class StepBooks {
     return {{obstacle, node, nobody, nobody, nobody}, body, obstacle == nobody ? body : nobody, {node}, {1}};
   }
 
+  void book_contact(int node, int obstacle, int plane, const Vector3& normal, double share_of_loss) {
+    const Vector3 force = force_on(node, plane);
+    const double slipped = sums_.planes(node, plane + 3 - hold_plane);
+    const double speed = slipped / model_.time.step;
+    report.contacts.push_back(
+        {site_of(node, obstacle), force, normal, speed, speed > model_.contact.stick_speed});
+    state_.energy.friction_loss += share_of_loss * (force - normal.dot(force) * normal).norm() * slipped;
+  }
+
   void exert(int node, const Vector3& force, const Vector3& pivot, Wrench& wrench) const {
     wrench.force += force;
     wrench.torque += ((mesh_.rest.col(node) - pivot) + state_.displacement.col(node)).cross(force);
@@ -94,7 +115,7 @@ class StepBooks {
 
   void book_obstacle(int number) {
     const Obstacle& obstacle = model_.obstacles[number];
-    const Shape shape = obstacle.shape.value_or(Plane{Vector3::UnitY()});
+    const Shape shape = shape_of(obstacle);
     const Pose pose = obstacle.pose(state_.time);
     const Pose earlier = obstacle.pose(static_cast<double>(state_.step - 1) * model_.time.step);
     const Vector3 pivot = obstacle.motion.pivot + obstacle.motion.at(state_.time).translation;
@@ -104,16 +125,9 @@ class StepBooks {
       if (force.isZero(0)) continue;
       const Vector3 local = pose.to_local(mesh_.rest.col(node), state_.displacement.col(node));
       const Distance away = distance(shape, local);
-      const Vector3 normal = pose.rotation * away.normal;
-      const double slipped = sums_.planes(node, plane + 3 - hold_plane);
-      const double speed = slipped / model_.time.step;
-      report.contacts.push_back(
-          {site_of(node, number), force, normal, speed, speed > model_.contact.stick_speed});
-      const double clearance = state_.allowances.room(Allowances::shape, node) *
-                               mesh_.bodies[mesh_.body_of_node[node]].thickness / 2;
-      report.penetration = std::max(report.penetration, clearance - away.value);
+      book_contact(node, number, plane, pose.rotation * away.normal, 1);
+      report.penetration = std::max(report.penetration, clearance_of(state_, node) - away.value);
       exert(node, force, pivot, report.obstacles[number]);
-      state_.energy.friction_loss += (force - normal.dot(force) * normal).norm() * slipped;
       state_.energy.external_work += force.dot(pose.arm(local) - earlier.arm(local));
     }
   }
@@ -126,6 +140,35 @@ class StepBooks {
 };
 
 }  // namespace
+
+void require_room(const Model& model, const State& state, const StepSums& sums, const Points& displacement) {
+  const Discretisation& mesh = *state.mesh;
+  const double time = static_cast<double>(state.step + 1) * model.time.step;
+  const auto push = [&](int node, std::size_t obstacle) {
+    return sums.planes.row(node).segment<3>(obstacle_plane - hold_plane +
+                                            planes_of_obstacle * static_cast<Index>(obstacle));
+  };
+  // The last obstacle to act has its way, so a pinched particle is left in an earlier one.
+  for (std::size_t one = 0; one + 1 < model.obstacles.size(); ++one) {
+    const Pose pose = model.obstacles[one].pose(time);
+    for (int node = 0; node < mesh.node_count(); ++node) {
+      if (push(node, one).isZero(0)) continue;
+      const Body& body = mesh.bodies[mesh.body_of_node[node]];
+      const Vector3 local = pose.to_local(mesh.rest.col(node), displacement.col(node));
+      if (clearance_of(state, node) - distance(shape_of(model.obstacles[one]), local).value <
+          0.4 * body.thickness)
+        continue;
+      for (std::size_t other = one + 1; other < model.obstacles.size(); ++other) {
+        if (push(node, one).normalized().dot(push(node, other).normalized()) > -0.95F) continue;
+        throw SimulationError(
+            model.source,
+            fmt::format("at t = {:g} s, '{}' and '{}' leave no room for '{}' between them", time,
+                        model.obstacles[one].name, model.obstacles[other].name, body.name),
+            "Keep the obstacles at least the cloth's thickness apart.");
+      }
+    }
+  }
+}
 
 StepReport book_step(const Model& model, const ParticleMesh& particles, const StepSums& sums,
                      Points displacement, Points velocity, State& state) {
@@ -141,8 +184,9 @@ StepReport book_step(const Model& model, const ParticleMesh& particles, const St
   report.residual = NAN;
   books.book_bodies();
   books.book_holds(particles);
-  books.book_pairs(particles);
+  books.book_pairs();
   books.book_obstacles();
+  books.book_slip();
   state.energy.peak_supply =
       std::max(state.energy.peak_supply, state.energy.initial + state.energy.external_work);
   state.contacts = report.contacts;

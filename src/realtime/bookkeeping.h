@@ -12,6 +12,9 @@ struct StepSums {
   double depth = 0;        ///< Of the deepest pair, m.
 };
 
+/// Throws SimulationError if two obstacles pinch the cloth at the end of the step from this state.
+void require_room(const Model& model, const State& state, const StepSums& sums, const Points& displacement);
+
 /// Advances the state to this motion, with the forces and energies that the results need.
 StepReport book_step(const Model& model, const ParticleMesh& particles, const StepSums& sums,
                      Points displacement, Points velocity, State& state);

@@ -80,6 +80,7 @@ class CpuDevice final : public Device {
     // In the order of Pass, with the items that take about 20 µs.
     static constexpr std::array runners{&CpuDevice::relax,
                                         &CpuDevice::for_all<passes::start_step, 2048>,
+                                        &CpuDevice::for_all<passes::end_step, 8192>,
                                         &CpuDevice::for_all<passes::trim_sail, 512>,
                                         &CpuDevice::for_all<passes::clear_table, 2048>,
                                         &CpuDevice::for_all<passes::survey_particle, 256>,

@@ -18,6 +18,7 @@ inline constexpr std::size_t buffer_count = 10;
 enum class Pass {
   relax,
   start_step,
+  end_step,
   trim_sail,
   clear_table,
   survey_particle,

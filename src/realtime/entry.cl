@@ -16,6 +16,7 @@ FUNCTION void relax(SCENE, int i) {
 
 KERNEL(relax)
 KERNEL(start_step)
+KERNEL(end_step)
 KERNEL(trim_sail)
 KERNEL(clear_table)
 KERNEL(survey_particle)

@@ -6,24 +6,25 @@ enum { block_size = 16 };
 enum RealPlane {
   position_plane = 0,  // From the scene's origin, m.
   velocity_plane = 3,
-  predicted_plane = 6,  // Twice: a substep reads one and writes the other.
-  rest_plane = 12,
-  load_plane = 15,    // The acceleration by loads.
-  sail_plane = 18,    // q, for which the wind w accelerates by |q·w| (q·w) q.
-  anchor_plane = 21,  // The position at the latest search for pairs.
-  inverse_mass_plane = 24,
-  damping_plane = 25,  // What a substep leaves of the velocity.
-  slack_plane = 26,    // How far it can go before a pin, a tether or an obstacle may act.
-  clearance_plane = 27,
-  radius_plane = 28,
-  tether_plane = 29,
-  leeway_plane = 30,  // How much its edges may change before the next search. Vast where the cloth is bent.
-  range_plane = 31,   // In which it looks for other particles.
+  carry_plane = 6,      // What the position has lost to round-off, and gets back with its next move.
+  predicted_plane = 9,  // Twice: a substep reads one and writes the other.
+  rest_plane = 15,
+  load_plane = 18,    // The acceleration by loads.
+  sail_plane = 21,    // q, for which the wind w accelerates by |q·w| (q·w) q.
+  anchor_plane = 24,  // The position at the latest search for pairs.
+  inverse_mass_plane = 27,
+  damping_plane = 28,  // What a substep leaves of the velocity.
+  slack_plane = 29,    // How far it can go before a pin, a tether or an obstacle may act.
+  clearance_plane = 30,
+  radius_plane = 31,
+  tether_plane = 32,
+  leeway_plane = 33,  // How much its edges may change before the next search. Vast where the cloth is bent.
+  range_plane = 34,   // In which it looks for other particles.
 
   // Sums over a step, which start at zero. Impulses are kept as changes of velocity.
-  hold_plane = 32,  // By a pin or a tether.
-  self_plane = 35,
-  obstacle_plane = 38,  // For each obstacle: its impulse, and then the distance slipped.
+  hold_plane = 35,      // By a pin or a tether.
+  self_plane = 38,      // By other cloth: the impulse, the distance slipped, and the impulse's normal part.
+  obstacle_plane = 45,  // For each obstacle: the first two of those.
   planes_of_obstacle = 4
 };
 
@@ -32,12 +33,17 @@ enum WholePlane {
   tethered_plane = 1,
   body_plane = 2,
   push_plane = 3,  // Changes of velocity in fixed point, whose sums do not depend on their order.
-  pushes_plane = 6,
-  share_plane = 7,  // The bits of the part of its move that it may make.
-  held_plane = 8,
-  marked_plane = 9,  // Whether its faces and edges can meet others.
-  whole_planes = 10
+  normal_push_plane = 6,
+  slid_plane = 9,  // The bits of the farthest slip of a pair that pushed it.
+  pushes_plane = 10,
+  share_plane = 11,  // The bits of the part of its move that it may make.
+  held_plane = 12,
+  marked_plane = 13,  // Whether its faces and edges can meet others.
+  whole_planes = 14
 };
+
+// Between steps a carry is a multiple of this, m, so that a checkpoint's doubles hold it exactly.
+#define CARRY_UNIT 0x1p-36f
 
 enum { no_holder = -1, hand_holder = -2 };
 enum ShapeKind { plane_shape, sphere_shape, box_shape, cylinder_shape, capsule_shape };
@@ -110,6 +116,7 @@ typedef struct {
   float thickest;  // Of the cloths.
   float recovery;  // The part of its thickness that a pair regains in a substep.
   float slip;      // The geometric method's fixed share, or negative for Coulomb's.
+  float stick_speed;
   float self_friction[2];
 } Parameters;
 

@@ -28,10 +28,10 @@ typedef float3 Vec;
     ;
 
 /// In the order of Pass.
-constexpr std::array kernel_names{"relax",           "start_step",    "trim_sail",    "clear_table",
-                                  "survey_particle", "mark_particle", "enclose_item", "hash_item",
-                                  "find_pairs",      "count_push",    "push_pair",    "take_pushes",
-                                  "watch_edge",      "bound_pair",    "finish_move"};
+constexpr std::array kernel_names{"relax",       "start_step",      "end_step",      "trim_sail",
+                                  "clear_table", "survey_particle", "mark_particle", "enclose_item",
+                                  "hash_item",   "find_pairs",      "count_push",    "push_pair",
+                                  "take_pushes", "watch_edge",      "bound_pair",    "finish_move"};
 
 constexpr const char* driver_remedy =
     "Install your GPU's OpenCL driver, or pocl-opencl-icd to run the kernels on the CPU. Or set "

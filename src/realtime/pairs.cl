@@ -30,12 +30,23 @@ FUNCTION void count_push(SCENE, int number) {
     for (int k = 0; k < 4; ++k)
       x[k] = (get(m, p, position_plane, pair->nodes[k]) - first) + p->step * get(m, p, velocity_plane, pair->nodes[k]);
     const Vec way = nearest_way(x, pair->split, weights);
-    if (dot(way, stored(pair->normal)) > 0) set_plane(pair, way, weights);
+    if (dot(way, stored(pair->normal)) > 0) set_plane(pair, x, way, weights);
     depth = depth_of(m, p, pair, &move, &gap);
   }
   m->awake[number] = depth > 0;
   for (int k = 0; k < 4 && m->awake[number]; ++k)
-    atomic_add(whole_at(m, p, pushes_plane, pair->nodes[k]), (int)(1024 * fabs(pair->weights[k])));
+    atomic_add(whole_at(m, p, pushes_plane, pair->nodes[k]), (int)(1024 * fabs(pair->weights[k])) + (pair->weights[k] != 0));
+}
+
+FUNCTION void add_fixed(SCENE, int plane, int i, Vec change) {
+  const float parts[3] = {change.x / p->push_unit, change.y / p->push_unit, change.z / p->push_unit};
+  for (int axis = 0; axis < 3; ++axis)
+    atomic_add(whole_at(m, p, plane + axis, i), (int)within(parts[axis] + copysign(0.5f, parts[axis]), -0x1p27f, 0x1p27f));
+}
+
+FUNCTION Vec get_fixed(SCENE, int plane, int i) {
+  GLOBAL const int* sums = whole_at(m, p, plane, i);
+  return p->push_unit * VEC((float)sums[0], (float)sums[p->stride], (float)sums[2 * p->stride]);
 }
 
 FUNCTION void push_pair(SCENE, int number) {
@@ -56,24 +67,26 @@ FUNCTION void push_pair(SCENE, int number) {
   }
   if (!(compliance > 0 && depth > 0)) return;
   const Vec change = geometric_change(m, p, move, stored(pair->normal), gap, depth, p->self_friction[0], p->self_friction[1]);
+  const Vec normal = stored(pair->normal);
+  const float slid = slip_after(move, change, normal);
   for (int k = 0; k < 4; ++k) {
-    const Vec push = pair->weights[k] * mobility[k] / (compliance * p->step * p->push_unit) * change;
-    const float parts[3] = {push.x, push.y, push.z};
-    for (int axis = 0; axis < 3 && pair->weights[k] != 0; ++axis)
-      atomic_add(whole_at(m, p, push_plane + axis, pair->nodes[k]),
-                 (int)within(parts[axis] + copysign(0.5f, parts[axis]), -0x1p27f, 0x1p27f));
+    if (pair->weights[k] == 0) continue;
+    const float share = pair->weights[k] * mobility[k] / (compliance * p->step);
+    add_fixed(m, p, push_plane, pair->nodes[k], share * change);
+    add_fixed(m, p, normal_push_plane, pair->nodes[k], share * depth * normal);
+    RAISE(whole_at(m, p, slid_plane, pair->nodes[k]), as_int(slid));
   }
 }
 
 FUNCTION void take_pushes(SCENE, int i) {
-  GLOBAL int* sums = whole_at(m, p, push_plane, i);
-  if ((sums[0] | sums[p->stride] | sums[2 * p->stride]) != 0) {
-    const Vec change = p->push_unit * VEC((float)sums[0], (float)sums[p->stride], (float)sums[2 * p->stride]);
-    add(m, p, velocity_plane, i, change);
-    add(m, p, self_plane, i, change);
+  if (*whole_at(m, p, pushes_plane, i) != 0) {
+    add(m, p, velocity_plane, i, get_fixed(m, p, push_plane, i));
+    add(m, p, self_plane, i, get_fixed(m, p, push_plane, i));
+    *real_at(m, p, self_plane + 3, i) += as_float(*whole_at(m, p, slid_plane, i));
+    add(m, p, self_plane + 4, i, get_fixed(m, p, normal_push_plane, i));
+    for (int plane = push_plane; plane <= pushes_plane; ++plane) *whole_at(m, p, plane, i) = 0;
     constrain(m, p, i);
   }
-  for (int plane = push_plane; plane <= pushes_plane; ++plane) *whole_at(m, p, plane, i) = 0;
   const Vec move = p->step * get(m, p, velocity_plane, i);
   const Vec strayed = get(m, p, position_plane, i) - get(m, p, anchor_plane, i) + move;
   // That plane is idle until the move.
@@ -111,21 +124,16 @@ FUNCTION void bound_pair(SCENE, int number) {
 
   float weights[4];
   const Vec way = nearest_way(x, pair->split, weights);
-  set_plane(pair, way, weights);
+  set_plane(pair, x, way, weights);
   if (size_of(way) < pair->thickness) RAISE(m->table + depth_counter, as_int(pair->thickness - size_of(way)));
-  float heights[4];
-  lowest = 1e30f;
-  highest = -1e30f;
-  for (int k = 0; k < 4; ++k) {
-    heights[k] = dot(stored(pair->normal), x[k]);
-    if (k < pair->split) lowest = min(lowest, heights[k]);
-    if (k >= pair->split) highest = max(highest, heights[k]);
-  }
-  const float kept = 0.02f * pair->thickness;
+  const Vec normal = stored(pair->normal);
+  const float middle = (lowest_of(x, pair->split, normal) + highest_of(x, pair->split, normal)) / 2;
+  // Well above the round-off of positions.
+  const float kept = max(0.02f * pair->thickness, min(0.25f * pair->thickness, 2e-6f * size_of(first)));
   for (int k = 0; k < 4; ++k) {
     const float side = k < pair->split ? 1 : -1;
-    const float room = max(0.0f, 0.9f * (side * (heights[k] - (lowest + highest) / 2) - kept));
-    const float approach = -side * dot(stored(pair->normal), moves[k]);
+    const float room = max(0.0f, 0.9f * (side * (dot(normal, x[k]) - middle) - kept));
+    const float approach = -side * dot(normal, moves[k]);
     if (approach > room) atomic_min(whole_at(m, p, share_plane, pair->nodes[k]), as_int(room / approach));
   }
 }

@@ -90,10 +90,7 @@ std::vector<std::vector<int>> two_rings(const std::vector<std::vector<int>>& fan
 
 }  // namespace
 
-ParticleMesh::ParticleMesh(const Model& model, const Discretisation& mesh)
-    : holders(mesh.node_count(), no_holder),
-      tethered_to(mesh.node_count(), -1),
-      tether_lengths(Vector::Constant(mesh.node_count(), 1e30)) {
+ParticleMesh::ParticleMesh(const Discretisation& mesh) : holders(mesh.node_count(), no_holder) {
   parameters.count = static_cast<int>(mesh.node_count());
   // An odd number of blocks keeps the planes out of each other's way in the cache.
   parameters.stride = ((parameters.count + block_size - 1) / block_size | 1) * block_size;
@@ -102,7 +99,6 @@ ParticleMesh::ParticleMesh(const Model& model, const Discretisation& mesh)
   }
   list_springs(mesh);
   list_features(mesh);
-  tie_tethers(model, mesh);
 }
 
 void ParticleMesh::list_springs(const Discretisation& mesh) {
@@ -147,14 +143,16 @@ void ParticleMesh::list_features(const Discretisation& mesh) {
 
 /// Long-range attachments (Kim, Chentanez and Müller 2012): to the pinned particle that is nearest along
 /// springs.
-void ParticleMesh::tie_tethers(const Model& model, const Discretisation& mesh) {
+void ParticleMesh::tie_tethers(const Model& model, const State& state) {
+  tethered_to.assign(parameters.count, -1);
+  tether_lengths.setConstant(parameters.count, 1e30);
   const std::optional<double> ratio = model.realtime ? model.realtime->tethers : std::nullopt;
   if (!ratio) return;
-  const Links links = links_of(mesh, parameters.count);
+  const Links links = links_of(*state.mesh, parameters.count);
   using Way = std::tuple<double, int, int>;
   std::priority_queue<Way, std::vector<Way>, std::greater<>> waiting;
   for (int node = 0; node < parameters.count; ++node) {
-    if (holders[node] != no_holder) waiting.emplace(0, node, node);
+    if (holders[node] != no_holder && state.pin_holds[holders[node]]) waiting.emplace(0, node, node);
   }
   while (!waiting.empty()) {
     const auto [length, node, anchor] = waiting.top();

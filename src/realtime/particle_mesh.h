@@ -5,9 +5,12 @@
 
 namespace slipstick::particles {
 
-/// The constant part of the solver's memory, as layout.cl describes it.
+/// What the solver's memory holds of the mesh, as layout.cl describes it.
 struct ParticleMesh {
-  ParticleMesh(const Model& model, const Discretisation& mesh);
+  explicit ParticleMesh(const Discretisation& mesh);
+
+  /// To the pins that still hold.
+  void tie_tethers(const Model& model, const State& state);
 
   Parameters parameters{};
   std::vector<SpringSlot> slots;
@@ -20,7 +23,6 @@ struct ParticleMesh {
  private:
   void list_springs(const Discretisation& mesh);
   void list_features(const Discretisation& mesh);
-  void tie_tethers(const Model& model, const Discretisation& mesh);
 };
 
 }  // namespace slipstick::particles

@@ -65,9 +65,16 @@ FUNCTION float shape_distance(GLOBAL const Placement* shape, Vec x, Vec* normal)
 FUNCTION Vec geometric_change(SCENE, Vec move, Vec normal, float gap, float depth, float at_rest, float slipping) {
   const Vec remaining = depth / (max(gap, 0.0f) + depth) * (move - dot(move, normal) * normal);
   const float length = size_of(remaining);
-  float slip = length > at_rest * depth ? 1 - slipping * depth / length : 0;
+  const float friction = length - at_rest * depth > p->step * p->stick_speed ? slipping : at_rest;
+  float slip = length > friction * depth ? 1 - friction * depth / length : 0;
   if (p->slip >= 0) slip = p->slip;
   return depth * normal - (1 - slip) * remaining;
+}
+
+// What is left of the move along the surface. Round-off is no slip.
+FUNCTION float slip_after(Vec move, Vec change, Vec normal) {
+  const Vec slid = move + change - dot(normal, move + change) * normal;
+  return dot(slid, slid) > 1e-10f * dot(move, move) ? size_of(slid) : 0;
 }
 
 // Returns the distance that is left.
@@ -84,11 +91,10 @@ FUNCTION float meet_obstacle(SCENE, int i, int obstacle, Vec x, Vec* velocity) {
   if (depth <= 0) return gap;
   GLOBAL const float* friction = m->frictions + 2 * (*whole_at(m, p, body_plane, i) * p->obstacles + obstacle);
   const Vec change = geometric_change(m, p, move, normal, gap, depth, friction[0], friction[1]);
-  const Vec slid = move + change - dot(normal, move + change) * normal;
   const int plane = obstacle_plane + planes_of_obstacle * obstacle;
   *velocity = *velocity + (1 / p->step) * change;
   add(m, p, plane, i, (1 / p->step) * change);
-  if (dot(slid, slid) > 1e-10f * dot(move, move)) *real_at(m, p, plane + 3, i) += size_of(slid);
+  *real_at(m, p, plane + 3, i) += slip_after(move, change, normal);
   return gap;
 }
 
@@ -111,15 +117,20 @@ FUNCTION void constrain(SCENE, int i) {
   float slack = 1e30f;
   const int is_free = !is_held(m, p, i);
   const int anchor = *whole_at(m, p, tethered_plane, i);
-  if (!is_free) {
-    const int is_in_hand = *whole_at(m, p, holder_plane, i) == hand_holder;
-    velocity = is_in_hand ? triple(p->hand_velocity) : (1 / p->step) * (pin_target(m, p, i) - x);
-    slack = -1;
-  } else if (anchor >= 0 && is_held(m, p, anchor)) {
-    const Vec line = (x - pin_target(m, p, anchor)) + p->step * velocity;
-    slack = *real_at(m, p, tether_plane, i) - size_of(line);
+  const int is_in_hand = *whole_at(m, p, holder_plane, i) == hand_holder;
+  if (is_in_hand) velocity = triple(p->hand_velocity);
+  if (!is_free && !is_in_hand) {
+    velocity = (1 / p->step) * ((pin_target(m, p, i) - x) - get(m, p, carry_plane, i));
+  } else if (anchor >= 0) {
+    const Vec start = x - pin_target(m, p, anchor);
+    const Vec line = start + p->step * velocity;
+    const float length = *real_at(m, p, tether_plane, i);
+    // One that is already too long, as when another pin has let go, is hauled in gently.
+    slack = max(length, size_of(start) - 0.2f * p->step * length) - size_of(line);
     if (slack < 0) velocity = velocity + slack / (p->step * size_of(line)) * line;
+    slack = length - size_of(line);
   }
+  if (!is_free) slack = -1;
   add(m, p, hold_plane, i, velocity - before);
   for (int obstacle = 0; obstacle < p->obstacles && is_free; ++obstacle)
     slack = min(slack, meet_obstacle(m, p, i, obstacle, x, &velocity));
@@ -128,8 +139,11 @@ FUNCTION void constrain(SCENE, int i) {
 }
 
 FUNCTION void advance(SCENE, int i, Vec velocity) {
-  const Vec x = get(m, p, position_plane, i) + p->step * velocity;
+  const Vec start = get(m, p, position_plane, i);
+  const Vec move = get(m, p, carry_plane, i) + p->step * velocity;
+  const Vec x = start + move;
   set(m, p, position_plane, i, x);
+  set(m, p, carry_plane, i, move - (x - start));
   set(m, p, predicted_plane + 3 - p->flip, i, x + p->step * velocity);
 }
 
@@ -140,6 +154,14 @@ FUNCTION void start_step(SCENE, int i) {
   *real_at(m, p, slack_plane, i) = -1;
   *whole_at(m, p, held_plane, i) = 0;
   if (i == 0) m->table[depth_counter] = 0;
+}
+
+// Towards zero, so that the position is the nearest float to the sum.
+FUNCTION void end_step(SCENE, int i) {
+  for (int axis = 0; axis < 3; ++axis) {
+    GLOBAL float* carry = real_at(m, p, carry_plane + axis, i);
+    *carry = CARRY_UNIT * (float)(int)within(0.999f / CARRY_UNIT * *carry, -1e9f, 1e9f);
+  }
 }
 
 FUNCTION void trim_sail(SCENE, int i) {

@@ -1,5 +1,7 @@
 #include "src/realtime/placements.h"
 
+#include <Eigen/Geometry>
+
 namespace slipstick::particles {
 namespace {
 
@@ -45,9 +47,16 @@ Course::Course(const Model& model, const State& state, int substeps) {
     for (const Obstacle& obstacle : model.obstacles) {
       const auto [kind, size] = std::visit(Measured{}, obstacle.shape.value_or(Plane{Vector3::UnitY()}));
       const Pose pose = obstacle.pose(start);
-      const Vector3 centre = (pose.placed_centre - origin) + pose.shift;
-      const Vector3 velocity = (obstacle.pose(end).shift - pose.shift) / substep;
       const Vector3 spin = obstacle.motion.turn_between(start, end) / substep;
+      Vector3 centre = (pose.placed_centre - origin) + pose.shift;
+      Vector3 velocity = (obstacle.pose(end).shift - pose.shift) / substep;
+      if (kind == plane_shape) {
+        // Its point nearest to the cloth keeps the digits.
+        const Vector3 normal = pose.rotation * size;
+        const Vector3 nearest = normal.dot(centre) * normal;
+        velocity += spin.cross(nearest - centre);
+        centre = nearest;
+      }
       Placement& placement = placements.emplace_back(placed(pose.rotation, centre, kind));
       copy_to(placement.size, size);
       copy_to(placement.velocity, velocity);

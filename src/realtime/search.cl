@@ -163,12 +163,44 @@ FUNCTION void hash_item(SCENE, int item) {
       bucket_at(m, p, item >= p->faces, cell_of(centre.x, size), cell_of(centre.y, size), cell_of(centre.z, size)), item);
 }
 
-FUNCTION void set_plane(GLOBAL Pair* pair, Vec way, const float* weights) {
-  const Vec normal = 1 / (size_of(way) + 1e-30f) * way;
+FUNCTION Vec unit(Vec v) { return 1 / (size_of(v) + 1e-30f) * v; }
+
+// The lowest point of the first feature along the normal, and the highest of the second.
+FUNCTION float lowest_of(const Vec* x, int split, Vec normal) {
+  return min(dot(normal, x[0]), dot(normal, x[split - 1]));
+}
+
+FUNCTION float highest_of(const Vec* x, int split, Vec normal) {
+  return max(dot(normal, x[split]), max(dot(normal, x[2]), dot(normal, x[3])));
+}
+
+FUNCTION Vec wider_of(const Vec* x, int split, Vec one, Vec other) {
+  const float gap = lowest_of(x, split, one) - highest_of(x, split, one);
+  return dot(other, other) > 0.5f && lowest_of(x, split, other) - highest_of(x, split, other) > gap ? other : one;
+}
+
+// A short way has few digits, and a plane across it may cut the features. So the planes that they span, and the
+// one that the pair had, are tried too.
+FUNCTION void set_plane(GLOBAL Pair* pair, const Vec* x, Vec way, const float* weights) {
+  const int split = pair->split;
+  const Vec first = split == 1 ? x[2] - x[1] : x[1] - x[0];
+  const Vec second = x[3] - x[split];
+  Vec normal = unit(way);
+  if (dot(way, way) < 1e-4f * max(dot(first, first), dot(second, second))) {
+    const Vec across = unit(cross(first, second));
+    const Vec sides[3] = {first, second, x[3] - x[2]};
+    normal = wider_of(x, split, wider_of(x, split, normal, stored(pair->normal)), copysign(1.0f, dot(across, way)) * across);
+    for (int k = 0; k < 3; ++k) normal = wider_of(x, split, normal, unit(cross(cross(sides[k], unit(way)), sides[k])));
+  }
   pair->normal[0] = normal.x;
   pair->normal[1] = normal.y;
   pair->normal[2] = normal.z;
   for (int k = 0; k < 4; ++k) pair->weights[k] = weights[k];
+}
+
+// From the first, which keeps their digits.
+FUNCTION void gather(SCENE, int plane, const int* nodes, Vec* x) {
+  for (int k = 0; k < 4; ++k) x[k] = get(m, p, plane, nodes[k]) - get(m, p, plane, nodes[0]);
 }
 
 FUNCTION void try_pair(SCENE, const int* nodes, int split) {
@@ -176,22 +208,24 @@ FUNCTION void try_pair(SCENE, const int* nodes, int split) {
   if (is_one_body && !p->meets_itself) return;
   Vec x[4];
   float weights[4];
-  for (int k = 0; k < 4; ++k) x[k] = get(m, p, position_plane, nodes[k]);
+  gather(m, p, position_plane, nodes, x);
   const Vec way = nearest_way(x, split, weights);
   if (dot(way, way) > reach_of(m, p) * reach_of(m, p)) return;
   // Features that start closer than their thickness keep that distance. Neighbours in a fine mesh need some play.
+  Vec rest[4];
   float rest_weights[4];
-  for (int k = 0; k < 4; ++k) x[k] = get(m, p, rest_plane, nodes[k]);
+  gather(m, p, rest_plane, nodes, rest);
   const float thickness = min(*real_at(m, p, radius_plane, nodes[0]) + *real_at(m, p, radius_plane, nodes[3]),
-                              (is_one_body ? 0.7f : 1.0f) * size_of(nearest_way(x, split, rest_weights)));
+                              (is_one_body ? 0.7f : 1.0f) * size_of(nearest_way(rest, split, rest_weights)));
   if (size_of(way) > thickness + 2 * p->margin) return;
   const int number = atomic_add(m->table + pair_counter, 1);
   if (number >= p->pair_room) return;
   GLOBAL Pair* pair = m->pairs + number;
   for (int k = 0; k < 4; ++k) pair->nodes[k] = nodes[k];
-  set_plane(pair, way, weights);
+  for (int k = 0; k < 3; ++k) pair->normal[k] = 0;
   pair->thickness = thickness;
   pair->split = split;
+  set_plane(pair, x, way, weights);
   m->awake[number] = 1;
 }
 

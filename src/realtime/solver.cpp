@@ -33,15 +33,6 @@ void fill(Device& device, Buffer buffer, const Values& values) {
   device.write(buffer, 0, bytes_of(values));
 }
 
-float fixed_slip(const ContactSpec& contact) {
-  if (contact.method.name != "geometric") return -1;
-  const std::map<std::string, double> slips{{"coulomb", -1},
-                                            {"static", 0},
-                                            {"frictionless", 1},
-                                            {"sliding", std::get<double>(contact.settings.at("slip"))}};
-  return static_cast<float>(slips.at(std::get<std::string>(contact.settings.at("mode"))));
-}
-
 std::vector<float> frictions_of(const Model& model) {
   std::vector<float> table;
   for (int body = 0; body < std::ssize(model.cloths); ++body) {
@@ -63,10 +54,10 @@ Solver::Solver(const Model& model, const State& state)
     : model_(model),
       mesh_(state.mesh),
       substeps_(model.realtime.value_or(RealtimeSpec{}).iterations),
-      particles_(model, *mesh_),
+      particles_(*mesh_),
       parameters_(particles_.parameters),
       device_(model.realtime.value_or(RealtimeSpec{}).uses_opencl ? open_opencl(model.source) : open_cpu()),
-      motion_(Eigen::MatrixXf::Zero(parameters_.stride, 6)) {
+      motion_(Eigen::MatrixXf::Zero(parameters_.stride, 9)) {
   Parameters& p = parameters_;
   p.pins = static_cast<int>(model.pins.size());
   p.obstacles = static_cast<int>(model.obstacles.size());
@@ -79,7 +70,8 @@ Solver::Solver(const Model& model, const State& state)
   p.wind_coefficient = model.wind ? static_cast<float>(model.wind->coefficient) : 0;
   p.thickest = static_cast<float>(std::ranges::max(model.cloths, {}, &ClothSpec::thickness).thickness);
   p.recovery = 0.25F / static_cast<float>(substeps_);
-  p.slip = fixed_slip(model.contact);
+  p.slip = static_cast<float>(model.realtime.value_or(RealtimeSpec{}).slip.value_or(-1));
+  p.stick_speed = static_cast<float>(model.contact.stick_speed);
   p.self_friction[0] = static_cast<float>(model.contact.friction.at_rest);
   p.self_friction[1] = static_cast<float>(model.contact.friction.slipping);
 
@@ -125,19 +117,19 @@ void Solver::set_constants(const State& state) {
   write(damping_plane, damping);
   write(radius_plane, radius);
   write(clearance_plane, radius.cwiseProduct(state.allowances.room.row(Allowances::shape).transpose()));
-  write(tether_plane, particles_.tether_lengths);
   // For the lanes after the last particle.
   write(slack_plane, Vector::Constant(parameters_.stride, 1e30));
   write_vectors(rest_plane, mesh.surfaces.rest);
   write_planes(Buffer::wholes, holder_plane, particles_.holders);
-  write_planes(Buffer::wholes, tethered_plane, particles_.tethered_to);
   write_planes(Buffer::wholes, body_plane, mesh.body_of_node);
 }
 
 void Solver::upload(const State& state) {
-  motion_.topRows(parameters_.count)
-      << (mesh_->surfaces.rest.cast<float>().cast<double>() + state.displacement).transpose().cast<float>(),
-      state.velocity.transpose().cast<float>();
+  const Points exact = mesh_->surfaces.rest.cast<float>().cast<double>() + state.displacement;
+  const Eigen::Matrix3Xf position = exact.cast<float>();
+  const Points carry = ((exact - position.cast<double>()) / CARRY_UNIT).array().round() * CARRY_UNIT;
+  motion_.topRows(parameters_.count) << position.transpose(), state.velocity.transpose().cast<float>(),
+      carry.transpose().cast<float>();
   write_planes(Buffer::reals, position_plane, motion_);
 }
 
@@ -153,6 +145,14 @@ void Solver::set_hand(const Controls& controls) {
   write_planes(Buffer::wholes, holder_plane, holders);
 }
 
+void Solver::set_tethers(const State& state) {
+  if (tied_to_ == state.pin_holds) return;
+  tied_to_ = state.pin_holds;
+  particles_.tie_tethers(model_, state);
+  write_planes(Buffer::reals, tether_plane, Eigen::VectorXf(particles_.tether_lengths.cast<float>()));
+  write_planes(Buffer::wholes, tethered_plane, particles_.tethered_to);
+}
+
 void Solver::start_step(const State& state) {
   Parameters& p = parameters_;
   const double middle = state.time + model_.time.step / 2;
@@ -165,6 +165,7 @@ void Solver::start_step(const State& state) {
         load_plane,
         (dead_loads(model_, state, middle) * mesh_->mass.cwiseInverse().asDiagonal()).colwise() - gravity);
   set_hand(state.controls);
+  set_tethers(state);
   const Course course(model_, state, substeps_);
   device_->write(Buffer::placements, 0, bytes_of(course.placements));
   p.sweep = static_cast<float>(course.top_speed) * p.step;
@@ -174,9 +175,10 @@ void Solver::start_step(const State& state) {
 
   // A wide margin makes searches rare, and a narrow one keeps flat cloth free of pairs.
   const double width = particles_.typical_width;
-  const double speed = std::max({static_cast<double>(motion_.rightCols<3>().rowwise().norm().maxCoeff()),
-                                 course.top_speed, state.controls.hand_velocity.norm()}) +
-                       model_.time.step * gravity.norm();
+  const double speed =
+      std::max({static_cast<double>(motion_.middleCols<3>(velocity_plane).rowwise().norm().maxCoeff()),
+                course.top_speed, state.controls.hand_velocity.norm()}) +
+      model_.time.step * gravity.norm();
   const double way = speed * model_.time.step;
   const double roomy =
       std::min(0.5 * width - p.thickest / 2, std::max({way / 6, 0.2 * width, 1.0 * p.thickest}));
@@ -234,6 +236,7 @@ void Solver::simulate(const State& state) {
     device_->run(Pass::relax, p.count, p);
     if (p.has_pairs != 0) meet_pairs();
   }
+  device_->run(Pass::end_step, p.count, p);
   device_->read(Buffer::reals, 0, bytes_of(motion_));
 }
 
@@ -249,21 +252,22 @@ StepSums Solver::read_sums() {
   return sums;
 }
 
-StepReport Solver::step(State& state) {
+StepReport Solver::step(State& state) try {
   release_pins(model_, state);
-  try {
-    simulate(state);
-    if (!(motion_.array().abs() < 1e15F).all())
-      fail_diverged(model_, state.time + model_.time.step, "a position is not finite");
-  } catch (const Error&) {
-    upload(state);
-    throw;
-  }
-  const auto moved = motion_.topRows(parameters_.count);
+  simulate(state);
+  if (!(motion_.array().abs() < 1e15F).all())
+    fail_diverged(model_, state.time + model_.time.step, "a position is not finite");
+  const auto plane = [&](int first) {
+    return motion_.block(0, first, parameters_.count, 3).transpose().cast<double>();
+  };
   Points displacement =
-      moved.leftCols<3>().transpose().cast<double>() - mesh_->surfaces.rest.cast<float>().cast<double>();
-  return book_step(model_, particles_, read_sums(), std::move(displacement),
-                   moved.rightCols<3>().transpose().cast<double>(), state);
+      plane(position_plane) + plane(carry_plane) - mesh_->surfaces.rest.cast<float>().cast<double>();
+  const StepSums sums = read_sums();
+  require_room(model_, state, sums, displacement);
+  return book_step(model_, particles_, sums, std::move(displacement), plane(velocity_plane), state);
+} catch (const Error&) {
+  upload(state);
+  throw;
 }
 
 }  // namespace slipstick::particles

@@ -15,7 +15,7 @@ class Solver {
   /// Takes up a motion that was set from outside.
   void upload(const State& state);
 
-  /// Throws SimulationError if it diverges, and then keeps the state.
+  /// Throws SimulationError if it diverges or the cloth is pinched, and then keeps the state.
   StepReport step(State& state);
 
   /// The part of `step` that moves the particles, up to the return of their positions and velocities.
@@ -29,6 +29,7 @@ class Solver {
   void write_vectors(int plane, const Points& by_node);
   void set_constants(const State& state);
   void set_hand(const Controls& controls);
+  void set_tethers(const State& state);
   void start_step(const State& state);
   void meet_pairs();
   void search_pairs();
@@ -41,8 +42,9 @@ class Solver {
   ParticleMesh particles_;
   Parameters parameters_;
   std::unique_ptr<Device> device_;
-  Eigen::MatrixXf motion_;  ///< The planes of position and velocity, as last read or written.
+  Eigen::MatrixXf motion_;  ///< The planes of position, velocity and carry, as last read or written.
   std::vector<int> in_hand_;
+  std::optional<decltype(State::pin_holds)> tied_to_;
   int pairs_ = 0;
 };
 

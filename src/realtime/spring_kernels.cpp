@@ -86,8 +86,11 @@ bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, 
     hn::StoreU(slack, Singles{}, plane(pt::slack_plane));
     has_left_some = has_left_some || !hn::AllFalse(Singles{}, slack < all(0.0F));
     if (p.has_pairs != 0) continue;
-    const Singles3 position = plus_times(singles(plane(pt::position_plane), stride),
-                                         hn::IfThenZeroElse(slack < all(0.0F), step), velocity);
+    const Singles3 start = singles(plane(pt::position_plane), stride);
+    const Singles3 move = plus_times(singles(plane(pt::carry_plane), stride),
+                                     hn::IfThenZeroElse(slack < all(0.0F), step), velocity);
+    const Singles3 position = start + move;
+    put(move - (position - start), plane(pt::carry_plane), stride);
     put(position, plane(pt::position_plane), stride);
     put(plus_times(position, step, velocity), plane(pt::predicted_plane + 3 - p.flip), stride);
   }

@@ -114,7 +114,7 @@ void Tally::add(const Model& model, const State& state, const StepReport& report
   overload = std::max(overload, report.adaptation.overload);
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
-  sample_pins(state, *this);
+  if (!model.realtime) sample_pins(state, *this);
 }
 
 Notes doubts(const Model& model, const State& state, const Tally& tally) {

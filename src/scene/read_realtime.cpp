@@ -55,6 +55,9 @@ std::optional<RealtimeSpec> read_realtime(const Value& root, const SceneSpec& sc
                        "Pair cloth with obstacles only");
   RealtimeSpec spec{count_of((*table)["iterations"]), (*table)["device"].text == "opencl"};
   if (const Value* tethers = table->find("tethers")) spec.tethers = tethers->number;
+  const Value& geometric = contact["geometric"];
+  const std::string& mode = geometric["mode"].text;
+  if (mode != "coulomb") spec.slip = mode == "sliding" ? geometric["slip"].number : mode == "static" ? 0 : 1;
   return spec;
 }
 

@@ -244,8 +244,8 @@ struct ContactSpec {
 struct RealtimeSpec {
   int iterations = 1;
   bool uses_opencl = false;
-  std::optional<double>
-      tethers;  ///< The greatest ratio of a particle's distance from its pin to that at rest.
+  std::optional<double> tethers;  ///< The most that a particle's distance from its pin may grow, as a ratio.
+  std::optional<double> slip;     ///< The geometric method's fixed share. Empty for Coulomb's.
 };
 
 struct OutcomeSpec {

@@ -27,8 +27,7 @@ struct FitOutcome {
 struct Fit {
   Status status = Status::ok;
   std::vector<std::string> variables;
-  std::vector<FitOutcome>
-      outcomes;       ///< The first optimiser's is the result, and the others are for comparison.
+  std::vector<FitOutcome> outcomes;  ///< The first is the result, and the others are for comparison.
   Notes warnings;
 };
 

@@ -24,7 +24,7 @@ namespace {
 // Okabe and Ito's colours, which stay apart for the colour-blind, a little lighter.
 const std::vector<Vector3> body_colours{
     {0.30, 0.62, 0.90}, {0.95, 0.66, 0.20}, {0.15, 0.70, 0.54}, {0.85, 0.52, 0.70}, {0.94, 0.89, 0.35}};
-const std::vector<Vector3> state_colours{{0.85, 0.85, 0.85}, {0.0, 0.45, 0.75}, {0.90, 0.40, 0.05}};
+const std::vector<Vector3> state_colours{{0.96, 0.92, 0.62}, {0.0, 0.45, 0.75}, {0.90, 0.40, 0.05}};
 const std::vector<Vector3> stress_colours{
     {0.20, 0.35, 0.70}, {0.25, 0.70, 0.70}, {0.98, 0.90, 0.30}, {0.85, 0.20, 0.10}};
 

@@ -33,6 +33,12 @@ TEST_F(RealtimeRuns, SayHowManyIterationsTheSpringsNeed) {
   EXPECT_THAT(warnings_at(enough * 9 / 10), HasSubstr("iteration count"));
 }
 
+TEST_F(RealtimeRuns, HaveTheModesOfTheirSpringsAtAnyCountOfIterations) {
+  const std::string modes = "slipstick modes swing --set cells=1 --count 6 --set realtime.iterations=";
+  EXPECT_EQ(json_of(modes + "1 --set time.step=1")["frequencies"].back(),
+            json_of(modes + "1000")["frequencies"].back());
+}
+
 TEST_F(RealtimeRuns, NameAMissingDriverAndRefuseStudiesOfTheContactProblem) {
   EXPECT_EQ(shell("mkdir none; OCL_ICD_FILENAMES= OCL_ICD_VENDORS=$PWD/none slipstick run swing --set "
                   "realtime.device=opencl"),

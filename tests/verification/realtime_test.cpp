@@ -130,6 +130,8 @@ TEST_P(Realtime, TethersBoundTheStretchThatTooFewIterationsAllow) {
   const History tethered = run_net(hanging);
   EXPECT_NEAR(tethered.last("hem.x") + 0.15, 0.3 * 1.02, 1e-4);
   EXPECT_NEAR(tethered.last("rail.fx") / -(net_mass * g), 1, 0.02);
+  hanging.emplace_back("pins.peg={ body = 'net', where = 'abs(x) < 0.01', until = 0.2 }");
+  EXPECT_NEAR(run_net(hanging).last("hem.x") + 0.15, 0.3 * 1.02, 1e-4);
 }
 
 constexpr const char* patch_on_net =
@@ -146,6 +148,10 @@ TEST_P(Realtime, OneSheetSlidesOverAnotherByCoulomb) {
   for (const int iterations : {30, 300}) {
     const History slid = on_slope(4, iterations);
     EXPECT_NEAR(slid.last("patch.vx") / 0.3, 4 - 0.25 * 8, 0.04) << iterations;
+    EXPECT_NEAR(slid.last("patch.slip"), 0.09, 0.002);
+    EXPECT_NEAR(slid.last("friction_loss") / (0.25 * 8 * 0.004 * 0.09), 1, 0.03);
+    EXPECT_EQ(slid.outcome, "slide");
+    EXPECT_EQ(on_slope(1, iterations).outcome, "stick");
     EXPECT_NEAR(slid.last("patch.y"), 0.003, 1e-5);
     EXPECT_NEAR(slid.last("all.fy") / (8 * (net_mass + 0.004)), 1, 0.002);
     EXPECT_NEAR(on_slope(1, iterations).last("patch.x"), -0.07, 1e-4);
@@ -177,6 +183,49 @@ TEST_P(Realtime, ASheetFoldsOnItselfWithoutCrossingEvenInAFastFall) {
     }
     EXPECT_LT((stepper.mesh().rest + stepper.state().displacement).row(1).mean(), 0.1) << speed;
   }
+}
+
+TEST_P(Realtime, AThinSheetThatCrumplesNeverCrosses) {
+  Stepper stepper(parse_scene(
+      net_scene, "test.toml", {},
+      on_device({"contact.self=true", "obstacles.floor.plane={}", "time.duration=0.6",
+                 "cloths.net={ grid = { size = [0.5, 0.5], cells = [12, 12] }, thickness = 1e-4, "
+                 "material = { model = 'springs', density = 2000, structural = 20, shear = 5, bend = 0.2 }, "
+                 "rotate = { axis = [1, 0, 0.1], degrees = 85 }, translate = [0, 0.6, 0] }"})));
+  while (!stepper.is_finished()) {
+    stepper.step();
+    ASSERT_EQ(count_crossings(stepper.model(), stepper.state()), 0) << stepper.state().time;
+  }
+}
+
+TEST_P(Realtime, KeepsSlowMotionAndItsHeightFarFromThePlanesOrigin) {
+  const History run = run_net({"obstacles.belt={ plane = {}, motion.translate = ['1e-4 * t', 0, 0] }",
+                               "realtime.iterations=400", "cloths.net.grid.size=[2, 2]",
+                               "cloths.net.translate=[0, 0.002, 1e4]"});
+  EXPECT_NEAR(run.last("net.x") - run["net.x"][25], 1e-4 * 0.25, 1e-8);
+  EXPECT_NEAR(run.last("net.y"), 0.001, 1e-6);
+}
+
+TEST_P(Realtime, FrictionFollowsTheModeAndTheSpeedOfSticking) {
+  const auto speed_with = [](const std::string& setting) {
+    return run_net({"obstacles.ground.plane={}", "contact.friction={ static = 0.6, kinetic = 0.2 }",
+                    "world.gravity=[4, -8, 0]", "cloths.net.velocity=[0.01, 0, 0]", setting})
+        .last("net.vx");
+  };
+  EXPECT_NEAR(speed_with("contact.geometric.mode=coulomb"), 0.01 + 0.5 * (4 - 0.2 * 8), 1e-3);
+  EXPECT_NEAR(speed_with("contact.geometric.mode=frictionless"), 0.01 + 0.5 * 4, 1e-3);
+  EXPECT_NEAR(speed_with("contact.geometric.mode=static"), 0, 1e-6);
+  EXPECT_NEAR(speed_with("contact.stick_speed=0.05"), 0, 1e-6);
+}
+
+TEST_P(Realtime, APinchStopsTheRun) {
+  EXPECT_THAT(
+      [] {
+        run_net({"obstacles.ground.plane={}",
+                 "obstacles.lid={ box.size = [0.2, 0.1, 0.2], translate = [0, 0.06, 0], "
+                 "motion.translate = [0, '-0.05 * t', 0] }"});
+      },
+      ::testing::ThrowsMessage<SimulationError>(HasSubstr("'ground' and 'lid' leave no room")));
 }
 
 // Where there is no GPU, PoCL runs the OpenCL kernels.
