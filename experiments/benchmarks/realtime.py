@@ -80,17 +80,20 @@ def measure(bench: Bench) -> None:
     for side in (20,) if bench.short else (40, 80, MARK, 320):
         settings = {"side": side, "time.duration": 0.5}
         loop, single, _, apart = numbers_from([program, 1, CURTAIN], settings)
-        _, double, whole, _ = numbers_from([program, 2, CURTAIN], settings)
+        loop_again, double, whole, _ = numbers_from([program, 2, CURTAIN], settings)
         if apart > 1e-3:
             raise SystemExit(f"the plain loop ends {apart:.2g} m from the solver, so the work differs")
         on_device = {**settings, "realtime.device": "opencl"}
         opencl = 1 / numbers_from([program, 2, CURTAIN], on_device)[1] if device else ""
-        colliding = numbers_from([program, 2, CURTAIN], {**settings, "contact.self": "true"})[1]
-        rows.append([f"{side**2:,}", 1 / loop, 1 / single, 1 / double, 1 / whole, opencl, 1 / colliding])
+        # On a finer grid the cloth is nearly as thick as its triangles are wide, and all of it needs pairs.
+        with_pairs = {**settings, "contact.self": "true"}
+        colliding = 1 / numbers_from([program, 2, CURTAIN], with_pairs)[1] if side <= MARK else ""
+        rows.append([f"{side**2:,}", 1 / loop, 1 / single, 1 / double, 1 / whole, opencl, colliding])
         if side == MARK:
             bench.targets += [
                 Target("Real-time springs, one thread", loop / single, 8, "times a plain loop"),
-                Target("Real-time springs, two threads", 1 / whole, 60, "frames a second"),
+                Target("Real-time springs, two threads", loop_again / double, 8, "times a plain loop"),
+                Target("Real-time frames, two threads", 1 / whole, 60, "frames a second"),
             ]
     header = ["Plain loop", "One thread", "Two threads", "With the history", "OpenCL", "With self-collision"]
     bench.table(["Particles", *header], rows)

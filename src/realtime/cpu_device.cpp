@@ -124,13 +124,15 @@ class CpuDevice final : public Device {
   /// in the cache.
   void relax(int items, const Parameters& parameters) {
     for_each_range((items + block_size - 1) / block_size, 64, [&](std::ptrdiff_t begin, std::ptrdiff_t end) {
-      if (!relax_blocks(memory_, parameters, static_cast<int>(begin), static_cast<int>(end))) return;
+      std::uint64_t left = relax_blocks(memory_, parameters, static_cast<int>(begin), static_cast<int>(end));
       const Memory memory = memory_;
       const Parameters own = parameters;
       const float* slack = passes::real_at(&memory, &own, slack_plane, 0);
-      for (int i = static_cast<int>(begin) * block_size;
-           i < std::min<std::ptrdiff_t>(items, end * block_size); ++i) {
-        if (slack[i] < 0) passes::move_particle(&memory, &own, i);
+      for (; left != 0; left &= left - 1) {
+        const int first = (static_cast<int>(begin) + std::countr_zero(left)) * block_size;
+        for (int i = first; i < std::min(items, first + block_size); ++i) {
+          if (slack[i] < 0) passes::move_particle(&memory, &own, i);
+        }
       }
     });
   }

@@ -57,8 +57,8 @@ enum Counter { strayed_counter, pair_counter, widest_counter, depth_counter, cou
 typedef struct {
   int offset[block_size];  // To the other end.
   float stiffness[block_size];
-  float preload[block_size];  // The stiffness times the length at rest.
-  int is_run[block_size];     // Not zero if all offsets are the same.
+  float half_preload[block_size];  // Half the stiffness times the length at rest.
+  int is_run[block_size];          // Not zero if all offsets are the same.
 } SpringSlot;
 
 // A vertex and a face, or two edges, and a plane that lay between them.

@@ -39,7 +39,7 @@ SpringSlot take_slot(std::span<std::vector<Link>> block, std::optional<int> offs
     if (link == own.end()) continue;
     slot.offset[lane] = link->offset;
     slot.stiffness[lane] = static_cast<float>(link->stiffness);
-    slot.preload[lane] = static_cast<float>(link->stiffness * link->length);
+    slot.half_preload[lane] = static_cast<float>(link->stiffness * link->length / 2);
     own.erase(link);
   }
   return slot;

@@ -151,7 +151,8 @@ FUNCTION void start_step(SCENE, int i) {
   set(m, p, predicted_plane + p->flip, i, get(m, p, position_plane, i) + p->step * get(m, p, velocity_plane, i));
   for (int plane = hold_plane; plane < obstacle_plane + planes_of_obstacle * p->obstacles; ++plane)
     *real_at(m, p, plane, i) = 0;
-  *real_at(m, p, slack_plane, i) = -1;
+  const int is_loose = *whole_at(m, p, holder_plane, i) == no_holder && *whole_at(m, p, tethered_plane, i) < 0;
+  *real_at(m, p, slack_plane, i) = is_loose && p->obstacles == 0 ? 1e30f : -1;
   *whole_at(m, p, held_plane, i) = 0;
   if (i == 0) m->table[depth_counter] = 0;
 }
@@ -183,7 +184,7 @@ FUNCTION void pull_springs(SCENE, int i) {
   for (int k = slots[i / block_size]; k < slots[i / block_size + 1]; ++k) {
     GLOBAL const SpringSlot* slot = m->slots + slots[k];
     const Vec line = get(m, p, predicted_plane + p->flip, i + slot->offset[lane]) - own;
-    force = force + (slot->stiffness[lane] - slot->preload[lane] / sqrt(dot(line, line) + 1e-30f)) * line;
+    force = force + (slot->stiffness[lane] - 2 * slot->half_preload[lane] / sqrt(dot(line, line) + 1e-30f)) * line;
   }
   Vec velocity = get(m, p, velocity_plane, i);
   Vec acceleration = triple(p->gravity) + *real_at(m, p, inverse_mass_plane, i) * force;

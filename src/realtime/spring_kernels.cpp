@@ -40,21 +40,24 @@ HWY_INLINE Singles3 far_ends(const pt::SpringSlot& slot, int lane, const float* 
           hn::GatherIndex(Singles{}, own + 2 * stride, offsets)};
 }
 
-HWY_INLINE Single over_root(Single numerator, Single square) {
+/// A spring's force over its length, from the square of that.
+HWY_INLINE Single tension(const pt::SpringSlot& slot, int lane, Single square) {
+  const Single stiffness = singles(slot.stiffness + lane);
+  const Single half = singles(slot.half_preload + lane);
 #if HWY_TARGET <= HWY_AVX2
   // One Newton step takes the processor's twelve bits to nearly all.
   const Single guess = hn::ApproximateReciprocalSqrt(square);
-  return numerator * guess * hn::NegMulAdd(all(0.5F) * square * guess, guess, all(1.5F));
+  return hn::NegMulAdd(half * guess, hn::NegMulAdd(square * guess, guess, all(3.0F)), stiffness);
 #else
-  return numerator / hn::Sqrt(square);
+  return stiffness - (half + half) / hn::Sqrt(square);
 #endif
 }
 
-bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, int end) {
+std::uint64_t relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, int end) {
   const std::ptrdiff_t stride = p.stride;
   const int* slots = memory.mesh + p.slot_list;
   const Single step = all(p.step);
-  bool has_left_some = false;
+  std::uint64_t left = 0;
   for (int i = begin * pt::block_size; i < end * pt::block_size;
        i += static_cast<int>(hn::MaxLanes(Singles{}))) {
     const auto plane = [&](int number) { return memory.reals + number * stride + i; };
@@ -67,8 +70,7 @@ bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, 
       const Singles3 line = far_ends(slot, lane, predicted, stride) - own;
       const Single square =
           hn::MulAdd(line.x, line.x, hn::MulAdd(line.y, line.y, hn::MulAdd(line.z, line.z, all(1e-30F))));
-      force = plus_times(
-          force, singles(slot.stiffness + lane) - over_root(singles(slot.preload + lane), square), line);
+      force = plus_times(force, tension(slot, lane, square), line);
     }
     Singles3 velocity = singles(plane(pt::velocity_plane), stride);
     Singles3 acceleration = plus_times(all(p.gravity), singles(plane(pt::inverse_mass_plane)), force);
@@ -84,7 +86,7 @@ bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, 
         hn::MulAdd(step, hn::Abs(velocity.x) + hn::Abs(velocity.y) + hn::Abs(velocity.z), all(p.sweep));
     const Single slack = singles(plane(pt::slack_plane)) - way;
     hn::StoreU(slack, Singles{}, plane(pt::slack_plane));
-    has_left_some = has_left_some || !hn::AllFalse(Singles{}, slack < all(0.0F));
+    if (!hn::AllFalse(Singles{}, slack < all(0.0F))) left |= std::uint64_t{1} << (i / pt::block_size - begin);
     if (p.has_pairs != 0) continue;
     const Singles3 start = singles(plane(pt::position_plane), stride);
     const Singles3 move = plus_times(singles(plane(pt::carry_plane), stride),
@@ -94,7 +96,7 @@ bool relax_kernel(const pt::Memory& memory, const pt::Parameters& p, int begin, 
     put(position, plane(pt::position_plane), stride);
     put(plus_times(position, step, velocity), plane(pt::predicted_plane + 3 - p.flip), stride);
   }
-  return has_left_some;
+  return left;
 }
 
 }  // namespace slipstick::HWY_NAMESPACE
@@ -105,7 +107,8 @@ namespace slipstick {
 
 HWY_EXPORT(relax_kernel);
 
-bool particles::relax_blocks(const Memory& memory, const Parameters& parameters, int begin, int end) {
+std::uint64_t particles::relax_blocks(const Memory& memory, const Parameters& parameters, int begin,
+                                      int end) {
   return HWY_DYNAMIC_DISPATCH(relax_kernel)(memory, parameters, begin, end);
 }
 

@@ -33,6 +33,20 @@ TEST_F(RealtimeRuns, SayHowManyIterationsTheSpringsNeed) {
   EXPECT_THAT(warnings_at(enough * 9 / 10), HasSubstr("iteration count"));
 }
 
+TEST_F(RealtimeRuns, WarnOfBodiesTooFarApartForSinglePrecision) {
+  const auto warnings_at = [&](const std::string& distance) {
+    EXPECT_EQ(shell("slipstick check swing --set 'cloths.other = { grid = { size = [1, 1], cells = [2, 2] }, "
+                    "thickness = 0.002, material = { model = \"springs\", density = 100, structural = 10 }, "
+                    "translate = [" +
+                    distance + ", 0, 0] }'"),
+              0)
+        << err;
+    return err;
+  };
+  EXPECT_EQ(warnings_at("5"), "");
+  EXPECT_THAT(warnings_at("5000"), HasSubstr("single precision blurs"));
+}
+
 TEST_F(RealtimeRuns, HaveTheModesOfTheirSpringsAtAnyCountOfIterations) {
   const std::string modes = "slipstick modes swing --set cells=1 --count 6 --set realtime.iterations=";
   EXPECT_EQ(json_of(modes + "1 --set time.step=1")["frequencies"].back(),
