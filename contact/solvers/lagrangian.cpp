@@ -51,6 +51,21 @@ struct LawErrors {
   }
 };
 
+/// At a kink of the energy, as where a hinge folds flat, no line search succeeds and each round repeats the
+/// last.
+class StallWatch {
+ public:
+  bool sees(int steps, double error) {
+    const double before = std::exchange(error_, error);
+    idle_rounds_ = steps == 0 && std::abs(error - before) <= 1e-3 * error ? idle_rounds_ + 1 : 0;
+    return idle_rounds_ >= 4;
+  }
+
+ private:
+  int idle_rounds_ = 0;
+  double error_ = 0;
+};
+
 class Lagrangian {
  public:
   Lagrangian(const ContactProblem& problem, Cholesky* factor)
@@ -102,19 +117,22 @@ class Lagrangian {
     ContactSolution solution;
     // The error at which the residual would meet the tolerance, as the latest residual suggests.
     double target = 0;
+    StallWatch stall;
     for (int extra_rounds = 0; solution.iterations < problem_.max_iterations;) {
       update_penalties();
-      solution.inner_iterations += descent_->take_round(penalties_, 0.9 * target);
+      const int steps = descent_->take_round(penalties_, 0.9 * target);
+      solution.inner_iterations += steps;
       const LawErrors law = read_impulses();
       double error = std::max(descent_->gradient_norm(), law.whole);
+      const bool is_stuck = stall.sees(steps, error);
       solution.converged = false;
-      if (solution.iterations++ % 8 == 0 || !(error > target)) {
+      if (solution.iterations++ % 8 == 0 || is_stuck || !(error > target)) {
         const double residual = problem_.residual(descent_->velocity(), impulses_);
         solution.converged = residual <= problem_.tolerance;
         if (!solution.converged) descent_->correct();
         error = std::max(descent_->gradient_norm(), law.whole);
         target = error * problem_.tolerance / residual;
-        if (!std::isfinite(residual)) break;
+        if (is_stuck || !std::isfinite(residual)) break;
       }
       const bool sinks = problem_.tolerance >= 1e-6 && std::max(law.deepest, law.penalty) > target &&
                          extra_rounds < most_extra_rounds;

@@ -4,7 +4,7 @@ import itertools
 import random
 
 from experiments.study import Study, print_table, read_history
-from experiments.surfaces import Surface, last_frame, read_frames
+from experiments.surfaces import Point, Surface, last_frame, read_frames
 
 WEAK_WAVE = '"4e4 * min(1, 0.1 + 40 * abs(y - 0.03 - 0.025 * sin(25 * (x + 0.12))))"'
 
@@ -12,8 +12,8 @@ WEAK_WAVE = '"4e4 * min(1, 0.1 + 40 * abs(y - 0.03 - 0.025 * sin(25 * (x + 0.12)
 def notched_sheet(columns: int, rows: int, shift: float) -> Surface:
     """0.4 by 0.3 m, with a notch from the left to (-0.12, 0.03). Its counts are multiples of 5."""
     chance = random.Random(columns)
-    points = []
-    numbers = {}
+    points: list[Point] = []
+    numbers: dict[tuple[int, int, int], int] = {}
     for i, j, side in itertools.product(range(columns + 1), range(rows + 1), (-1, 1)):
         x, y = 0.4 * i / columns - 0.2, 0.3 * j / rows - 0.15
         in_notch = 5 * j == 3 * rows and 5 * i <= columns

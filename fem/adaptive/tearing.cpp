@@ -20,14 +20,15 @@ class Tearer {
       : sheet_(sheet), draft_(sheet.draft()), settings_(settings), apply_(apply) {}
 
   bool cut(const Separation& separation) {
-    std::vector<EdgePoint> points;
-    for (const EdgePoint& end : separation.ends) points.push_back(snapped(separation.vertex, end));
+    std::vector<EdgePoint> points = separation.ends;
+    for (EdgePoint& end : points) end = snapped(separation.vertex, end);
     if (!std::ranges::all_of(points,
                              [&](const EdgePoint& end) { return can_end_at(separation.vertex, end); }))
       return false;
     // A face that is nearly half of its fan may hold both ends.
     if (points.size() == 2 && points[0].from == points[1].from && points[0].to == points[1].to) return false;
     std::vector<int> ends;
+    ends.reserve(points.size());
     for (const EdgePoint& point : points) ends.push_back(point.from == point.to ? point.from : split(point));
     part(separation.vertex, ends, separation);
     for (const int end : ends) {

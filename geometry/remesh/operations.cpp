@@ -21,11 +21,12 @@ using Sector = std::vector<Side>;
 
 /// The parts of a fan between its borders and the spokes that `divides`.
 template <class Divides>
-std::vector<Sector> sectors_of(Fan fan, const Divides& divides) {
+std::vector<Sector> sectors_of(const Fan& fan, const Divides& divides) {
   const auto starts = [&](Side corner) { return divides(first_spoke(corner)); };
-  if (fan.is_closed) std::ranges::rotate(fan.corners, std::ranges::find_if(fan.corners, starts));
+  auto corners = fan.corners;
+  if (fan.is_closed) std::ranges::rotate(corners, std::ranges::find_if(corners, starts));
   std::vector<Sector> sectors;
-  for (const Side corner : fan.corners) {
+  for (const Side corner : corners) {
     if (sectors.empty() || starts(corner)) sectors.emplace_back();
     sectors.back().push_back(corner);
   }

@@ -145,7 +145,8 @@ class Attempter {
       solution =
           solve(pose(inverse, contacts, solution.velocity, contacts_.impulses(), state_.method_memory, pass));
       record(contacts, solution);
-      if (!rounds.are_needed() || !(result_.converged || result_.residual < 0.1)) return;
+      const bool is_near = result_.converged || result_.residual < 0.1;
+      if (!rounds.are_needed() || !is_near) return;
       result_.internal = scheme_.internal;
       const bool goes_on = rounds.update(result_.displacement, result_.internal);
       result_.limit_error = rounds.error();

@@ -3,6 +3,24 @@
 #include <numeric>
 
 namespace slipstick {
+namespace {
+
+/// False if one of its vertices is gone.
+bool renumber_site(const std::vector<int>& numbers, ContactSite& site) {
+  bool remains = true;
+  const auto renumber = [&](int& vertex) {
+    vertex = vertex >= 0 && vertex < std::ssize(numbers) ? numbers[vertex] : nobody;
+    remains = remains && vertex != nobody;
+  };
+  for (std::size_t k = 0; k < 4; ++k) {
+    if (site.key[k + 1] != nobody) renumber(site.key[k + 1]);
+    if (site.weights[k] != 0) renumber(site.nodes[k]);
+    if (site.weights[k] == 0) site.nodes[k] = 0;
+  }
+  return remains;
+}
+
+}  // namespace
 
 Transfer::Transfer(const Model& model, const State& state, const Revision& revision)
     : model_(model), state_(state), bodies_(state.mesh->bodies.size()) {
@@ -92,18 +110,7 @@ std::vector<ActiveContact> Transfer::carried_contacts() const {
   std::iota(numbers.begin() + old.node_count(), numbers.end(), static_cast<int>(mesh_->node_count()));
   std::vector<ActiveContact> contacts;
   for (ActiveContact contact : state_.contacts) {
-    bool remains = true;
-    const auto renumber = [&](int& vertex) {
-      vertex = vertex >= 0 && vertex < std::ssize(numbers) ? numbers[vertex] : nobody;
-      remains = remains && vertex != nobody;
-    };
-    ContactSite& site = contact.site;
-    for (std::size_t k = 0; k < 4; ++k) {
-      if (site.key[k + 1] != nobody) renumber(site.key[k + 1]);
-      if (site.weights[k] != 0) renumber(site.nodes[k]);
-      if (site.weights[k] == 0) site.nodes[k] = 0;
-    }
-    if (remains) contacts.push_back(contact);
+    if (renumber_site(numbers, contact.site)) contacts.push_back(contact);
   }
   return contacts;
 }

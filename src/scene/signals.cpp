@@ -69,7 +69,7 @@ std::function<double(const Vector3&)> SignalReader::positive_field(const Value& 
   if (expression.is_constant()) return constant;
   return [expression, value](const Vector3& point) {
     const double result = expression({point.data(), 3});
-    if (!(result > 1e-30 && result < 1e30))
+    if (std::isnan(result) || result <= 1e-30 || result >= 1e30)
       value.reject(fmt::format("is {:g} at {}", result, describe(point)),
                    "Keep it finite and above 0, for example with max().");
     return result;

@@ -40,7 +40,8 @@ Looks::Looks(const cli::Arguments& arguments, std::array<int, 2> usual_size)
   }
   if (const auto pixels = arguments.text("size")) {
     const auto [width, height] = two_numbers(*pixels, 'x');
-    if (!(width >= 64 && height >= 64 && width <= 8192 && height <= 8192))
+    const auto fits = [](double side) { return side >= 64 && side <= 8192; };
+    if (!fits(width) || !fits(height))
       throw InputError("--size", fmt::format("'{}' is no size", *pixels),
                        "Give pixels from 64 to 8192, as in 960x720.");
     size = {static_cast<int>(width), static_cast<int>(height)};

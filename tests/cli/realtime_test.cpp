@@ -36,7 +36,8 @@ TEST_F(RealtimeRuns, SayHowManyIterationsTheSpringsNeed) {
 TEST_F(RealtimeRuns, WarnOfBodiesTooFarApartForSinglePrecision) {
   const auto warnings_at = [&](const std::string& distance) {
     EXPECT_EQ(shell("slipstick check swing --set 'cloths.other = { grid = { size = [1, 1], cells = [2, 2] }, "
-                    "thickness = 0.002, material = { model = \"springs\", density = 100, structural = 10 }, "
+                    "thickness = 0.002, material = { model = \"springs\", density = 100, structural = 10, "
+                    "shear = 1, bend = 1 }, "
                     "translate = [" +
                     distance + ", 0, 0] }'"),
               0)

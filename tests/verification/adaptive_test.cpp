@@ -86,11 +86,11 @@ TEST(Adaptive, TwoSheetsOnAMeshAndASolidNeverCross) {
       "cloths.sheet.translate=[0, 0.06, 0]",
       "cloths.sheet.remesh.size=[0.04, 0.2]",
       fmt::format("obstacles.table={{ mesh = '{}', translate = [-0.08, 0, 0] }}", table.string()),
-      "solids.post={ box = { size = [0.06, 0.06, 0.06], cells = [1, 1, 1] }, translate = [0.1, 0, 0], "
-      "material = { young = 1e6, poisson = 0.3, density = 500 } }",
+      ("solids.post={ box = { size = [0.06, 0.06, 0.06], cells = [1, 1, 1] }, translate = [0.1, 0, 0], "
+       "material = { young = 1e6, poisson = 0.3, density = 500 } }"),
       "pins.foot={ body = 'post', where = 'y < 0' }",
-      "cloths.cover={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.01, 0.07, 0.02], "
-      "thickness = 0.002, material = { fabric = 'wool' }, remesh = { size = [0.04, 0.2] } }"};
+      ("cloths.cover={ grid = { size = [0.3, 0.3], cells = [2, 2] }, translate = [0.01, 0.07, 0.02], "
+       "thickness = 0.002, material = { fabric = 'wool' }, remesh = { size = [0.04, 0.2] } }")};
   std::size_t most = 0;
   for_each_state(scene, [&](const Model& model, const State& state) {
     most = std::max(most, state.mesh->bodies[1].surface.size());
@@ -106,8 +106,8 @@ TEST(Adaptive, ASheetOnASlopeSticksWhileItIsRemeshed) {
       adaptive_scene, {"world.gravity=['9.81 * sin(20 * deg)', '-9.81 * cos(20 * deg)', 0]",
                        "contact.friction=0.4", "time.duration=1", "cloths.sheet.translate=[0, 0.001, 0]",
                        "obstacles.ground.plane={}", "cloths.sheet.remesh.size=[0.01, 0.08]",
-                       "obstacles.ball={ sphere = { radius = 0.02 }, translate = [0, 0.024, 0], motion = { "
-                       "translate = ['0.15 * sin(8 * t)', 0, 0] } }"});
+                       ("obstacles.ball={ sphere = { radius = 0.02 }, translate = [0, 0.024, 0], motion = { "
+                        "translate = ['0.15 * sin(8 * t)', 0, 0] } }")});
   const Vector faces = run["sheet.elements"];
   EXPECT_GT((faces.tail(200) - faces.head(200)).count(), 15);
   // Without friction it would go 1.7 m.
@@ -153,8 +153,8 @@ TEST(Adaptive, TheProjectionCalmsAHammockThatIsRemeshedAtRest) {
                          "cloths.sheet.remesh={ size = [0.02, 0.2], max_angle = 6, project = " + projects +
                              ", camera = { position = [0, 1, 0], target = [0, 'abs(t - 2.25) < 0.25 ? 2 : "
                              "0', 0], unseen = 2 } }",
-                         "pins.left={ body = 'sheet', where = 'x < -0.19', motion = { translate = ['0.06 * "
-                         "smoothstep(0, 0.4, t)', 0, 0] } }",
+                         ("pins.left={ body = 'sheet', where = 'x < -0.19', motion = { translate = ['0.06 * "
+                          "smoothstep(0, 0.4, t)', 0, 0] } }"),
                          "pins.right={ body = 'sheet', where = 'x > 0.19' }"});
     EXPECT_LT(run["sheet.elements"][490], 0.8 * run["sheet.elements"][390]);
     return run["kinetic_energy"].tail(200).mean();

@@ -49,8 +49,8 @@ TEST(StrainLimits, HoldOnAnIrregularMeshAndPassTheLoadOn) {
         strip_scene, irregular_strip(folder, 2,
                                      {variant, "time.duration=0.3", "cloths.strip.strain_limits=[0.99, 1.03]",
                                       "pins.root={ body = 'strip', where = 'x < -0.0999' }",
-                                      "loads.pull={ body = 'strip', where = 'x > 0.0999', force = ['20 * "
-                                      "smoothstep(0, 0.1, t)', 0, 0] }"}));
+                                      ("loads.pull={ body = 'strip', where = 'x > 0.0999', force = ['20 * "
+                                       "smoothstep(0, 0.1, t)', 0, 0] }")}));
     EXPECT_TRUE(run.converged());
     EXPECT_LT(run["strip.max_stretch"].maxCoeff(), 1.03 + 1e-4);
     EXPECT_NEAR(run.last("end.x"), 0.1 + 0.03 * 0.2, 2e-5);
