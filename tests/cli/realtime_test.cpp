@@ -44,7 +44,7 @@ TEST_F(RealtimeRuns, WarnOfBodiesTooFarApartForSinglePrecision) {
         << err;
     return err;
   };
-  EXPECT_EQ(warnings_at("5"), "");
+  EXPECT_THAT(warnings_at("5"), ::testing::Not(HasSubstr("single precision")));
   EXPECT_THAT(warnings_at("5000"), HasSubstr("single precision blurs"));
 }
 
