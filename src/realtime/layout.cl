@@ -20,11 +20,12 @@ enum RealPlane {
   tether_plane = 32,
   leeway_plane = 33,  // How much its edges may change before the next search. Vast where the cloth is bent.
   range_plane = 34,   // In which it looks for other particles.
+  margin_plane = 35,  // How far it may stray from its anchor, if it is marked.
 
   // Sums over a step, which start at zero. Impulses are kept as changes of velocity.
-  hold_plane = 35,      // By a pin or a tether.
-  self_plane = 38,      // By other cloth: the impulse, the distance slipped, and the impulse's normal part.
-  obstacle_plane = 45,  // For each obstacle: the first two of those.
+  hold_plane = 36,      // By a pin or a tether.
+  self_plane = 39,      // By other cloth: the impulse, the distance slipped, and the impulse's normal part.
+  obstacle_plane = 46,  // For each obstacle: the first two of those.
   planes_of_obstacle = 4
 };
 
@@ -94,7 +95,7 @@ typedef struct {
   int meets_itself;
   int faces;
   int edges;
-  int hash_bits;  // For each axis.
+  int hash_bits;
   int pair_room;
 
   // Where the lists start in the mesh. Those by block and by particle begin with their own starts.
@@ -111,6 +112,7 @@ typedef struct {
   float wind_coefficient;
   float sweep;     // The most that an obstacle moves in a substep.
   float margin;    // The most that a particle may stray from its anchor.
+  float patience;  // A slow particle's margin is its way in this time.
   float cell;      // Of the particles' hash.
   float push_unit; // Of the fixed point, m/s.
   float thickest;  // Of the cloths.
@@ -128,7 +130,7 @@ typedef struct {
   GLOBAL const Placement* placements;
   GLOBAL const float* frictions;  // Static and kinetic, by body and obstacle.
   GLOBAL int* table;              // The counters, the first item in each bucket, and each item's next.
-  GLOBAL float* boxes;            // The centre and half the size of each face, and then of each edge.
+  GLOBAL float* boxes;            // The centre and half the size of each face, and then of each edge, with its margin.
   GLOBAL Pair* pairs;
   GLOBAL int* awake;  // By pair.
 } Memory;

@@ -91,7 +91,7 @@ FUNCTION void take_pushes(SCENE, int i) {
   const Vec strayed = get(m, p, position_plane, i) - get(m, p, anchor_plane, i) + move;
   // That plane is idle until the move.
   set(m, p, predicted_plane + 3 - p->flip, i, strayed);
-  if (dot(strayed, strayed) > p->margin * p->margin) RAISE(m->table + strayed_counter, 1);
+  if (dot(strayed, strayed) > margin_of(m, p, i) * margin_of(m, p, i)) RAISE(m->table + strayed_counter, 1);
   *whole_at(m, p, share_plane, i) = as_int(dot(move, move) > p->margin * p->margin ? p->margin / size_of(move) : 1.0f);
 }
 

@@ -39,15 +39,18 @@ FUNCTION Vec nearest_way(const Vec* x, int split, float* weights) {
   return offset - s * first - t * second;
 }
 
-FUNCTION int buckets(SCENE) { return 1 << 3 * p->hash_bits; }
+FUNCTION int buckets(SCENE) { return 1 << p->hash_bits; }
 FUNCTION float reach_of(SCENE) { return p->thickest + 2 * p->margin; }
-FUNCTION float cell_size(SCENE) { return 2 * as_float(m->table[widest_counter]) + reach_of(m, p); }
+// A seeker then spans five cells at most.
+FUNCTION float cell_size(SCENE) { return as_float(m->table[widest_counter]) + p->thickest / 2; }
 FUNCTION int cell_of(float x, float size) { return (int)(within(x / size, -1e5f, 1e5f) + 1.5e5f); }
 
-// Faces, edges and particles have a table each. Cells that touch never share a bucket.
+// Faces, edges and particles have a table each. Bricks of 8³ cells are hashed whole, so cells that are less than
+// eight apart never share a bucket.
 FUNCTION GLOBAL int* bucket_at(SCENE, int kind, int x, int y, int z) {
-  const int mask = (1 << p->hash_bits) - 1;
-  return m->table + counters + kind * buckets(m, p) + (((x & mask) << p->hash_bits | (y & mask)) << p->hash_bits | (z & mask));
+  const unsigned mixed = (unsigned)(x >> 3) * 0x9E3779B1u + (unsigned)(y >> 3) * 0x85EBCA77u + (unsigned)(z >> 3) * 0xC2B2AE3Du;
+  const int brick = (int)(mixed >> (41 - p->hash_bits));
+  return m->table + counters + kind * buckets(m, p) + (brick << 9 | (x & 7) << 6 | (y & 7) << 3 | (z & 7));
 }
 
 FUNCTION GLOBAL int* next_after(SCENE, int item) { return m->table + counters + item_kinds * buckets(m, p) + item; }
@@ -92,6 +95,7 @@ FUNCTION void survey_particle(SCENE, int i) {
   *real_at(m, p, leeway_plane, i) = is_flat ? leeway : 1e15f;
   // Where two features are within reach, so are two of their corners within this.
   *real_at(m, p, range_plane, i) = sqrt(reach_of(m, p) * reach_of(m, p) + longest / 2);
+  *real_at(m, p, margin_plane, i) = within(p->patience * (size_of(velocity) + sqrt(fastest)), p->margin / 5, p->margin);
   *whole_at(m, p, marked_plane, i) = 0;
   set(m, p, anchor_plane, i, x);
   *next_after(m, p, p->faces + p->edges + i) =
@@ -114,7 +118,7 @@ FUNCTION void mark_particle(SCENE, int i) {
   const Vec x = get(m, p, position_plane, i);
   const float range = *real_at(m, p, range_plane, i);
   const int low[3] = {cell_of(x.x - range, p->cell), cell_of(x.y - range, p->cell), cell_of(x.z - range, p->cell)};
-  const int most = (1 << p->hash_bits) - 1;
+  const int most = 7;
   const int high[3] = {min(cell_of(x.x + range, p->cell), low[0] + most), min(cell_of(x.y + range, p->cell), low[1] + most),
                        min(cell_of(x.z + range, p->cell), low[2] + most)};
   for (int a = low[0]; a <= high[0]; ++a) {
@@ -135,6 +139,11 @@ FUNCTION void mark_particle(SCENE, int i) {
     RAISE(whole_at(m, p, marked_plane, fans[k]), 1);
 }
 
+FUNCTION float margin_of(SCENE, int i) { return *whole_at(m, p, marked_plane, i) ? *real_at(m, p, margin_plane, i) : p->margin; }
+
+// Of a face, an edge or a particle, with a corner repeated as needed.
+FUNCTION float margin_among(SCENE, int a, int b, int c) { return max(max(margin_of(m, p, a), margin_of(m, p, b)), margin_of(m, p, c)); }
+
 FUNCTION GLOBAL float* box_of(SCENE, int item) { return m->boxes + 6 * item; }
 
 // A face or an edge without a marked corner gets a negative size.
@@ -145,12 +154,13 @@ FUNCTION void enclose_item(SCENE, int item) {
   const int last = corners[item < p->faces ? 2 : 1];
   box[3] = -1;
   if (!(marks[corners[0]] | marks[corners[1]] | marks[last])) return;
+  const float margin = margin_among(m, p, corners[0], corners[1], last);
   for (int axis = 0; axis < 3; ++axis) {
     GLOBAL const float* x = real_at(m, p, position_plane + axis, 0);
     const float low = min(min(x[corners[0]], x[corners[1]]), x[last]);
     const float high = max(max(x[corners[0]], x[corners[1]]), x[last]);
     box[axis] = (low + high) / 2;
-    box[3 + axis] = (high - low) / 2;
+    box[3 + axis] = (high - low) / 2 + margin;
   }
   RAISE(m->table + widest_counter, as_int(max(box[3], max(box[4], box[5]))));
 }
@@ -210,14 +220,15 @@ FUNCTION void try_pair(SCENE, const int* nodes, int split) {
   float weights[4];
   gather(m, p, position_plane, nodes, x);
   const Vec way = nearest_way(x, split, weights);
-  if (dot(way, way) > reach_of(m, p) * reach_of(m, p)) return;
+  const float margins = margin_among(m, p, nodes[0], nodes[0], nodes[split - 1]) + margin_among(m, p, nodes[split], nodes[2], nodes[3]);
+  if (dot(way, way) > (p->thickest + margins) * (p->thickest + margins)) return;
   // Features that start closer than their thickness keep that distance. Neighbours in a fine mesh need some play.
   Vec rest[4];
   float rest_weights[4];
   gather(m, p, rest_plane, nodes, rest);
   const float thickness = min(*real_at(m, p, radius_plane, nodes[0]) + *real_at(m, p, radius_plane, nodes[3]),
                               (is_one_body ? 0.7f : 1.0f) * size_of(nearest_way(rest, split, rest_weights)));
-  if (size_of(way) > thickness + 2 * p->margin) return;
+  if (size_of(way) > thickness + margins) return;
   const int number = atomic_add(m->table + pair_counter, 1);
   if (number >= p->pair_room) return;
   GLOBAL Pair* pair = m->pairs + number;
@@ -229,39 +240,45 @@ FUNCTION void try_pair(SCENE, const int* nodes, int split) {
   m->awake[number] = 1;
 }
 
-// The particles look for faces, and after them the edges for later edges.
+// Tries the items of a bucket whose boxes meet the seeker's. Of two edges, the one with the lower x seeks.
+FUNCTION void search_bucket(SCENE, int other, int item, int* nodes, Vec centre, Vec size) {
+  const int is_edge = item >= 0;
+  const int own_first = nodes[0];
+  const int own_last = nodes[is_edge];
+  for (; other >= 0; other = *next_after(m, p, other)) {
+    GLOBAL const float* box = box_of(m, p, other);
+    const int is_behind = is_edge & ((box[0] < centre.x) | ((box[0] == centre.x) & (other <= item)));
+    if (is_behind | (fabs(box[0] - centre.x) > size.x + box[3]) | (fabs(box[1] - centre.y) > size.y + box[4]) |
+        (fabs(box[2] - centre.z) > size.z + box[5]))
+      continue;
+    int adjoins = 0;
+    for (int k = 1 + is_edge; k < 4; ++k) {
+      nodes[k] = corners_of(m, p, other)[k - 1 - is_edge];
+      adjoins |= (nodes[k] == own_first) | (nodes[k] == own_last);
+    }
+    if (!adjoins) try_pair(m, p, nodes, 1 + is_edge);
+  }
+}
+
+// The particles look for faces, and after them the edges for edges.
 FUNCTION void find_pairs(SCENE, int seeker) {
   const int is_edge = seeker >= p->count;
   const int item = is_edge ? p->faces + seeker - p->count : -1;
   if (is_edge ? box_of(m, p, item)[3] < 0 : !*whole_at(m, p, marked_plane, seeker)) return;
   int nodes[4] = {seeker, seeker, 0, 0};
   for (int k = 0; k < 2 && is_edge; ++k) nodes[k] = corners_of(m, p, item)[k];
-  const int own_first = nodes[0];
-  const int own_last = nodes[1];
   const Vec centre = is_edge ? stored(box_of(m, p, item)) : get(m, p, position_plane, seeker);
-  const Vec own = reach_of(m, p) * VEC(1, 1, 1) + (is_edge ? stored(box_of(m, p, item) + 3) : VEC(0, 0, 0));
+  const Vec own = p->thickest * VEC(1, 1, 1) + (is_edge ? stored(box_of(m, p, item) + 3) : margin_of(m, p, seeker) * VEC(1, 1, 1));
   const Vec range = own + as_float(m->table[widest_counter]) * VEC(1, 1, 1);
   const float size = cell_size(m, p);
-  const int low[3] = {cell_of(centre.x - range.x, size), cell_of(centre.y - range.y, size),
+  const int low[3] = {cell_of(is_edge ? centre.x : centre.x - range.x, size), cell_of(centre.y - range.y, size),
                       cell_of(centre.z - range.z, size)};
   const int high[3] = {cell_of(centre.x + range.x, size), cell_of(centre.y + range.y, size),
                        cell_of(centre.z + range.z, size)};
-  for (int cell = 0; cell < 27; ++cell) {
-    const int x = low[0] + cell / 9;
-    const int y = low[1] + cell / 3 % 3;
-    const int z = low[2] + cell % 3;
-    if (x > high[0] || y > high[1] || z > high[2]) continue;
-    for (int other = *bucket_at(m, p, is_edge, x, y, z); other >= 0; other = *next_after(m, p, other)) {
-      GLOBAL const float* box = box_of(m, p, other);
-      if ((other <= item) | (fabs(box[0] - centre.x) > own.x + box[3]) | (fabs(box[1] - centre.y) > own.y + box[4]) |
-          (fabs(box[2] - centre.z) > own.z + box[5]))
-        continue;
-      int adjoins = 0;
-      for (int k = 1 + is_edge; k < 4; ++k) {
-        nodes[k] = corners_of(m, p, other)[k - 1 - is_edge];
-        adjoins |= (nodes[k] == own_first) | (nodes[k] == own_last);
-      }
-      if (!adjoins) try_pair(m, p, nodes, 1 + is_edge);
+  for (int x = low[0]; x <= min(high[0], low[0] + 7); ++x) {
+    for (int y = low[1]; y <= min(high[1], low[1] + 7); ++y) {
+      for (int z = low[2]; z <= min(high[2], low[2] + 7); ++z)
+        search_bucket(m, p, *bucket_at(m, p, is_edge, x, y, z), item, nodes, centre, own);
     }
   }
 }

@@ -64,7 +64,7 @@ Solver::Solver(const Model& model, const State& state)
   p.has_wind = model.wind ? 1 : 0;
   p.meets_itself = model.contact.self_contact ? 1 : 0;
   p.has_pairs = model.contact.self_contact || model.cloths.size() > 1 ? 1 : 0;
-  p.hash_bits = p.edges > 20'000 ? 6 : 5;
+  p.hash_bits = std::clamp(static_cast<int>(std::bit_width(static_cast<unsigned>(p.edges))) + 1, 13, 24);
   p.pair_room = 1024;
   p.step = static_cast<float>(model.time.step / substeps_);
   p.wind_coefficient = model.wind ? static_cast<float>(model.wind->coefficient) : 0;
@@ -80,8 +80,8 @@ Solver::Solver(const Model& model, const State& state)
   device_->allocate(Buffer::reals, plane * (obstacle_plane + planes_of_obstacle * p.obstacles));
   device_->allocate(Buffer::wholes, plane * whole_planes);
   device_->allocate(Buffer::placements, sizeof(Placement) * substeps_ * (p.pins + p.obstacles));
-  device_->allocate(Buffer::table, sizeof(int) * (counters + (std::size_t{item_kinds} << 3 * p.hash_bits) +
-                                                  items + p.count));
+  device_->allocate(Buffer::table,
+                    sizeof(int) * (counters + (std::size_t{item_kinds} << p.hash_bits) + items + p.count));
   device_->allocate(Buffer::boxes, 6 * sizeof(float) * items);
   device_->allocate(Buffer::pairs, sizeof(Pair) * p.pair_room);
   device_->allocate(Buffer::awake, sizeof(int) * p.pair_room);
@@ -184,6 +184,8 @@ void Solver::start_step(const State& state) {
       std::min(0.5 * width - p.thickest / 2, std::max({way / 6, 0.2 * width, 1.0 * p.thickest}));
   p.margin = static_cast<float>(
       std::max({std::min(roomy, way), 0.25 * p.thickest, std::min(2 * speed * p.step, 4 * width)}));
+  // At least two substeps, so that a margin always holds the move that follows a search.
+  p.patience = std::max(2 * p.step, static_cast<float>(1.2 * p.margin / std::max(speed, 1e-20)));
   p.push_unit = static_cast<float>(0x1p-23 * (speed + width / model_.time.step));
   p.cell = static_cast<float>(2 * std::hypot(p.thickest + 2 * p.margin, 1.5 * width));
   search_pairs();
@@ -197,7 +199,7 @@ int Solver::counter(Counter which) {
 
 void Solver::search_pairs() {
   Parameters& p = parameters_;
-  device_->run(Pass::clear_table, (item_kinds << 3 * p.hash_bits) / 64, p);
+  device_->run(Pass::clear_table, (item_kinds << p.hash_bits) / 64, p);
   device_->run(Pass::survey_particle, p.count, p);
   device_->run(Pass::mark_particle, p.count, p);
   device_->run(Pass::enclose_item, p.faces + p.edges, p);
