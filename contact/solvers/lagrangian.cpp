@@ -17,6 +17,9 @@ constexpr double lone_weight = 0.03;
 /// Rounds that may go to sinking and hopping once the residual is within the tolerance.
 constexpr int most_extra_rounds = 40;
 
+/// After these, the stand-in for g is corrected, and one more round may show whether that was the cause.
+constexpr int most_idle_rounds = 4;
+
 constexpr Index contacts_per_range = 512;
 
 /// What a contact needs between rounds only.
@@ -55,10 +58,11 @@ struct LawErrors {
 /// last.
 class StallWatch {
  public:
-  bool sees(int steps, double error) {
+  /// Returns how many rounds in a row have changed nothing.
+  int count(int steps, double error) {
     const double before = std::exchange(error_, error);
     idle_rounds_ = steps == 0 && std::abs(error - before) <= 1e-3 * error ? idle_rounds_ + 1 : 0;
-    return idle_rounds_ >= 4;
+    return idle_rounds_;
   }
 
  private:
@@ -124,15 +128,15 @@ class Lagrangian {
       solution.inner_iterations += steps;
       const LawErrors law = read_impulses();
       double error = std::max(descent_->gradient_norm(), law.whole);
-      const bool is_stuck = stall.sees(steps, error);
+      const int idle_rounds = stall.count(steps, error);
       solution.converged = false;
-      if (solution.iterations++ % 8 == 0 || is_stuck || !(error > target)) {
+      if (solution.iterations++ % 8 == 0 || idle_rounds >= most_idle_rounds || !(error > target)) {
         const double residual = problem_.residual(descent_->velocity(), impulses_);
         solution.converged = residual <= problem_.tolerance;
         if (!solution.converged) descent_->correct();
         error = std::max(descent_->gradient_norm(), law.whole);
         target = error * problem_.tolerance / residual;
-        if (is_stuck || !std::isfinite(residual)) break;
+        if (idle_rounds > most_idle_rounds || !std::isfinite(residual)) break;
       }
       const bool sinks = problem_.tolerance >= 1e-6 && std::max(law.deepest, law.penalty) > target &&
                          extra_rounds < most_extra_rounds;

@@ -58,14 +58,18 @@ class StepBooks {
     }
   }
 
-  /// Each particle that other cloth pushed counts as one contact, with the sum of the pushes.
+  /// A particle has one contact with each cloth that pushed it, with the sum of those pushes.
   void book_pairs() {
-    for (int node = 0; node < mesh_.node_count(); ++node) {
-      const Vector3 force = force_on(node, self_plane);
-      if (force.isZero(0)) continue;
-      const Vector3 pressing = force_on(node, self_plane + 4);
-      // Both sides book the same friction.
-      book_contact(node, nobody, self_plane, (pressing.isZero(0) ? force : pressing).normalized(), 0.5);
+    int plane = obstacle_plane + planes_of_obstacle * static_cast<int>(model_.obstacles.size());
+    for (int partner = 0; plane < hold_plane + sums_.planes.cols(); ++partner, plane += planes_of_partner) {
+      for (int node = 0; node < mesh_.node_count(); ++node) {
+        const Vector3 force = force_on(node, plane);
+        if (force.isZero(0)) continue;
+        const Vector3 pressing = force_on(node, plane + normal_part);
+        // Both sides book the same friction.
+        book_contact(site_of(node, nobody, partner), plane,
+                     (pressing.isZero(0) ? force : pressing).normalized(), 0.5);
+      }
     }
   }
 
@@ -94,17 +98,15 @@ class StepBooks {
            sums_.planes.row(node).segment<3>(plane - hold_plane).transpose().cast<double>();
   }
 
-  ContactSite site_of(int node, int obstacle) const {
-    const int body = mesh_.body_of_node[node];
-    return {{obstacle, node, nobody, nobody, nobody}, body, obstacle == nobody ? body : nobody, {node}, {1}};
+  ContactSite site_of(int node, int obstacle, int other_body) const {
+    return {{obstacle, node, nobody, nobody, nobody}, mesh_.body_of_node[node], other_body, {node}, {1}};
   }
 
-  void book_contact(int node, int obstacle, int plane, const Vector3& normal, double share_of_loss) {
-    const Vector3 force = force_on(node, plane);
-    const double slipped = sums_.planes(node, plane + 3 - hold_plane);
+  void book_contact(const ContactSite& site, int plane, const Vector3& normal, double share_of_loss) {
+    const Vector3 force = force_on(site.nodes[0], plane);
+    const double slipped = sums_.planes(site.nodes[0], plane + slip_part - hold_plane);
     const double speed = slipped / model_.time.step;
-    report.contacts.push_back(
-        {site_of(node, obstacle), force, normal, speed, speed > model_.contact.stick_speed});
+    report.contacts.push_back({site, force, normal, speed, speed > model_.contact.stick_speed});
     state_.energy.friction_loss += share_of_loss * (force - normal.dot(force) * normal).norm() * slipped;
   }
 
@@ -125,7 +127,7 @@ class StepBooks {
       if (force.isZero(0)) continue;
       const Vector3 local = pose.to_local(mesh_.rest.col(node), state_.displacement.col(node));
       const Distance away = distance(shape, local);
-      book_contact(node, number, plane, pose.rotation * away.normal, 1);
+      book_contact(site_of(node, number, nobody), plane, pose.rotation * away.normal, 1);
       report.penetration = std::max(report.penetration, clearance_of(state_, node) - away.value);
       exert(node, force, pivot, report.obstacles[number]);
       state_.energy.external_work += force.dot(pose.arm(local) - earlier.arm(local));
@@ -179,6 +181,7 @@ StepReport book_step(const Model& model, const ParticleMesh& particles, const St
   StepReport& report = books.report;
   report.penetration = sums.depth;
   report.held_nodes = sums.held;
+  report.converged = sums.held == 0;
   report.iterations = model.realtime.value_or(RealtimeSpec{}).iterations;
   // A fixed number of passes is not judged by one.
   report.residual = NAN;

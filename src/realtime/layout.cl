@@ -24,24 +24,26 @@ enum RealPlane {
 
   // Sums over a step, which start at zero. Impulses are kept as changes of velocity.
   hold_plane = 36,      // By a pin or a tether.
-  self_plane = 39,      // By other cloth: the impulse, the distance slipped, and the impulse's normal part.
-  obstacle_plane = 46,  // For each obstacle: the first two of those.
-  planes_of_obstacle = 4
+  obstacle_plane = 39,  // For each obstacle: the impulse, and the distance slipped.
+  planes_of_obstacle = 4,
+  planes_of_partner = 7  // After the obstacles, for each cloth that may push it: those two, and the impulse's normal part.
 };
 
 enum WholePlane {
   holder_plane = 0,  // Its pin, or one of the two below.
   tethered_plane = 1,
   body_plane = 2,
-  push_plane = 3,  // Changes of velocity in fixed point, whose sums do not depend on their order.
-  normal_push_plane = 6,
-  slid_plane = 9,  // The bits of the farthest slip of a pair that pushed it.
-  pushes_plane = 10,
-  share_plane = 11,  // The bits of the part of its move that it may make.
-  held_plane = 12,
-  marked_plane = 13,  // Whether its faces and edges can meet others.
-  whole_planes = 14
+  pushes_plane = 3,
+  share_plane = 4,  // The bits of the part of its move that it may make.
+  held_plane = 5,
+  marked_plane = 6,  // Whether its faces and edges can meet others.
+
+  // For each partner, its sums over a substep. Changes of velocity are in fixed point, so that their order does not
+  // matter. The slip is the bits of the farthest.
+  push_plane = 7
 };
+
+enum PartnerPart { slip_part = 3, normal_part = 4 };
 
 // Between steps a carry is a multiple of this, m, so that a checkpoint's doubles hold it exactly.
 #define CARRY_UNIT 0x1p-36f
@@ -89,6 +91,7 @@ typedef struct {
   int first_placement;
   int pins;
   int obstacles;
+  int partners;  // The cloths, if there are pairs.
   int has_loads;
   int has_wind;
   int has_pairs;

@@ -72,19 +72,25 @@ FUNCTION void push_pair(SCENE, int number) {
   for (int k = 0; k < 4; ++k) {
     if (pair->weights[k] == 0) continue;
     const float share = pair->weights[k] * mobility[k] / (compliance * p->step);
-    add_fixed(m, p, push_plane, pair->nodes[k], share * change);
-    add_fixed(m, p, normal_push_plane, pair->nodes[k], share * depth * normal);
-    RAISE(whole_at(m, p, slid_plane, pair->nodes[k]), as_int(slid));
+    const int sums = push_plane + planes_of_partner * *whole_at(m, p, body_plane, pair->nodes[k < pair->split ? 3 : 0]);
+    add_fixed(m, p, sums, pair->nodes[k], share * change);
+    add_fixed(m, p, sums + normal_part, pair->nodes[k], share * depth * normal);
+    RAISE(whole_at(m, p, sums + slip_part, pair->nodes[k]), as_int(slid));
   }
 }
 
 FUNCTION void take_pushes(SCENE, int i) {
   if (*whole_at(m, p, pushes_plane, i) != 0) {
-    add(m, p, velocity_plane, i, get_fixed(m, p, push_plane, i));
-    add(m, p, self_plane, i, get_fixed(m, p, push_plane, i));
-    *real_at(m, p, self_plane + 3, i) += as_float(*whole_at(m, p, slid_plane, i));
-    add(m, p, self_plane + 4, i, get_fixed(m, p, normal_push_plane, i));
-    for (int plane = push_plane; plane <= pushes_plane; ++plane) *whole_at(m, p, plane, i) = 0;
+    for (int body = 0; body < p->partners; ++body) {
+      const int sums = push_plane + planes_of_partner * body;
+      const int plane = partner_plane(m, p, body);
+      add(m, p, velocity_plane, i, get_fixed(m, p, sums, i));
+      add(m, p, plane, i, get_fixed(m, p, sums, i));
+      *real_at(m, p, plane + slip_part, i) += as_float(*whole_at(m, p, sums + slip_part, i));
+      add(m, p, plane + normal_part, i, get_fixed(m, p, sums + normal_part, i));
+      for (int k = 0; k < planes_of_partner; ++k) *whole_at(m, p, sums + k, i) = 0;
+    }
+    *whole_at(m, p, pushes_plane, i) = 0;
     constrain(m, p, i);
   }
   const Vec move = p->step * get(m, p, velocity_plane, i);
@@ -143,7 +149,7 @@ FUNCTION void finish_move(SCENE, int i) {
   const Vec velocity = share * get(m, p, velocity_plane, i);
   if (share < 1) {
     *whole_at(m, p, held_plane, i) = 1;
-    add(m, p, self_plane, i, velocity - get(m, p, velocity_plane, i));
+    add(m, p, partner_plane(m, p, *whole_at(m, p, body_plane, i)), i, velocity - get(m, p, velocity_plane, i));
     set(m, p, velocity_plane, i, velocity);
   }
   advance(m, p, i, velocity);

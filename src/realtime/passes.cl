@@ -18,6 +18,7 @@ FUNCTION void set(SCENE, int plane, int i, Vec v) {
 }
 
 FUNCTION void add(SCENE, int plane, int i, Vec v) { set(m, p, plane, i, get(m, p, plane, i) + v); }
+FUNCTION int partner_plane(SCENE, int body) { return obstacle_plane + planes_of_obstacle * p->obstacles + planes_of_partner * body; }
 FUNCTION float size_of(Vec v) { return sqrt(dot(v, v)); }
 FUNCTION float within(float x, float low, float high) { return x > low ? (x < high ? x : high) : low; }
 
@@ -94,7 +95,7 @@ FUNCTION float meet_obstacle(SCENE, int i, int obstacle, Vec x, Vec* velocity) {
   const int plane = obstacle_plane + planes_of_obstacle * obstacle;
   *velocity = *velocity + (1 / p->step) * change;
   add(m, p, plane, i, (1 / p->step) * change);
-  *real_at(m, p, plane + 3, i) += slip_after(move, change, normal);
+  *real_at(m, p, plane + slip_part, i) += slip_after(move, change, normal);
   return gap;
 }
 
@@ -149,7 +150,7 @@ FUNCTION void advance(SCENE, int i, Vec velocity) {
 
 FUNCTION void start_step(SCENE, int i) {
   set(m, p, predicted_plane + p->flip, i, get(m, p, position_plane, i) + p->step * get(m, p, velocity_plane, i));
-  for (int plane = hold_plane; plane < obstacle_plane + planes_of_obstacle * p->obstacles; ++plane)
+  for (int plane = hold_plane; plane < partner_plane(m, p, p->partners); ++plane)
     *real_at(m, p, plane, i) = 0;
   const int is_loose = *whole_at(m, p, holder_plane, i) == no_holder && *whole_at(m, p, tethered_plane, i) < 0;
   *real_at(m, p, slack_plane, i) = is_loose && p->obstacles == 0 ? 1e30f : -1;

@@ -114,25 +114,35 @@ FUNCTION int may_meet(SCENE, int i, int other) {
   return 1;
 }
 
-FUNCTION void mark_particle(SCENE, int i) {
-  const Vec x = get(m, p, position_plane, i);
-  const float range = *real_at(m, p, range_plane, i);
+FUNCTION void mark_if_near(SCENE, int i, int other, Vec x, float range) {
+  const Vec apart = get(m, p, position_plane, other) - x;
+  if (dot(apart, apart) > range * range || !may_meet(m, p, i, other)) return;
+  RAISE(whole_at(m, p, marked_plane, i), 1);
+  RAISE(whole_at(m, p, marked_plane, other), 1);
+}
+
+FUNCTION void mark_in_cells(SCENE, int i, Vec x, float range) {
   const int low[3] = {cell_of(x.x - range, p->cell), cell_of(x.y - range, p->cell), cell_of(x.z - range, p->cell)};
-  const int most = 7;
-  const int high[3] = {min(cell_of(x.x + range, p->cell), low[0] + most), min(cell_of(x.y + range, p->cell), low[1] + most),
-                       min(cell_of(x.z + range, p->cell), low[2] + most)};
+  const int high[3] = {cell_of(x.x + range, p->cell), cell_of(x.y + range, p->cell), cell_of(x.z + range, p->cell)};
   for (int a = low[0]; a <= high[0]; ++a) {
     for (int b = low[1]; b <= high[1]; ++b) {
       for (int c = low[2]; c <= high[2]; ++c) {
         int other = *bucket_at(m, p, particle_kind, a, b, c);
-        for (; other >= 0; other = *next_after(m, p, p->faces + p->edges + other)) {
-          const Vec apart = get(m, p, position_plane, other) - x;
-          if (dot(apart, apart) > range * range || !may_meet(m, p, i, other)) continue;
-          RAISE(whole_at(m, p, marked_plane, i), 1);
-          RAISE(whole_at(m, p, marked_plane, other), 1);
-        }
+        for (; other >= 0; other = *next_after(m, p, p->faces + p->edges + other)) mark_if_near(m, p, i, other, x, range);
       }
     }
+  }
+}
+
+FUNCTION void mark_particle(SCENE, int i) {
+  const Vec x = get(m, p, position_plane, i);
+  const float range = *real_at(m, p, range_plane, i);
+  // The cells suit the typical triangle. The corner of a far larger one may reach more cells than there are particles.
+  const float span = 2 * range / p->cell + 1;
+  if (span * span * span < (float)p->count) {
+    mark_in_cells(m, p, i, x, range);
+  } else {
+    for (int other = 0; other < p->count; ++other) mark_if_near(m, p, i, other, x, range);
   }
   GLOBAL const int* fans = m->mesh + p->fan_list;
   for (int k = fans[i]; k < fans[i + 1] && p->meets_itself && !is_flat_at(m, p, i); ++k)

@@ -33,6 +33,10 @@ void fill(Device& device, Buffer buffer, const Values& values) {
   device.write(buffer, 0, bytes_of(values));
 }
 
+int real_planes(const Parameters& p) {
+  return obstacle_plane + planes_of_obstacle * p.obstacles + planes_of_partner * p.partners;
+}
+
 std::vector<float> frictions_of(const Model& model) {
   std::vector<float> table;
   for (int body = 0; body < std::ssize(model.cloths); ++body) {
@@ -64,6 +68,7 @@ Solver::Solver(const Model& model, const State& state)
   p.has_wind = model.wind ? 1 : 0;
   p.meets_itself = model.contact.self_contact ? 1 : 0;
   p.has_pairs = model.contact.self_contact || model.cloths.size() > 1 ? 1 : 0;
+  p.partners = p.has_pairs * static_cast<int>(model.cloths.size());
   p.hash_bits = std::clamp(static_cast<int>(std::bit_width(static_cast<unsigned>(p.edges))) + 1, 13, 24);
   p.pair_room = 1024;
   p.step = static_cast<float>(model.time.step / substeps_);
@@ -77,8 +82,8 @@ Solver::Solver(const Model& model, const State& state)
 
   const std::size_t plane = sizeof(float) * p.stride;
   const std::size_t items = p.has_pairs != 0 ? p.faces + p.edges : 0;
-  device_->allocate(Buffer::reals, plane * (obstacle_plane + planes_of_obstacle * p.obstacles));
-  device_->allocate(Buffer::wholes, plane * whole_planes);
+  device_->allocate(Buffer::reals, plane * real_planes(p));
+  device_->allocate(Buffer::wholes, plane * (push_plane + planes_of_partner * p.partners));
   device_->allocate(Buffer::placements, sizeof(Placement) * substeps_ * (p.pins + p.obstacles));
   device_->allocate(Buffer::table,
                     sizeof(int) * (counters + (std::size_t{item_kinds} << p.hash_bits) + items + p.count));
@@ -134,9 +139,6 @@ void Solver::upload(const State& state) {
 }
 
 void Solver::set_hand(const Controls& controls) {
-  if (!controls.pin_targets.empty())
-    throw InputError(model_.source, "the real-time solver takes no pin targets",
-                     "Give the pin a `motion`, or remove [realtime].");
   Eigen::Vector3f::Map(parameters_.hand_velocity) = controls.hand_velocity.cast<float>();
   if (controls.in_hand == in_hand_) return;
   in_hand_ = controls.in_hand;
@@ -244,7 +246,7 @@ void Solver::simulate(const State& state) {
 
 StepSums Solver::read_sums() {
   const Parameters& p = parameters_;
-  StepSums sums{Eigen::MatrixXf(p.stride, obstacle_plane + planes_of_obstacle * p.obstacles - hold_plane)};
+  StepSums sums{Eigen::MatrixXf(p.stride, real_planes(p) - hold_plane)};
   device_->read(Buffer::reals, sizeof(float) * hold_plane * p.stride, bytes_of(sums.planes));
   if (p.has_pairs == 0) return sums;
   Eigen::VectorXi held(p.count);

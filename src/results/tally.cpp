@@ -120,8 +120,8 @@ void Tally::add(const Model& model, const State& state, const StepReport& report
 Notes doubts(const Model& model, const State& state, const Tally& tally) {
   const Discretisation& mesh = *state.mesh;
   Notes notes;
-  // Missed strain limits have a sentence of their own.
-  if (tally.unconverged_steps > 0 &&
+  // Missed strain limits have a sentence of their own, and so have the held steps of the real-time solver.
+  if (tally.unconverged_steps > 0 && !model.realtime &&
       (tally.limit_error <= 1 || tally.max_residual > model.contact.tolerance)) {
     notes.push_back(
         fmt::format("{} of {} steps did not converge, the first at t = {:g} s; the worst residual is {:.2g}. "

@@ -1,5 +1,7 @@
 #include "src/stepping/stepper.h"
 
+#include <slipstick/errors.h>
+
 #include "src/dynamics/adapt.h"
 #include "src/realtime/solver.h"
 
@@ -33,6 +35,9 @@ void Stepper::restore(State state) {
 }
 
 void Stepper::set_controls(Controls controls) {
+  if (model_.realtime && !controls.pin_targets.empty())
+    throw InputError(model_.source, "the real-time solver takes no pin targets",
+                     "Give the pin a `motion`, or remove [realtime].");
   // A method's memory belongs to the unknowns that it had.
   if (controls.in_hand != state_.controls.in_hand) state_.method_memory = {};
   state_.controls = std::move(controls);

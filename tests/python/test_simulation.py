@@ -53,6 +53,14 @@ def test_a_pin_reaches_its_targets_and_stays(sheet):
         np.testing.assert_allclose(simulation.velocities("sheet")[held, 0], speed, atol=1e-12)
 
 
+def test_real_time_cloth_refuses_pin_targets_at_once_and_goes_on():
+    simulation = slipstick.Simulation(slipstick.Scene.load("swing").with_values(cells=4))
+    with pytest.raises(slipstick.InputError, match="no pin targets"):
+        simulation.set_pin_targets("rail", simulation.positions("sheet")[simulation.pin_vertices("rail")])
+    simulation.set_forces("sheet", [0, 0, 0])
+    assert simulation.step().converged
+
+
 def test_bad_input_raises_and_changes_nothing(block):
     simulation = slipstick.Simulation(block)
     placed = simulation.positions("block")

@@ -158,6 +158,35 @@ TEST_P(Realtime, OneSheetSlidesOverAnotherByCoulomb) {
   }
 }
 
+TEST_P(Realtime, AFineSheetLandsOnAFarCoarserOne) {
+  for (const int cells : {1, 2, 4, 6}) {
+    const History run = run_net(
+        {patch_on_net, "cloths.patch.grid.cells=[10, 10]", "cloths.patch.translate=[0.2, 0.02, -0.1]",
+         "cloths.patch.material.structural=5", "pins.all={ body = 'net', where = 'y < 1' }",
+         "time.duration=0.3", fmt::format("cloths.net.grid={{ size = [1, 1], cells = [{0}, {0}] }}", cells)});
+    EXPECT_NEAR(run.last("patch.y"), 0.003, 1e-5) << cells;
+  }
+}
+
+TEST_P(Realtime, EachSheetOfAStackNamesThoseThatPushIt) {
+  Stepper stepper(parse_scene(
+      net_scene, "test.toml", {},
+      on_device(
+          {patch_on_net, "pins.all={ body = 'net', where = 'y < 1' }",
+           ("cloths.top={ grid = { size = [0.05, 0.05], cells = [2, 2] }, translate = [-0.07, 0.005, 0.02], "
+            "thickness = 0.002, "
+            "material = { model = 'springs', density = 200, structural = 50, shear = 10, bend = 1 } }")})));
+  StepReport report;
+  while (!stepper.is_finished()) report = stepper.step();
+  Matrix3 lift = Matrix3::Zero();
+  for (const ActiveContact& contact : report.contacts)
+    lift(contact.site.body, contact.site.other_body) += contact.force.y();
+  // The patch has 4 g and the top 1 g.
+  Matrix3 borne;
+  borne << 0, -5, 0, 5, 0, -1, 0, 1, 0;
+  EXPECT_LT((lift / 9.81e-3 - borne).norm(), 0.02) << lift;
+}
+
 TEST_P(Realtime, SheetsThatCollideKeepTheirMomentum) {
   const History run =
       run_net({patch_on_net, "world.gravity=[0, 0, 0]", "cloths.patch.translate=[-0.07, 0.05, 0.02]",
@@ -176,11 +205,15 @@ TEST_P(Realtime, ASheetFoldsOnItselfWithoutCrossingEvenInAFastFall) {
                    "cloths.net.rotate={ axis = [1, 0.03, 0.02], degrees = 87 }",
                    "cloths.net.translate=[0, 0.32, 0]",
                    fmt::format("cloths.net.velocity=[0, -{}, 0]", speed)})));
+    int held = 0;
     while (!stepper.is_finished()) {
-      stepper.step();
+      const StepReport report = stepper.step();
+      held += report.held_nodes;
+      ASSERT_EQ(report.converged, report.held_nodes == 0);
       ASSERT_EQ(count_crossings(stepper.model(), stepper.state()), 0)
           << speed << " at " << stepper.state().time;
     }
+    EXPECT_TRUE(speed == 0 || held > 0);
     EXPECT_LT((stepper.mesh().rest + stepper.state().displacement).row(1).mean(), 0.1) << speed;
   }
 }

@@ -141,8 +141,13 @@ class Simulation:
         """Where the pin's vertices are at the end of the next step. They stay, and its `motion` ends."""
         with self._lock:
             self._layout.require_fixed_mesh(self._layout.body_of(self._layout.pin(pin)[0]), "targets")
-            self._targets[pin] = self._layout.pin_displacements(pin, positions)
-            self._send_controls()
+            kept = self._targets
+            self._targets = kept | {pin: self._layout.pin_displacements(pin, positions)}
+            try:
+                self._send_controls()
+            except InputError:
+                self._targets = kept
+                raise
 
     def set_state(
         self, body: str, positions: ArrayLike | None = None, velocities: ArrayLike | None = None
