@@ -60,8 +60,8 @@ class StepBooks {
 
   /// A particle has one contact with each cloth that pushed it, with the sum of those pushes.
   void book_pairs() {
-    int plane = obstacle_plane + planes_of_obstacle * static_cast<int>(model_.obstacles.size());
-    for (int partner = 0; plane < hold_plane + sums_.planes.cols(); ++partner, plane += planes_of_partner) {
+    for (int partner = 0; partner < sums_.partners; ++partner) {
+      const int plane = partner_plane(static_cast<int>(model_.obstacles.size()), partner);
       for (int node = 0; node < mesh_.node_count(); ++node) {
         const Vector3 force = force_on(node, plane);
         if (force.isZero(0)) continue;

@@ -8,6 +8,7 @@ namespace slipstick::particles {
 /// What the device summed over a step.
 struct StepSums {
   Eigen::MatrixXf planes;  ///< A column for each from `hold_plane` on.
+  int partners = 0;        ///< The cloths that have planes among those.
   int held = 0;            ///< Particles whose motion was bounded.
   double depth = 0;        ///< Of the deepest pair, m.
 };

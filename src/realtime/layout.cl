@@ -45,6 +45,11 @@ enum WholePlane {
 
 enum PartnerPart { slip_part = 3, normal_part = 4 };
 
+// The first real plane of a partner. For the number of partners, it is the number of planes.
+static inline int partner_plane(int obstacles, int partner) {
+  return obstacle_plane + planes_of_obstacle * obstacles + planes_of_partner * partner;
+}
+
 // Between steps a carry is a multiple of this, m, so that a checkpoint's doubles hold it exactly.
 #define CARRY_UNIT 0x1p-36f
 
@@ -91,10 +96,9 @@ typedef struct {
   int first_placement;
   int pins;
   int obstacles;
-  int partners;  // The cloths, if there are pairs.
+  int partners;  // The cloths, or 0 if none can meet cloth, and so there are no pairs.
   int has_loads;
   int has_wind;
-  int has_pairs;
   int meets_itself;
   int faces;
   int edges;

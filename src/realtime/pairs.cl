@@ -83,9 +83,10 @@ FUNCTION void take_pushes(SCENE, int i) {
   if (*whole_at(m, p, pushes_plane, i) != 0) {
     for (int body = 0; body < p->partners; ++body) {
       const int sums = push_plane + planes_of_partner * body;
-      const int plane = partner_plane(m, p, body);
-      add(m, p, velocity_plane, i, get_fixed(m, p, sums, i));
-      add(m, p, plane, i, get_fixed(m, p, sums, i));
+      const int plane = partner_plane(p->obstacles, body);
+      const Vec push = get_fixed(m, p, sums, i);
+      add(m, p, velocity_plane, i, push);
+      add(m, p, plane, i, push);
       *real_at(m, p, plane + slip_part, i) += as_float(*whole_at(m, p, sums + slip_part, i));
       add(m, p, plane + normal_part, i, get_fixed(m, p, sums + normal_part, i));
       for (int k = 0; k < planes_of_partner; ++k) *whole_at(m, p, sums + k, i) = 0;
@@ -149,7 +150,7 @@ FUNCTION void finish_move(SCENE, int i) {
   const Vec velocity = share * get(m, p, velocity_plane, i);
   if (share < 1) {
     *whole_at(m, p, held_plane, i) = 1;
-    add(m, p, partner_plane(m, p, *whole_at(m, p, body_plane, i)), i, velocity - get(m, p, velocity_plane, i));
+    add(m, p, partner_plane(p->obstacles, *whole_at(m, p, body_plane, i)), i, velocity - get(m, p, velocity_plane, i));
     set(m, p, velocity_plane, i, velocity);
   }
   advance(m, p, i, velocity);

@@ -18,7 +18,6 @@ FUNCTION void set(SCENE, int plane, int i, Vec v) {
 }
 
 FUNCTION void add(SCENE, int plane, int i, Vec v) { set(m, p, plane, i, get(m, p, plane, i) + v); }
-FUNCTION int partner_plane(SCENE, int body) { return obstacle_plane + planes_of_obstacle * p->obstacles + planes_of_partner * body; }
 FUNCTION float size_of(Vec v) { return sqrt(dot(v, v)); }
 FUNCTION float within(float x, float low, float high) { return x > low ? (x < high ? x : high) : low; }
 
@@ -150,7 +149,7 @@ FUNCTION void advance(SCENE, int i, Vec velocity) {
 
 FUNCTION void start_step(SCENE, int i) {
   set(m, p, predicted_plane + p->flip, i, get(m, p, position_plane, i) + p->step * get(m, p, velocity_plane, i));
-  for (int plane = hold_plane; plane < partner_plane(m, p, p->partners); ++plane)
+  for (int plane = hold_plane; plane < partner_plane(p->obstacles, p->partners); ++plane)
     *real_at(m, p, plane, i) = 0;
   const int is_loose = *whole_at(m, p, holder_plane, i) == no_holder && *whole_at(m, p, tethered_plane, i) < 0;
   *real_at(m, p, slack_plane, i) = is_loose && p->obstacles == 0 ? 1e30f : -1;
@@ -203,5 +202,5 @@ FUNCTION void pull_springs(SCENE, int i) {
 // The pass that applies it. Where there are pairs, they have their say before anything moves.
 FUNCTION void move_particle(SCENE, int i) {
   if (*real_at(m, p, slack_plane, i) < 0) constrain(m, p, i);
-  if (!p->has_pairs) advance(m, p, i, get(m, p, velocity_plane, i));
+  if (p->partners == 0) advance(m, p, i, get(m, p, velocity_plane, i));
 }

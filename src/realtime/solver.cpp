@@ -33,10 +33,6 @@ void fill(Device& device, Buffer buffer, const Values& values) {
   device.write(buffer, 0, bytes_of(values));
 }
 
-int real_planes(const Parameters& p) {
-  return obstacle_plane + planes_of_obstacle * p.obstacles + planes_of_partner * p.partners;
-}
-
 std::vector<float> frictions_of(const Model& model) {
   std::vector<float> table;
   for (int body = 0; body < std::ssize(model.cloths); ++body) {
@@ -67,8 +63,8 @@ Solver::Solver(const Model& model, const State& state)
   p.obstacles = static_cast<int>(model.obstacles.size());
   p.has_wind = model.wind ? 1 : 0;
   p.meets_itself = model.contact.self_contact ? 1 : 0;
-  p.has_pairs = model.contact.self_contact || model.cloths.size() > 1 ? 1 : 0;
-  p.partners = p.has_pairs * static_cast<int>(model.cloths.size());
+  p.partners =
+      model.contact.self_contact || model.cloths.size() > 1 ? static_cast<int>(model.cloths.size()) : 0;
   p.hash_bits = std::clamp(static_cast<int>(std::bit_width(static_cast<unsigned>(p.edges))) + 1, 13, 24);
   p.pair_room = 1024;
   p.step = static_cast<float>(model.time.step / substeps_);
@@ -81,8 +77,8 @@ Solver::Solver(const Model& model, const State& state)
   p.self_friction[1] = static_cast<float>(model.contact.friction.slipping);
 
   const std::size_t plane = sizeof(float) * p.stride;
-  const std::size_t items = p.has_pairs != 0 ? p.faces + p.edges : 0;
-  device_->allocate(Buffer::reals, plane * real_planes(p));
+  const std::size_t items = p.partners != 0 ? p.faces + p.edges : 0;
+  device_->allocate(Buffer::reals, plane * partner_plane(p.obstacles, p.partners));
   device_->allocate(Buffer::wholes, plane * (push_plane + planes_of_partner * p.partners));
   device_->allocate(Buffer::placements, sizeof(Placement) * substeps_ * (p.pins + p.obstacles));
   device_->allocate(Buffer::table,
@@ -173,7 +169,7 @@ void Solver::start_step(const State& state) {
   p.sweep = static_cast<float>(course.top_speed) * p.step;
   p.flip = 0;
   device_->run(Pass::start_step, p.count, p);
-  if (p.has_pairs == 0) return;
+  if (p.partners == 0) return;
 
   // A wide margin makes searches rare, and a narrow one keeps flat cloth free of pairs.
   const double width = particles_.typical_width;
@@ -238,7 +234,7 @@ void Solver::simulate(const State& state) {
     p.first_placement = k * (p.pins + p.obstacles);
     if (p.has_wind != 0 && k % substeps_of_sail == 0) device_->run(Pass::trim_sail, p.count, p);
     device_->run(Pass::relax, p.count, p);
-    if (p.has_pairs != 0) meet_pairs();
+    if (p.partners != 0) meet_pairs();
   }
   device_->run(Pass::end_step, p.count, p);
   device_->read(Buffer::reals, 0, bytes_of(motion_));
@@ -246,9 +242,10 @@ void Solver::simulate(const State& state) {
 
 StepSums Solver::read_sums() {
   const Parameters& p = parameters_;
-  StepSums sums{Eigen::MatrixXf(p.stride, real_planes(p) - hold_plane)};
+  StepSums sums{Eigen::MatrixXf(p.stride, partner_plane(p.obstacles, p.partners) - hold_plane)};
   device_->read(Buffer::reals, sizeof(float) * hold_plane * p.stride, bytes_of(sums.planes));
-  if (p.has_pairs == 0) return sums;
+  if (p.partners == 0) return sums;
+  sums.partners = p.partners;
   Eigen::VectorXi held(p.count);
   device_->read(Buffer::wholes, sizeof(int) * held_plane * p.stride, bytes_of(held));
   sums.held = held.sum();

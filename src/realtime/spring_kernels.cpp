@@ -87,7 +87,7 @@ std::uint64_t relax_kernel(const pt::Memory& memory, const pt::Parameters& p, in
     const Single slack = singles(plane(pt::slack_plane)) - way;
     hn::StoreU(slack, Singles{}, plane(pt::slack_plane));
     if (!hn::AllFalse(Singles{}, slack < all(0.0F))) left |= std::uint64_t{1} << (i / pt::block_size - begin);
-    if (p.has_pairs != 0) continue;
+    if (p.partners != 0) continue;
     const Singles3 start = singles(plane(pt::position_plane), stride);
     const Singles3 move = plus_times(singles(plane(pt::carry_plane), stride),
                                      hn::IfThenZeroElse(slack < all(0.0F), step), velocity);

@@ -135,19 +135,13 @@ class Simulation:
         with self._lock:
             self._layout.require_fixed_mesh(body, "forces")
             self._forces[body] = self._layout.body_rows(body, forces, "forces")
-            self._send_controls()
+            self._send_controls(self._targets)
 
     def set_pin_targets(self, pin: str, positions: ArrayLike) -> None:
         """Where the pin's vertices are at the end of the next step. They stay, and its `motion` ends."""
         with self._lock:
             self._layout.require_fixed_mesh(self._layout.body_of(self._layout.pin(pin)[0]), "targets")
-            kept = self._targets
-            self._targets = kept | {pin: self._layout.pin_displacements(pin, positions)}
-            try:
-                self._send_controls()
-            except InputError:
-                self._targets = kept
-                raise
+            self._send_controls(self._targets | {pin: self._layout.pin_displacements(pin, positions)})
 
     def set_state(
         self, body: str, positions: ArrayLike | None = None, velocities: ArrayLike | None = None
@@ -172,8 +166,10 @@ class Simulation:
         with self._lock:
             return stacked(self._live.motion())
 
-    def _send_controls(self) -> None:
+    def _send_controls(self, targets: dict[str, Array]) -> None:
+        """Sends the forces and these targets, which it keeps unless they are refused."""
         forces = np.zeros_like(self._layout.rest)
         for body, own in self._forces.items():
             forces[self._layout.body(body)] = own
-        self._live.set_controls(forces.T, self._layout.by_number(self._targets))
+        self._live.set_controls(forces.T, self._layout.by_number(targets))
+        self._targets = targets

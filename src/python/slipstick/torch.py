@@ -63,13 +63,13 @@ class Step(torch.autograd.Function):
         with simulation._lock:
             for body, nodes in layout.bodies.items():
                 simulation._forces[body] = layout.body_rows(body, _array(forces)[nodes], "forces")
-            simulation._targets = {
+            displacements = {
                 pin: layout.pin_displacements(pin, _array(target))
                 for pin, target in zip(moment.pins, targets, strict=True)
             }
             simulation._live.restore(moment.snapshot)
             simulation._live.set_motion(unstacked(_array(motion)), False)
-            simulation._send_controls()
+            simulation._send_controls(displacements)
             converged, residual, iterations, context.tape = simulation._live.step(True)
             moment.result = StepResult(converged, residual, iterations)
             context.layout, context.reverser, context.pins = layout, moment.reverser, moment.pins
