@@ -24,6 +24,10 @@ constexpr double regular_volume = 1 / (6 * std::numbers::sqrt2);
 
 constexpr double default_elements = 500;
 
+/// Without a size, a mesh of more tetrahedra than this is told of. Its count then comes from how the file was
+/// tessellated, and not from the shape.
+constexpr std::size_t many_unasked_elements = 20000;
+
 /// The new surface aims to lie within this part of the size from the given one.
 constexpr double usual_sag = 0.02;
 
@@ -161,12 +165,7 @@ class Filler {
       throw InputError(source_, fmt::format("this element size needs more than {} tetrahedra", max_tets),
                        "Choose a larger size.");
     }
-    std::optional<TetMesh> remade = options.keeps_surface ? std::nullopt : fill_new_surface(size);
-    const bool is_remade = remade.has_value();
-    TetMesh mesh =
-        remade ? *std::move(remade) : fill_given_surface(options.size ? std::optional(size) : std::nullopt);
-    if (!is_remade && !options.keeps_surface)
-      note("its surface could not be remeshed, so its own triangles are kept");
+    TetMesh mesh = fill(options, size);
     if (std::abs(enclosed_volume(surface_.vertices, surface_.triangles)) > (1 + 1e-6) * volume_)
       note(
           "an inner shell is wound as a solid, but is left as a cavity. For an insert, remove that shell and "
@@ -196,19 +195,36 @@ class Filler {
                      "Check that it encloses a volume. Try another size, or supply a volume mesh.");
   }
 
+  /// Each way stands in for the other, unless the surface is to be kept.
+  TetMesh fill(const FillOptions& options, double size) {
+    const bool prefers_given = options.keeps_surface || !options.size;
+    const auto given = [&] { return fill_given_surface(options.size ? std::optional(size) : std::nullopt); };
+    std::optional<TetMesh> mesh = prefers_given ? given() : std::nullopt;
+    if (!mesh && !options.keeps_surface) {
+      mesh = fill_new_surface(size);
+      is_remeshed_ = mesh.has_value();
+    }
+    if (!mesh && !prefers_given) {
+      mesh = given();
+      note("its surface could not be remeshed, so its own triangles are kept");
+    }
+    if (!mesh) fail();
+    return *std::move(mesh);
+  }
+
   /// Stored runs depend on this mesh, so it must stay as it is.
-  TetMesh fill_given_surface(std::optional<double> size) const {
+  std::optional<TetMesh> fill_given_surface(std::optional<double> size) const {
     const TriangleMesh bare{surface_.vertices, surface_.triangles};
     const std::optional<TetMesh> coarse =
         touching_places(bare).empty() ? fill_by_tetgen(bare, "") : std::nullopt;
-    if (!coarse) fail();
+    if (!coarse) return std::nullopt;
     const double largest =
         size ? std::pow(*size, 3) / (6 * std::numbers::sqrt2) : volume(*coarse) / default_elements;
     std::optional<TetMesh> mesh = fill_by_tetgen(bare, fmt::format("q1.6a{:.6e}", largest));
-    if (!mesh) fail();
+    if (!mesh) return std::nullopt;
     mesh->groups = carried_over(surface_.groups, surface_.vertices, *mesh);
     peel_slivers(*mesh, flat_tet_quality);
-    return *std::move(mesh);
+    return worst_quality(*mesh) > flat_tet_quality ? mesh : std::nullopt;
   }
 
   std::optional<TriangleMesh> new_surface(double size) {
@@ -273,14 +289,21 @@ class Filler {
     if (options.size && facts.edges.mean < missed_size * *options.size) {
       note(fmt::format("its edges came out {:.2g} times the size asked for, in {} tetrahedra, {}",
                        facts.edges.mean / *options.size, facts.elements,
-                       options.keeps_surface ? "since its own triangles are kept"
-                                             : "to follow its small features, curves or thin walls"));
+                       is_remeshed_ ? "to follow its small features, curves or thin walls"
+                                    : "since its own triangles are kept"));
+    }
+    if (!options.size && !options.keeps_surface && !is_remeshed_ &&
+        mesh.tets.size() > many_unasked_elements) {
+      note(fmt::format(
+          "its own triangles need {} tetrahedra. Give `mesh_size` or --size to remesh the surface",
+          mesh.tets.size()));
     }
     if (facts.quality.least < poor_quality) {
       note(
           fmt::format("the worst tetrahedron that Slipstick made has the quality {:.2g}, at {}. Stresses "
-                      "there are poor. A smaller size may help",
-                      facts.quality.least, describe(facts.worst_place)));
+                      "there are poor. {} may help",
+                      facts.quality.least, describe(facts.worst_place),
+                      is_remeshed_ ? "A smaller size" : "Remeshing the surface to a size"));
     }
   }
 
@@ -288,6 +311,7 @@ class Filler {
   TriangleMesh surface_;
   std::vector<Triangle> outwards_;
   double volume_ = 0;
+  bool is_remeshed_ = false;
   const std::string& source_;
   Notes& notes_;
 };

@@ -7,7 +7,8 @@
 namespace slipstick {
 
 struct FillOptions {
-  /// The edge length. By default it is that of a regular tetrahedron with 1/500 of the volume.
+  /// The edge length to remesh the surface to. Without it the surface keeps its triangles, if TetGen can
+  /// fill them, and no element has more than 1/500 of the volume.
   std::optional<double> size;
 
   /// The surface's triangles are then only divided, and `size` bounds the elements from above.

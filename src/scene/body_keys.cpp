@@ -246,13 +246,12 @@ Key solids() {
            Declare(Type::file, "mesh", "A [mesh file](meshes.md) of tetrahedra, or a closed surface to fill.")
                .as_alternative(),
            number("mesh_size",
-                  "The edge length to [fill a surface](meshes.md#filling-a-surface) with, after scaling. By "
-                  "default it "
-                  "is that of 1/500 of the volume.")
+                  "The edge length to [fill a surface](meshes.md#filling-a-surface) with, after scaling. "
+                  "Without it the surface keeps its own triangles.")
                .in("m")
                .within(positive),
            Declare(Type::flag, "keep_surface",
-                   "Fills a surface without remeshing it. Its own triangles then set the size too.")
+                   "Never remeshes the surface to fill. Its own triangles then set the size too.")
                .or_else("false"),
            Declare(
                Type::flag, "repair",

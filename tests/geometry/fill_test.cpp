@@ -148,6 +148,21 @@ TEST(Filling, AKeptSurfaceKeepsItsVertices) {
   EXPECT_NEAR(volume(mesh), enclosed_volume(ball.vertices, ball.triangles), 1e-12);
 }
 
+TEST(Filling, WithoutASizeTheShapeIsExact) {
+  Notes notes;
+  const TriangleMesh ball = scanned_ball(8, 0.01);
+  const TetMesh mesh = tetrahedralize(ball, {}, "ball", notes);
+  EXPECT_NEAR(volume(mesh), enclosed_volume(ball.vertices, ball.triangles), 1e-12);
+  EXPECT_EQ(mesh.tets, tetrahedralize(ball, {.keeps_surface = true}, "ball", notes).tets);
+}
+
+TEST(Filling, WithoutASizeAFineTessellationIsToldOf) {
+  Notes notes;
+  const TetMesh mesh = tetrahedralize(scanned_ball(28, 0), {}, "ball", notes);
+  EXPECT_THAT(
+      notes, Contains(::testing::AllOf(HasSubstr(std::to_string(mesh.tets.size())), HasSubstr("mesh_size"))));
+}
+
 TEST(Mending, ClosesHolesAndCutsOutCrossingsAndFins) {
   const TriangleMesh ball = scanned_ball(12, 0);
   Random random(8);
