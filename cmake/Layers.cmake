@@ -21,6 +21,7 @@ if(SLIPSTICK_SANITIZE)
   # The checks of every object's size and type take more time to compile than all the others.
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=object-size,vptr -fno-sanitize-recover=all)
   add_compile_options(${sanitizers})
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/library_pointers.txt>)
   add_link_options(${sanitizers})
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
 endif()
