@@ -6,6 +6,7 @@ slipstick_layer(contact
   detection/collision_mesh.cpp
   detection/dent.cpp
   detection/detector.cpp
+  detection/neighbour_list.cpp
   detection/normal_cones.cpp
   detection/obstacle.cpp
   detection/pair_linearisation.cpp
@@ -55,17 +56,18 @@ slipstick_layer(contact
   solvers/cone_program.cpp
   solvers/dense_solver.cpp
   solvers/dense_system.cpp
-  solvers/diagonal_descent.cpp
   solvers/energy_search.cpp
   solvers/factored_descent.cpp
   solvers/gmres.cpp
   solvers/interior_point.cpp
   solvers/island_solver.cpp
   solvers/lemke.cpp
+  solvers/matrix_free_descent.cpp
   solvers/multiplier_solver.cpp
   solvers/newton_solver.cpp
   solvers/one_contact.cpp
   solvers/outer_iteration.cpp
+  solvers/pause.cpp
   solvers/potential_descent.cpp
   solvers/projective_contacts.cpp
   solvers/proximal_newton.cpp
@@ -74,6 +76,7 @@ slipstick_layer(contact
   solvers/sparse_newton.cpp
   solvers/sparse_system.cpp
   solvers/splitting.cpp
+  solvers/two_level.cpp
   solvers/two_stage.cpp)
 target_link_libraries(slipstick_contact PUBLIC slipstick_fem PRIVATE hwy::hwy TBB::tbb)
 slipstick_own_unit(two_stage solvers/augmented_newton.cpp solvers/energy_search.cpp solvers/interior_point.cpp solvers/two_stage.cpp)
@@ -82,7 +85,8 @@ slipstick_own_unit(systems solvers/dense_solver.cpp solvers/dense_system.cpp sol
 slipstick_own_unit(models methods/barrier.cpp methods/convex.cpp methods/drumwright_shell.cpp methods/volume.cpp
   solvers/cone_program.cpp solvers/potential_descent.cpp)
 slipstick_own_unit(pivoting solvers/active_set.cpp solvers/island_solver.cpp solvers/lemke.cpp solvers/pyramid_lcp.cpp)
-slipstick_own_unit(multipliers solvers/diagonal_descent.cpp solvers/factored_descent.cpp solvers/multiplier_solver.cpp)
+slipstick_own_unit(multipliers solvers/factored_descent.cpp solvers/matrix_free_descent.cpp solvers/multiplier_solver.cpp
+  solvers/two_level.cpp)
 slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candidates.cpp
   detection/solid_shape_candidates.cpp detection/solid_shape_detector.cpp)
 slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp detection/pair_linearisation.cpp)

@@ -14,7 +14,9 @@ slipstick_layer(fem
   cloth/shell_plastic.cpp
   cloth/springs.cpp
   cloth/strain_limits.cpp
+  linear/aggregates.cpp
   linear/cholesky.cpp
+  linear/coarse_space.cpp
   linear/dense_blocks.cpp
   linear/dense_lu.cpp
   linear/elimination.cpp

@@ -21,6 +21,7 @@ add_executable(slipstick_tests
   contact/detection/broad_phase_test.cpp
   contact/detection/detector_test.cpp
   contact/detection/guard_test.cpp
+  contact/detection/neighbour_list_test.cpp
   contact/detection/shapes_test.cpp
   contact/detection/stage.cpp
   contact/detection/surfaces_test.cpp
@@ -29,6 +30,7 @@ add_executable(slipstick_tests
   contact/multipliers_test.cpp
   contact/residual_test.cpp
   fem/cloth_test.cpp
+  fem/coarse_space_test.cpp
   fem/derivatives_test.cpp
   fem/linear_test.cpp
   fem/materials_test.cpp
@@ -50,6 +52,7 @@ add_executable(slipstick_tests
   support/surfaces.cpp
   verification/adaptive_test.cpp
   verification/bodies_test.cpp
+  verification/choice_test.cpp
   verification/cloth_test.cpp
   verification/equilibrium_test.cpp
   verification/features_test.cpp

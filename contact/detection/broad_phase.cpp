@@ -45,13 +45,17 @@ struct BroadPhase::Batch {
   Sieve<FeaturePair, 15 * face_pairs_per_batch> meeting;
 };
 
+std::vector<MovingBox> vertex_boxes(const Points& start, const Points& end, const Vector& reach) {
+  std::vector<MovingBox> boxes(start.cols());
+  for (Index v = 0; v < start.cols(); ++v) boxes[v] = MovingBox::around(start.col(v), end.col(v), reach[v]);
+  return boxes;
+}
+
 BroadPhase::BroadPhase(const FaceHierarchy& surfaces, const Points& start, const Points& end,
                        const Vector& reach)
     : surfaces_(surfaces),
-      vertex_boxes_(start.cols()),
+      vertex_boxes_(vertex_boxes(start, end, reach)),
       smooth_corners_(surfaces.faces.size(), {no_corner, no_corner, no_corner}) {
-  for (Index v = 0; v < start.cols(); ++v)
-    vertex_boxes_[v] = MovingBox::around(start.col(v), end.col(v), reach[v]);
   face_boxes_.reserve(surfaces.faces.size());
   for (const auto& [a, b, c] : surfaces.faces)
     face_boxes_.push_back(vertex_boxes_[a] | vertex_boxes_[b] | vertex_boxes_[c]);

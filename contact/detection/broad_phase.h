@@ -18,6 +18,38 @@ struct FeaturePair {
   PairVertices in(const Points& positions) const { return positions(Eigen::all, vertices); }
 };
 
+/// The boxes of vertices that move from `start` to `end`, each widened on all sides by its `reach`, m.
+std::vector<MovingBox> vertex_boxes(const Points& start, const Points& end, const Vector& reach);
+
+/// Joins what `find(task, found)` appends for each task, in their order. The tasks run in parallel.
+template <class Found, class Find>
+std::vector<Found> collect_by_task(std::size_t tasks, std::size_t grain, const Find& find) {
+  std::vector<std::vector<Found>> by_task(std::max<std::size_t>(tasks, 1));
+  for_each_index(tasks, grain, [&](std::size_t task) { find(task, by_task[task]); });
+  std::vector<Found> all = std::move(by_task.front());
+  for (const std::vector<Found>& found : std::span(by_task).subspan(1))
+    all.insert(all.end(), found.begin(), found.end());
+  return all;
+}
+
+/// As `BroadPhase::collect`, among pairs that are already known.
+template <class Found, class Examine>
+std::vector<Found> collect_among(std::span<const FeaturePair> pairs, std::span<const MovingBox> boxes,
+                                 const Examine& examine) {
+  constexpr std::size_t pairs_per_task = 2048;
+  return collect_by_task<Found>(
+      pairs.size() / pairs_per_task + 1, 1, [&](std::size_t task, std::vector<Found>& found) {
+        const std::size_t first = task * pairs_per_task;
+        for (const FeaturePair& pair : pairs.subspan(first, std::min(pairs_per_task, pairs.size() - first))) {
+          const auto [a, b, c, d] = pair.vertices;
+          const MovingBox last = boxes[c] | boxes[d];
+          if (pair.kind == PairKind::vertex_face ? boxes[a].may_meet(boxes[b] | last)
+                                                 : (boxes[a] | boxes[b]).may_meet(last))
+            examine(pair, found);
+        }
+      });
+}
+
 /// Finds the feature pairs whose bounding boxes may meet while the vertices move on straight lines from the
 /// positions `start` to `end`. It refits the boxes of a fixed hierarchy (van den Bergen 1997).
 class BroadPhase {
@@ -50,13 +82,10 @@ class BroadPhase {
   std::vector<Found> collect(std::vector<Bvh::Branches> roots, const Examine& examine) const {
     const bool is_large = surfaces_.faces.size() > parallel_face_count;
     const auto tasks = surfaces_.hierarchy.divide(std::move(roots), boxes_, is_large ? task_count : 1);
-    std::vector<std::vector<Found>> by_task(tasks.size());
-    for_each_index(tasks.size(), is_large ? 1 : tasks.size() + 1, [&](std::size_t t) {
-      for_each(tasks[t], [&](const FeaturePair& pair) { examine(pair, by_task[t]); });
-    });
-    std::vector<Found> all;
-    for (const std::vector<Found>& found : by_task) all.insert(all.end(), found.begin(), found.end());
-    return all;
+    return collect_by_task<Found>(
+        tasks.size(), is_large ? 1 : tasks.size() + 1, [&](std::size_t t, std::vector<Found>& found) {
+          for_each(tasks[t], [&](const FeaturePair& pair) { examine(pair, found); });
+        });
   }
 
  private:

@@ -14,7 +14,7 @@ struct CollisionScene {
   std::vector<bool> is_pinned;               ///< As in `SweptMotion`.
   double lead = 0;                           ///< Likewise.
   ExtraReach reach;
-  InsetMemo* memo = nullptr;
+  SearchMemo* memo = nullptr;
 };
 
 /// Collision detection for one time step. The caller lists the candidates along a predicted motion with

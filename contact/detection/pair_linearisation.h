@@ -8,12 +8,12 @@ namespace slipstick {
 /// The positions of all vertices at both ends of a swept motion, relative to the collision mesh's `origin`.
 struct SweptSurfaces {
   const CollisionMesh& surfaces;
-  Points start;
-  Points end;
+  const Points& start;
+  const Points& end;
   const std::vector<bool>& is_pinned;  ///< As in `SweptMotion`.
   Leaning leaning;
-  Points start_inset = surfaces.inset(start);
-  Points end_inset = surfaces.inset(end);
+  Points start_inset;
+  Points end_inset;
 };
 
 /// The distance between the inset surfaces of a feature pair that just touches, in its two parts, m.

@@ -43,14 +43,17 @@ bool clears(const Face& plane, const Simplex& corners, double least_gap) {
 
 }  // namespace
 
+double far_distance(const SweptMotion& swept, double extent, double radius) {
+  return (1 + approach_margin + swept.lead + 2 * swept.reach.moves) * extent +
+         (far_radii + 2 * swept.extra_margin) * radius;
+}
+
 ShapeSweep::ShapeSweep(const SweptMotion& swept, int obstacle, const CollisionMesh::Part& part,
                        const Points& start, const Points& end)
     : shape_(*swept.obstacles[obstacle].shape),
       after_(swept.obstacles[obstacle].pose(swept.end_time)),
       first_node_(part.first_vertex),
-      extra_margin_(swept.extra_margin),
-      lead_(swept.lead),
-      reach_(swept.reach),
+      swept_(swept),
       paths_(part.vertex_count) {
   const Pose before = swept.obstacles[obstacle].pose(swept.start_time);
   const Matrix3 unspin = after_.rotation.transpose() * before.rotation;
@@ -86,8 +89,7 @@ bool ShapeSweep::is_far(std::span<const int> nodes, double radius) const {
   for (const int node : nodes)
     extent = std::max(
         {extent, (path_of(node).to - first.to).squaredNorm(), (path_of(node).from - first.to).squaredNorm()});
-  return first.distance > (1 + approach_margin + lead_ + 2 * reach_.moves) * std::sqrt(extent) +
-                              (far_radii + 2 * extra_margin_) * radius;
+  return first.distance > far_distance(swept_, std::sqrt(extent), radius);
 }
 
 double ShapeSweep::roundness(std::span<const int> nodes) const {
@@ -106,8 +108,8 @@ bool ShapeSweep::comes_round(const Simplex& from, const Simplex& to, const Neare
 }
 
 double ShapeSweep::margin(double radius, double move, double closing) const {
-  return reach_.moves * move + (radius_margin + 2 * extra_margin_) * radius +
-         (approach_margin + lead_) * std::abs(closing);
+  return swept_.reach.moves * move + (radius_margin + 2 * swept_.extra_margin) * radius +
+         (approach_margin + swept_.lead) * std::abs(closing);
 }
 
 // It takes the tangent plane under the end of the path. If the feature entered on another side of the shape,
@@ -126,7 +128,7 @@ std::optional<ShapeSweep::Meeting> ShapeSweep::meet(const Simplex& from, const S
     if (is_from_behind || met.plane.normal.dot(at_end.plane.normal) < same_side_cosine || !at_end.is_interior)
       meeting = {met, time.value_or(1), clearance};
   }
-  const double move = (to - from).colwise().norm().maxCoeff();
+  const double move = swept_.reach.moves > 0 ? (to - from).colwise().norm().maxCoeff() : 0;
   if (!meeting.nearest.is_interior || gap_of(to) > margin(radius, move, gap_of(from) - gap_of(to)))
     return std::nullopt;
   return meeting;

@@ -62,12 +62,14 @@ class ShapeSweep {
   const Shape& shape_;
   Pose after_;
   int first_node_;
-  double extra_margin_;
-  double lead_;
-  ExtraReach reach_;
+  const SweptMotion& swept_;
   std::vector<Path> paths_;
   bool is_swept_;
 };
+
+/// A feature needs no candidate if one of its points ends farther from the shape than this. Its swept corners
+/// lie within `extent` of that point, and it has this `radius`. All in m.
+double far_distance(const SweptMotion& swept, double extent, double radius);
 
 /// The distance of a feature's nearest point from its plane, if the feature has the corners `x`, m.
 inline double gap_at(const Nearest& nearest, const Simplex& x) {

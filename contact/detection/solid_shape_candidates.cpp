@@ -3,6 +3,7 @@
 
 #include "contact/detection/solid_shape_candidates.h"
 
+#include <Eigen/Geometry>
 #include <cmath>
 
 #include "contact/detection/dent.h"
@@ -24,6 +25,11 @@ constexpr double last_feature_slack = 0.5;
 
 /// The depth of a dent is only an estimate, so this fraction of it joins both.
 constexpr double dent_slack = 0.25;
+
+/// Whether points that lie at most this far along each axis of a box are well within the rim of one side.
+bool is_within_rim(const Box& box, const Vector3& farthest, double skin) {
+  return (farthest.array() + CollisionMesh::longest_inset * skin < box.size.array() / 2).count() >= 2;
+}
 
 /// The positions of the true surfaces at both ends of the motion.
 struct SurfaceMotion {
@@ -62,6 +68,25 @@ class Motions {
   std::optional<SurfaceMotion> surface_;
   std::optional<InsetMotion> inset_;
 };
+
+/// Whether no edge or face of a solid can need a candidate, judged by the `bounds` of its motion. That is so
+/// far from the shape, and over the middle of one side of a box, as beside a wall.
+bool needs_only_vertices(const SweptMotion& swept, const Obstacle& obstacle,
+                         const Eigen::AlignedBox3d& bounds, double skin) {
+  Eigen::AlignedBox3d local;
+  for (const double time : {swept.start_time, swept.end_time}) {
+    const Pose pose = obstacle.pose(time);
+    const Vector3 middle = pose.to_local(swept.surfaces.origin, bounds.center());
+    const Vector3 half = pose.rotation.transpose().cwiseAbs() * bounds.sizes() / 2;
+    local.extend(middle - half).extend(middle + half);
+  }
+  if (const auto* box = std::get_if<Box>(&*obstacle.shape)) {
+    const Vector3 farthest = local.min().cwiseAbs().cwiseMax(local.max().cwiseAbs());
+    if (is_within_rim(*box, farthest, skin)) return true;
+  }
+  const double diagonal = local.diagonal().norm();
+  return distance(*obstacle.shape, local.center()).value - diagonal / 2 > far_distance(swept, diagonal, skin);
+}
 
 class SolidOnShape {
  public:
@@ -120,7 +145,7 @@ class SolidOnShape {
     if (const auto* cylinder = std::get_if<Cylinder>(&shape_))
       return off_axis + rim < cylinder->radius && surface_.roundness(nodes) == 0;
     const auto* box = std::get_if<Box>(&shape_);
-    return box != nullptr && (farthest.array() + rim < box->size.array() / 2).count() >= 2;
+    return box != nullptr && is_within_rim(*box, farthest, skin);
   }
 
   const ShapeSweep& inset() {
@@ -285,11 +310,20 @@ class SolidOnShape {
 
 void find_solids_on_shapes(const SweptMotion& swept, Detection& found) {
   Motions motions(swept);
-  for (int o = 0; o < std::ssize(swept.obstacles); ++o) {
-    const std::optional<Shape>& shape = swept.obstacles[o].shape;
-    if (!shape || std::holds_alternative<Plane>(*shape)) continue;
-    for (const CollisionMesh::Part& part : swept.surfaces.parts) {
-      if (part.body != nobody && !part.is_sheet()) SolidOnShape(swept, o, part, motions, found).run();
+  for (const CollisionMesh::Part& part : swept.surfaces.parts) {
+    if (part.body == nobody || part.is_sheet()) continue;
+    Eigen::AlignedBox3d bounds;
+    double skin = 0;
+    for (int o = 0; o < std::ssize(swept.obstacles); ++o) {
+      const Obstacle& obstacle = swept.obstacles[o];
+      if (!obstacle.shape || std::holds_alternative<Plane>(*obstacle.shape)) continue;
+      for (const int node : bounds.isEmpty() ? std::span(part.outer_vertices) : std::span<const int>()) {
+        const Vector3 rest = swept.surfaces.rest.col(node);
+        bounds.extend(Vector3(rest + swept.start.col(node))).extend(Vector3(rest + swept.end.col(node)));
+        skin = std::max(skin, swept.surfaces.skins[node]);
+      }
+      if (!needs_only_vertices(swept, obstacle, bounds, skin))
+        SolidOnShape(swept, o, part, motions, found).run();
     }
   }
 }

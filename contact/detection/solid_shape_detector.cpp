@@ -330,14 +330,14 @@ Candidate SolidShapeDetector::candidate(const NodePlane& near) const {
 
 Penetration SolidShapeDetector::penetration(const Points& end) const {
   Penetration deepest;
-  for (std::size_t obstacle = 0; obstacle < obstacles_.size(); ++obstacle) {
+  for (int obstacle = 0; obstacle < std::ssize(obstacles_); ++obstacle) {
     if (!obstacles_[obstacle].shape) continue;
     for (const SurfaceNode& node : surface_) {
+      if (is_far(obstacle, node, end)) continue;
       const Vector3 local = end_poses_[obstacle].to_local(rest_.col(node.node), end.col(node.node));
       if (const double depth = -distance(*obstacles_[obstacle].shape, local).value; depth > 0) {
-        deepest.add(
-            depth, harmless_depth * node.element_size,
-            {.key = key({static_cast<int>(obstacle), node.node}), .nodes = {node.node}, .weights = {1}});
+        deepest.add(depth, harmless_depth * node.element_size,
+                    {.key = key({obstacle, node.node}), .nodes = {node.node}, .weights = {1}});
       }
     }
   }

@@ -76,6 +76,16 @@ struct PairResult {
   bool crosses;
 };
 
+/// Ties between candidates go by their order, which must not depend on how the pairs were found.
+std::vector<PairResult*> in_order(std::vector<PairResult>& results) {
+  std::vector<PairResult*> sorted(results.size());
+  std::ranges::transform(results, sorted.begin(), [](PairResult& result) { return &result; });
+  std::ranges::sort(sorted, {}, [](const PairResult* result) {
+    return std::tie(result->pair.kind, result->pair.features);
+  });
+  return sorted;
+}
+
 /// By vertex, m. Zero on sheets and obstacles.
 Vector recoils_of(const CollisionMesh& surfaces, const Points& positions) {
   Vector recoils = Vector::Zero(positions.cols());
@@ -99,26 +109,26 @@ class NarrowPhase {
                    swept.inset(start), swept.inset(end)},
         recoils_(recoils_of(surfaces_, positions_.start)) {}
 
-  /// Runs the broad phase below these roots of the hierarchy, and examines each pair that it finds.
+  /// Examines the pairs below these roots of the hierarchy whose boxes may meet. The results are in no
+  /// particular order.
   std::vector<PairResult> search(std::vector<Bvh::Branches> roots) const {
     // Each vertex's box grows by its own part of the contact distance and of the margin in `examine`.
-    Vector reach = (1 + skin_margin) * surfaces_.skins;
-    if (!recoils_.isZero(0))
-      reach += recoils_.cwiseMin(recoil_move_share *
-                                 (positions_.end - positions_.start).colwise().norm().transpose());
-    if (swept_.reach.moves > 0)
-      reach += swept_.reach.moves * (positions_.end - positions_.start).colwise().norm().transpose();
+    Vector resting_reach = (1 + skin_margin) * surfaces_.skins;
     for (const CollisionMesh::Part& part : surfaces_.parts)
-      reach.segment(part.first_vertex, part.vertex_count).array() +=
+      resting_reach.segment(part.first_vertex, part.vertex_count).array() +=
           (1 + thickness_margin + 2 * swept_.extra_margin) * part.radius;
-    const Points beyond =
-        swept_.lead > 0 ? positions_.end_inset + swept_.lead * (positions_.end - positions_.start) : Points();
-    BroadPhase pairs(surfaces_, positions_.start_inset, swept_.lead > 0 ? beyond : positions_.end_inset,
-                     reach);
+    const Vector moves = (positions_.end - positions_.start).colwise().norm();
+    const Vector reach =
+        resting_reach + recoils_.cwiseMin(recoil_move_share * moves) + swept_.reach.moves * moves;
+    const Points beyond = positions_.end_inset + swept_.lead * (positions_.end - positions_.start);
+    const auto examine = [&](const FeaturePair& pair, std::vector<PairResult>& found) {
+      this->examine(pair, found);
+    };
+    if (const std::vector<FeaturePair>* near = listed_pairs(roots, resting_reach, moves))
+      return collect_among<PairResult>(*near, vertex_boxes(positions_.start_inset, beyond, reach), examine);
+    BroadPhase pairs(surfaces_, positions_.start_inset, beyond, reach);
     pairs.skip_smooth_fans(positions_.start_inset, positions_.end_inset);
-    return pairs.collect<PairResult>(
-        std::move(roots),
-        [&](const FeaturePair& pair, std::vector<PairResult>& found) { examine(pair, found); });
+    return pairs.collect<PairResult>(std::move(roots), examine);
   }
 
   /// The pair linearised at the start of the motion, if it is near then.
@@ -149,6 +159,18 @@ class NarrowPhase {
   }
 
  private:
+  const std::vector<FeaturePair>* listed_pairs(const std::vector<Bvh::Branches>& roots,
+                                               const Vector& resting_reach, const Vector& moves) const {
+    if (swept_.memo == nullptr) return nullptr;
+    // In `examine`, a pair's relative move is at most this multiple of the longest among its vertices.
+    constexpr double relative_moves = 2 * std::numbers::sqrt3;
+    const Vector inset_moves = (positions_.end_inset - positions_.start_inset).colwise().norm();
+    const double share = recoil_move_share + approach_margin + swept_.lead + swept_.reach.moves;
+    return swept_.memo->neighbours.pairs_for(
+        surfaces_, {positions_.start_inset, positions_.end_inset, roots, resting_reach,
+                    relative_moves * share * moves.cwiseMax(inset_moves)});
+  }
+
   /// How far apart two features of a sheet can stay when it is folded between them, m. Where triangles are
   /// smaller than the thickness, that is less than the thickness, and a greater distance would stretch them.
   /// It is infinite for features that lie over each other at rest, as layers do.
@@ -259,9 +281,10 @@ class NarrowPhase {
 /// that stops it, and the two could not both be met.
 class FirstCrossings {
  public:
-  FirstCrossings(std::span<const PairResult> results, Index nodes)
+  FirstCrossings(std::span<PairResult* const> results, Index nodes)
       : times_(nodes, INFINITY), pushes_(3, nodes) {
-    for (const PairResult& result : results) {
+    for (const PairResult* next : results) {
+      const PairResult& result = *next;
       if (!result.crosses || !result.candidate) continue;
       result.candidate->site.for_each_node([&](int node, double weight) {
         if (std::abs(weight) < crossing_weight || result.time >= times_[node]) return;
@@ -296,9 +319,11 @@ void find_on_surfaces(const SweptMotion& swept, Detection& found) {
   if (roots.empty()) return;
   const NarrowPhase phase(swept, start, end);
   std::vector<PairResult> results = phase.search(std::move(roots));
-  const FirstCrossings first_crossings(results, surfaces.node_count);
+  const std::vector<PairResult*> sorted = in_order(results);
+  const FirstCrossings first_crossings(sorted, surfaces.node_count);
   const Points move = swept.end - swept.start;
-  for (PairResult& result : results) {
+  for (PairResult* next : sorted) {
+    PairResult& result = *next;
     if (result.crosses) found.crossings.push_back(result.pair.vertices);
     if (result.candidate && !swept.constrains_all_crossings &&
         first_crossings.oppose(*result.candidate, result.time))

@@ -5,6 +5,7 @@
 #include "contact/detection/contact_offsets.h"
 #include "contact/detection/extra_reach.h"
 #include "contact/detection/penetration.h"
+#include "contact/detection/search_memo.h"
 
 namespace slipstick {
 
@@ -43,10 +44,10 @@ struct SweptMotion {
   double lead = 0;
 
   ExtraReach reach;
-  InsetMemo* memo = nullptr;  ///< Optional.
+  SearchMemo* memo = nullptr;  ///< Optional.
 
   Points inset(const Points& positions) const {
-    return memo != nullptr ? memo->inset(surfaces, positions) : surfaces.inset(positions);
+    return memo != nullptr ? memo->insets.inset(surfaces, positions) : surfaces.inset(positions);
   }
 };
 

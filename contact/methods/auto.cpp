@@ -1,7 +1,10 @@
 // The default method, and the only one that chooses among algorithms. All that it chooses from solve the
 // exact Coulomb cone to the same residual, so the choice changes the cost of a step and not its answer.
 
+#include <utility>
+
 #include "contact/methods/methods.h"
+#include "contact/problem/hooks.h"
 #include "contact/solvers/multiplier_solver.h"
 #include "contact/solvers/newton_solver.h"
 #include "contact/solvers/proximal_newton.h"
@@ -10,9 +13,54 @@
 namespace slipstick {
 namespace {
 
-/// Newton's method finishes what the matrix-free solver has left in about twenty iterations. If it needs many
-/// more, halving the step costs less.
+/// A hard problem takes the sparse form of Newton's method about this many iterations. The matrix-free solver
+/// may spend as much before it hands over.
+constexpr double hard_newton_iterations = 15;
+
+/// An ordinary one takes this many.
+constexpr double usual_newton_iterations = 5;
+
+/// If Newton's method needs more than this to finish what it is handed, halving the step costs less.
 constexpr int finishing_iterations = 60;
+
+// Cloth that wrinkles under a long step can keep either solver wandering. Where a hard Newton solve costs
+// more than the first number of matrix-free iterations, halving the step is the cheaper way out. The solver
+// then gives up after the second number of outer iterations without real progress.
+constexpr double costly_newton_solve = 3000;
+constexpr int wandering_iterations = 30;
+
+/// On a soft solid the matrix-free solver needs about this many iterations for each digit. They grow with the
+/// stiffness ratio, which must be below the second value.
+constexpr double iterations_per_digit = 30;
+constexpr double stiffest_soft_solid = 2e4;
+
+/// What the parts of an iteration cost, in the operations that dense algebra does in the same time.
+struct UnitCosts {
+  double descent;    ///< A matrix-free step, by free node.
+  double assembly;   ///< The tangent and the solves of an iteration of Newton's method, by free node.
+  double separator;  ///< Its factorisation, over the aggregates' `separator_cubes`.
+};
+
+constexpr UnitCosts solid_costs{6e3, 2e5, 35};
+constexpr UnitCosts cloth_costs{1.5e3, 2e5, 3000};
+constexpr double contact_cost = 400;  ///< In a matrix-free step.
+
+/// Of one iteration of each solver on a problem, estimated without any factorisation.
+struct Costs {
+  explicit Costs(const ContactProblem& problem) {
+    const Aggregates* aggregates = aggregates_of(problem.balance);
+    const UnitCosts& unit = is_short_lived(problem.inverse) ? cloth_costs : solid_costs;
+    const double nodes = static_cast<double>(problem.velocity.size()) / 3;
+    descent = unit.descent * (nodes + 1) + contact_cost * static_cast<double>(problem.contacts.size());
+    newton = unit.assembly * (nodes + 1) +
+             unit.separator * (aggregates != nullptr ? aggregates->separator_cubes : 0);
+    matrix_free_solve = -std::log10(problem.tolerance) * iterations_per_digit * descent;
+  }
+
+  double descent;
+  double newton;
+  double matrix_free_solve;  ///< A whole one, on a soft solid.
+};
 
 /// ADMM finishes the sparse problems of rigid bodies within this many iterations, which cost less than a
 /// dense Newton solve. On soft bodies it needs thousands.
@@ -28,12 +76,45 @@ class Auto final : public ContactMethod {
   explicit Auto(const Settings& settings) : newton_(dense_limit_of(settings)) {}
 
   ContactSolution solve(const ContactProblem& problem) override {
-    if (!suits_matrix_free(problem) || !acts_on_whole_nodes(problem))
-      return finished_by("newton", newton_.solve(problem));
-    ContactSolution begun = solve_matrix_free(problem);
-    begun.used_fallback = true;
-    if (begun.converged) return finished_by("multipliers", std::move(begun));
+    pause_.recall(problem);
+    ContactSolution solution = choose(problem);
+    pause_.store(solution.memory);
+    return solution;
+  }
 
+ private:
+  ContactSolution choose(const ContactProblem& problem) {
+    const Costs costs(problem);
+    const bool is_soft_cloth = suits_matrix_free(problem);
+    const bool is_large_and_soft = !is_short_lived(problem.inverse) &&
+                                   costs.matrix_free_solve < usual_newton_iterations * costs.newton &&
+                                   problem.balance.stiffness_ratio() < stiffest_soft_solid;
+    if (!(is_soft_cloth || is_large_and_soft) || pause_.lasts() || !acts_on_whole_nodes(problem))
+      return finished_by("newton", newton_.solve(problem));
+    if (is_soft_cloth) return begin_matrix_free(problem, costs);
+    // While a solid moves smoothly, one old factorisation solves its steps in a few iterations.
+    auto [solution, is_final] = newton_.begin(problem, costs.matrix_free_solve);
+    solution.solver = "newton";
+    if (!is_final) {
+      const ContactSolution spent = std::exchange(solution, begin_matrix_free(problem, costs));
+      solution.iterations += spent.iterations;
+      solution.inner_iterations += spent.inner_iterations;
+    }
+    newton_.remember(solution.memory);
+    return solution;
+  }
+
+  ContactSolution begin_matrix_free(const ContactProblem& problem, const Costs& costs) {
+    const double budget = hard_newton_iterations * costs.newton / costs.descent;
+    const bool may_give_up =
+        problem.may_halve && is_short_lived(problem.inverse) && budget > costly_newton_solve;
+    Patience patience{static_cast<long>(budget)};
+    if (may_give_up) patience.slow_iterations = wandering_iterations;
+    ContactSolution begun = solve_matrix_free(problem, patience);
+    begun.used_fallback = true;
+    const bool is_done = begun.converged || may_give_up;
+    pause_.count(problem, !is_done);
+    if (is_done) return finished_by("multipliers", std::move(begun));
     ContactSolution finished =
         newton_.finish(problem, begun, std::min(finishing_iterations, problem.max_iterations));
     if (problem.residual(finished.velocity, finished.impulses) <=
@@ -43,13 +124,13 @@ class Auto final : public ContactMethod {
     return finished_by("multipliers", std::move(begun));
   }
 
- private:
   static ContactSolution finished_by(const char* solver, ContactSolution solution) {
     solution.solver = solver;
     return solution;
   }
 
   NewtonSolver newton_;
+  Pause pause_{Pause::matrix_free};
 };
 
 /// Newton's method while it gains quickly, then ADMM briefly, and then each with more patience.

@@ -62,6 +62,12 @@ class CompliantBalance final : public MomentumBalance, public BalanceHooks {
   const Vector& mass() const override { return mass_; }
   Vector standstill() const override { return stacked(rigid_.standstill(), Vector::Zero(masses_.size())); }
   Index free_node_count() const override { return slipstick::free_node_count(rigid_); }
+  const Aggregates* aggregates() override { return aggregates_of(rigid_); }
+
+  Points free_node_places(const Vector& velocity) const override {
+    return slipstick::free_node_places(rigid_, bodies(velocity));
+  }
+
   std::vector<int> coupled_sets() const override {
     std::vector<int> sets = slipstick::coupled_sets(rigid_);
     while (std::ssize(sets) < mass_.size()) sets.push_back(static_cast<int>(sets.size()));
@@ -162,7 +168,8 @@ void pose_compliant(const ContactProblem& rigid, const Compliance& compliance,
             other.jacobian = SparseRows(other.jacobian.leftCols(size));
             return rigid.residual_with(behind.yielded(std::move(other), r), v.head(size), r, law);
           },
-      .geometry = rigid.geometry};
+      .geometry = rigid.geometry,
+      .may_halve = rigid.may_halve};
   if (rigid.is_outdated) {
     problem.is_outdated = [&](const Vector& v, const Vector& r, bool is_settled) {
       return rigid.is_outdated(v.head(size), r, is_settled);

@@ -28,6 +28,15 @@ Index free_node_count(MomentumBalance& balance) {
                           : std::ssize(balance.diagonal(balance.standstill()).nodes);
 }
 
+const Aggregates* aggregates_of(MomentumBalance& balance) {
+  auto* hooks = dynamic_cast<BalanceHooks*>(&balance);
+  return hooks != nullptr ? hooks->aggregates() : nullptr;
+}
+
+Points free_node_places(const MomentumBalance& balance, const Vector& velocity) {
+  return dynamic_cast<const BalanceHooks&>(balance).free_node_places(velocity);
+}
+
 std::vector<int> coupled_sets(MomentumBalance& balance) {
   const auto* hooks = dynamic_cast<const BalanceHooks*>(&balance);
   return hooks != nullptr ? hooks->coupled_sets() : std::vector<int>(balance.mass().size());

@@ -3,6 +3,7 @@
 #include <slipstick/contact_problem.h>
 
 #include "fem/assembly/quads.h"
+#include "fem/linear/aggregates.h"
 
 // What single built-in solvers need of a step, beyond the problem that all methods share. The step's classes
 // implement these interfaces beside the public ones, and solvers call the free functions.
@@ -28,6 +29,10 @@ class BalanceHooks {
   /// How many of the unknowns' triples are whole nodes. The free axes of pins follow them.
   virtual Index free_node_count() const = 0;
 
+  /// For a coarse space: a division of those nodes, and where they end at a velocity, m.
+  virtual const Aggregates* aggregates() = 0;
+  virtual Points free_node_places(const Vector& velocity) const = 0;
+
   /// By unknown: a number that it shares with all those that the tangent may couple it to, such as its
   /// body's. The numbers are below the count of unknowns.
   virtual std::vector<int> coupled_sets() const = 0;
@@ -46,6 +51,8 @@ std::unique_ptr<MomentumBalance> shifted_damping(const MomentumBalance& balance,
 QuickChange local_model(MomentumBalance& balance, const Vector& velocity, double unit_mass);
 Eigen::SparseMatrix<double> positive_tangent(MomentumBalance& balance, const Vector& velocity);
 Index free_node_count(MomentumBalance& balance);
+const Aggregates* aggregates_of(MomentumBalance& balance);  ///< Null if it has none, and so no places.
+Points free_node_places(const MomentumBalance& balance, const Vector& velocity);
 std::vector<int> coupled_sets(MomentumBalance& balance);
 bool is_short_lived(const ApproximateInverse& inverse);
 

@@ -10,30 +10,24 @@ namespace {
 
 class FactoredDescent final : public Descent {
  public:
-  FactoredDescent(const ContactProblem& problem, Vector velocity, Cholesky& factor)
-      : balance_(problem.balance), inverse_(problem.inverse), factor_(factor) {
+  FactoredDescent(const ContactProblem& problem, Vector velocity, Cholesky& factor,
+                  std::span<const Penalty> penalties)
+      : balance_(problem.balance), inverse_(problem.inverse), factor_(factor), penalties_(penalties) {
     search_.point = std::move(velocity);
     inverse_.align(search_.point);
     lower_ = inverse_.matrix();
   }
 
-  int minimise(std::span<const Penalty> penalties, double enough) override {
+  int minimise(double enough) override {
     if (schedule_.is_due()) {
       inverse_.refresh(search_.point);
       lower_ = inverse_.matrix();
       is_factored_ = false;
     }
-    follow(penalties);
+    follow();
     const auto evaluate = [&](const Vector& velocity, Vector& gradient) {
       gradient = balance_.imbalance(velocity);
-      for (const Penalty& penalty : penalties) {
-        const Vector3 trial = penalty.trial(velocity);
-        if (penalty.is_open(trial)) continue;
-        const Vector3 impulse = penalty.impulse(trial);
-        for (int k = 0; k < penalty.count; ++k)
-          gradient.segment<3>(penalty.unknowns[k]) -= penalty.weights[k] * impulse;
-        for (const auto& [unknown, column] : penalty.columns) gradient[unknown] -= column.dot(impulse);
-      }
+      for (const Penalty& penalty : penalties_) penalty.subtract_push(velocity, gradient);
     };
     const auto precondition = [&](Vector& values, const Vector& /*change*/, double /*curvature*/) {
       values = factor_.solve(values);
@@ -53,11 +47,11 @@ class FactoredDescent final : public Descent {
 
  private:
   /// Factors again if a penalty has changed much. Earlier steps then say nothing of what the factor misses.
-  void follow(std::span<const Penalty> penalties) {
+  void follow() {
     std::vector<Matrix3> blocks;
-    blocks.reserve(penalties.size());
+    blocks.reserve(penalties_.size());
     bool differs = !std::exchange(is_factored_, true);
-    for (const Penalty& penalty : penalties) {
+    for (const Penalty& penalty : penalties_) {
       const Vector3 trial = penalty.trial(search_.point);
       const Matrix3& block =
           blocks.emplace_back(penalty.is_open(trial) ? Matrix3::Zero() : penalty.block(penalty.grip(trial)));
@@ -65,7 +59,7 @@ class FactoredDescent final : public Descent {
     }
     if (!differs) return;
     factored_ = std::move(blocks);
-    Eigen::SparseMatrix<double> sum = lower_ + coupling(penalties);
+    Eigen::SparseMatrix<double> sum = lower_ + coupling();
     if (!factor_with_least_shift(
             sum, [&](const auto& shifted) { return factor_.factor_roughly(shifted, balance_.mass()); }))
       throw SimulationError("contact", "the penalised system is not finite", "Reduce time.step.");
@@ -73,10 +67,10 @@ class FactoredDescent final : public Descent {
   }
 
   /// The lower triangle. Open contacts keep their places, so that the factor keeps its ordering.
-  Eigen::SparseMatrix<double> coupling(std::span<const Penalty> penalties) const {
+  Eigen::SparseMatrix<double> coupling() const {
     std::vector<Eigen::Triplet<double>> entries;
-    for (std::size_t i = 0; i < penalties.size(); ++i) {
-      const Penalty& penalty = penalties[i];
+    for (std::size_t i = 0; i < penalties_.size(); ++i) {
+      const Penalty& penalty = penalties_[i];
       for (const auto& [row, left] : penalty.columns) {
         for (const auto& [column, right] : penalty.columns) {
           if (column <= row) entries.emplace_back(row, column, left.dot(factored_[i] * right));
@@ -97,6 +91,7 @@ class FactoredDescent final : public Descent {
   MomentumBalance& balance_;
   ApproximateInverse& inverse_;
   Cholesky& factor_;
+  std::span<const Penalty> penalties_;
   Eigen::SparseMatrix<double> lower_;
   bool is_factored_ = false;       ///< Whether the factor has the latest Â.
   std::vector<Matrix3> factored_;  ///< Each penalty's block in the factor.
@@ -106,8 +101,9 @@ class FactoredDescent final : public Descent {
 
 }  // namespace
 
-std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor) {
-  return std::make_unique<FactoredDescent>(problem, std::move(velocity), factor);
+std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor,
+                                           std::span<const Penalty> penalties) {
+  return std::make_unique<FactoredDescent>(problem, std::move(velocity), factor, penalties);
 }
 
 }  // namespace slipstick

@@ -1,24 +1,30 @@
 // The many cheap steps run in single precision, on the change from an anchor at which g is known in full.
 // Impulses are divided by a mean mass, so that all numbers are velocities.
 
-#include <Eigen/Geometry>
-
 #include "contact/problem/hooks.h"
 #include "contact/solvers/lbfgs.h"
-#include "contact/solvers/penalty.h"
-#include "fem/assembly/quads.h"
+#include "contact/solvers/two_level.h"
 #include "geometry/simd/colouring.h"
 
 namespace slipstick {
 namespace {
 
-using Quad = Eigen::Vector4f;
-
-Quad quad_of(const Vector3& v) {
-  return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2]), 0};
-}
-
 constexpr std::size_t penalties_per_chunk = 512;
+
+// A descent takes between these numbers of steps, and ends once the gradient has fallen by the third.
+constexpr int fewest_steps = 4;
+constexpr int most_steps = 25;
+constexpr float enough_gain = 4;
+
+/// One of at most this many steps was easy. Without a coarse level, stiffer penalties would soon undo that.
+constexpr int easy_steps_in_descent = 6;
+
+/// The local model's penalties cancel its forces in single precision, which leaves this residual at best.
+constexpr double tightest_local_tolerance = 1e-6;
+
+/// On cloth a coarse level adds half to the cost of a step. From this stiffness ratio on, it saves more than
+/// that. On a solid it always does.
+constexpr double least_coarse_stiffness = 1500;
 
 float norm_of(const Quads& quads) {
   return std::sqrt(sum_over_ranges(quads.cols(), quads_per_range, [&](Index begin, Index end) {
@@ -26,77 +32,42 @@ float norm_of(const Quads& quads) {
   }));
 }
 
-/// A symmetric 3 × 3 matrix.
-struct QuadBlock {
-  Quad x, y, z;
-
-  static QuadBlock of(const Matrix3& m) { return {quad_of(m.col(0)), quad_of(m.col(1)), quad_of(m.col(2))}; }
-  Quad operator*(const Quad& v) const { return v[0] * x + v[1] * y + v[2] * z; }
-
-  QuadBlock inverse() const {
-    const Quad first = y.cross3(z);
-    const float scale = 1 / x.dot(first);
-    return {scale * first, scale * z.cross3(x), scale * x.cross3(y)};
-  }
-};
-
-/// A Penalty about the anchor.
-struct QuickPenalty {
-  Quad shift;
-  Quad normal;
-  std::array<float, 4> weights;
-  std::array<int, 4> nodes;
-  int count;
-  float stiffness;
-  float bound;
-
-  /// Calls `visit(impulse, grip)` unless it is open. Returns the normal part of the trial impulse.
-  template <class Visit>
-  [[gnu::always_inline]] float respond(const Quads& change, const Visit& visit) const {
-    Quad relative = weights[0] * change.col(nodes[0]);
-    for (int k = 1; k < count; ++k) relative += weights[k] * change.col(nodes[k]);
-    const Quad trial = shift - stiffness * relative;
-    const float pressure = normal.dot(trial);
-    if (bound == 0 && pressure <= 0) return pressure;
-    const Quad friction = trial - pressure * normal;
-    const float grip = std::min(1.0F, bound / std::sqrt(friction.squaredNorm() + 1e-36F));
-    visit(grip * friction + std::max(pressure, 0.0F) * normal, grip);
-    return pressure;
-  }
-};
-
-class DiagonalDescent final : public Descent {
+class MatrixFreeDescent final : public Descent {
  public:
-  DiagonalDescent(MomentumBalance& balance, Vector velocity, const BlockDiagonal& diagonal)
-      : balance_(balance),
+  MatrixFreeDescent(const ContactProblem& problem, Vector velocity, const BlockDiagonal& diagonal,
+                    std::span<const Penalty> penalties)
+      : balance_(problem.balance),
         nodes_(std::ssize(diagonal.nodes)),
         axes_(diagonal.axes.size()),
-        velocity_(std::move(velocity)) {
-    set_diagonal(diagonal);
+        velocity_(std::move(velocity)),
+        may_model_(problem.tolerance >= tightest_local_tolerance) {
     set_anchor();
+    meet(penalties);
+    if (!is_short_lived(problem.inverse) || balance_.stiffness_ratio() > least_coarse_stiffness)
+      inverse_.add_coarse_level(penalties_);
+    inverse_.set_bodies(diagonal, velocity_);
   }
 
-  int minimise(std::span<const Penalty> penalties, double enough) override {
-    if (diagonal_.empty()) return 0;
+  int minimise(double enough) override {
+    if (nodes_ + axes_ == 0) return 0;
     if (drift_ * norm_of(search_.point) > gradient_norm_) correct();
-    if (schedule_.is_due()) set_diagonal(balance_.diagonal(velocity_));
-    follow(penalties);
+    if (schedule_.is_due()) inverse_.set_bodies(balance_.diagonal(velocity_), velocity_);
+    follow();
     const auto evaluate = [&](const Quads& change, Quads& gradient) { this->evaluate(change, gradient); };
     const auto precondition = [&](Quads& values, const Quads& change, float curvature) {
-      const float spread = sum_over_ranges(values.cols(), quads_per_range, [&](Index begin, Index end) {
-        return apply_blocks(end - begin, inverse_[begin].x.data(), &values(0, begin), &change(0, begin));
-      });
+      const float spread = inverse_.apply(values, change);
       return curvature > 0 ? curvature / spread : 0.5F;
     };
     evaluate(search_.point, search_.gradient);
     gradient_norm_ = norm_of(search_.gradient);
-    enough = std::max<double>(enough / unit_mass_, gradient_norm_ / 4);
+    enough = std::max<double>(enough / unit_mass_, gradient_norm_ / enough_gain);
     const Quads start = search_.point;
     int steps = 0;
-    for (; steps < 25 && (steps < 4 || norm_of(search_.gradient) > enough); ++steps) {
+    for (; steps < most_steps && (steps < fewest_steps || norm_of(search_.gradient) > enough); ++steps) {
       if (!search_.step(evaluate, precondition)) break;
     }
     schedule_.count(steps);
+    was_easy_ = steps <= easy_steps_in_descent;
     reach_ = (search_.point - start).cwiseAbs().maxCoeff();
     gradient_norm_ = norm_of(search_.gradient);
     velocity_ = velocity_at(search_.point);
@@ -105,6 +76,8 @@ class DiagonalDescent final : public Descent {
 
   const Vector& velocity() const override { return velocity_; }
   double gradient_norm() const override { return unit_mass_ * gradient_norm_; }
+
+  bool has_room_to_stiffen() const override { return was_easy_ && inverse_.has_coarse_level(); }
 
   void correct() override {
     const float distance = norm_of(search_.point);
@@ -153,15 +126,8 @@ class DiagonalDescent final : public Descent {
   void set_anchor() {
     anchor_ = velocity_;
     anchor_imbalance_ = quads_of(balance_.imbalance(anchor_));
-    local_model_ = stalls_ < 3 ? local_model(balance_, anchor_, unit_mass_) : nullptr;
+    local_model_ = may_model_ && stalls_ < 3 ? local_model(balance_, anchor_, unit_mass_) : nullptr;
     search_.point.setZero(4, nodes_ + axes_);
-  }
-
-  void set_diagonal(const BlockDiagonal& diagonal) {
-    diagonal_.clear();
-    for (const Matrix3& block : diagonal.nodes) diagonal_.push_back(QuadBlock::of(per_mass_ * block));
-    for (const double entry : diagonal.axes)
-      diagonal_.push_back(QuadBlock::of(per_mass_ * entry * Matrix3::Identity()));
   }
 
   /// What stays the same through a solve.
@@ -169,6 +135,7 @@ class DiagonalDescent final : public Descent {
     penalties_.resize(penalties.size());
     for_each_in_ranges(std::ssize(penalties), quads_per_range, [&](Index i) {
       QuickPenalty& quick = penalties_[i];
+      quick.exact = &penalties[i];
       quick.normal = quad_of(penalties[i].normal);
       for (; quick.count < penalties[i].count; ++quick.count) {
         quick.weights[quick.count] = static_cast<float>(penalties[i].weights[quick.count]);
@@ -181,56 +148,49 @@ class DiagonalDescent final : public Descent {
     awake_.resize(penalties.size() / penalties_per_chunk + 1);
   }
 
-  /// Adds it to the diagonal. False if this round cannot close it.
-  bool take_up(const Penalty& penalty, QuickPenalty& quick) {
+  /// Adds it to the preconditioner. False if this descent cannot close it.
+  bool take_up(QuickPenalty& quick) {
+    const Penalty& penalty = *quick.exact;
     quick.shift = quad_of(per_mass_ * penalty.trial(anchor_));
     quick.stiffness = static_cast<float>(per_mass_ * penalty.stiffness);
     quick.bound = static_cast<float>(per_mass_ * penalty.bound);
-    const float pressure = quick.respond(search_.point, [&](const Quad& /*impulse*/, float grip) {
-      const Quad along = (1 - grip) * quick.normal;
-      const QuadBlock block{grip * Quad::UnitX() + quick.normal[0] * along,
-                            grip * Quad::UnitY() + quick.normal[1] * along,
-                            grip * Quad::UnitZ() + quick.normal[2] * along};
-      for (int k = 0; k < quick.count; ++k) {
-        const float weight = quick.stiffness * quick.weights[k] * quick.weights[k];
-        QuadBlock& sum = inverse_[quick.nodes[k]];
-        sum = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
-      }
-    });
+    const float pressure = quick.respond(
+        search_.point, [&](const Quad& /*impulse*/, float grip) { inverse_.add_penalty(quick, grip); });
     return quick.bound > 0 || pressure > -2 * quick.stiffness * reach_;
   }
 
-  /// Takes up the penalties, and inverts the diagonal with them.
-  void follow(std::span<const Penalty> penalties) {
-    if (awake_.empty()) meet(penalties);
-    inverse_.resize(diagonal_.size());
-    for_each_in_ranges(nodes_ + axes_, quads_per_range, [&](Index i) { inverse_[i] = diagonal_[i]; });
+  /// Takes up the penalties as they are now.
+  void follow() {
+    inverse_.clear_penalties();
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
       std::vector<QuickPenalty>& awake = awake_[begin / penalties_per_chunk];
       awake.clear();
-      for (std::size_t i = begin; i < end; ++i) {
-        if (take_up(penalties[i], penalties_[i])) awake.push_back(penalties_[i]);
+      for (QuickPenalty& penalty : std::span(penalties_).subspan(begin, end - begin)) {
+        if (take_up(penalty)) awake.push_back(penalty);
       }
     });
-    for_each_in_ranges(nodes_ + axes_, quads_per_range, [&](Index i) {
-      // Single precision cannot invert a block whose stiffnesses differ by more than this allows.
-      const auto [x, y, z] = inverse_[i];
-      const float shift = 1e-3F * (x[0] + y[1] + z[2]);
-      inverse_[i] = QuadBlock{x + shift * Quad::UnitX(), y + shift * Quad::UnitY(), z + shift * Quad::UnitZ()}
-                        .inverse();
+    inverse_.invert();
+    inverse_.follow_coarsely(awake_, search_.point);
+  }
+
+  /// The forces cancel before they are rounded, so this serves any tolerance.
+  void evaluate_exactly(const Quads& change, Quads& gradient) const {
+    const Vector velocity = velocity_at(change);
+    Vector sum = balance_.imbalance(velocity);
+    colouring_.for_each_chunk([&](std::size_t begin, std::size_t /*end*/) {
+      for (const QuickPenalty& quick : awake_[begin / penalties_per_chunk])
+        quick.exact->subtract_push(velocity, sum);
     });
+    gradient = quads_of(sum);
   }
 
   void evaluate(const Quads& change, Quads& gradient) const {
-    if (local_model_) {
-      gradient.resizeLike(change);
-      for_each_range(change.cols(), quads_per_range, [&](Index begin, Index end) {
-        std::copy_n(&anchor_imbalance_(0, begin), 4 * (end - begin), &gradient(0, begin));
-      });
-      local_model_(change, gradient);
-    } else {
-      gradient = quads_of(balance_.imbalance(velocity_at(change)));
-    }
+    if (!local_model_) return evaluate_exactly(change, gradient);
+    gradient.resizeLike(change);
+    for_each_range(change.cols(), quads_per_range, [&](Index begin, Index end) {
+      std::copy_n(&anchor_imbalance_(0, begin), 4 * (end - begin), &gradient(0, begin));
+    });
+    local_model_(change, gradient);
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t /*end*/) {
       for (const QuickPenalty& penalty : awake_[begin / penalties_per_chunk]) {
         penalty.respond(change, [&](const Quad& impulse, float /*grip*/) {
@@ -248,6 +208,7 @@ class DiagonalDescent final : public Descent {
   double per_mass_ = 1 / unit_mass_;
   Vector velocity_;
 
+  bool may_model_;
   Vector anchor_;
   Quads anchor_imbalance_;
   QuickChange local_model_;  ///< If empty, each step evaluates g itself.
@@ -258,8 +219,7 @@ class DiagonalDescent final : public Descent {
   float latest_error_ = INFINITY;
   int stalls_ = 0;
 
-  std::vector<QuadBlock> diagonal_;
-  std::vector<QuadBlock> inverse_;
+  TwoLevelPreconditioner inverse_{balance_, per_mass_};
   std::vector<QuickPenalty> penalties_;
   Colouring colouring_;
   std::vector<std::vector<QuickPenalty>> awake_;  ///< By chunk: those that this round may close.
@@ -267,13 +227,15 @@ class DiagonalDescent final : public Descent {
   Lbfgs<Quads, 2> search_;
   float gradient_norm_ = 0;
   RefreshSchedule schedule_;
+  bool was_easy_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Descent> descend_by_diagonal(MomentumBalance& balance, Vector velocity,
-                                             const BlockDiagonal& diagonal) {
-  return std::make_unique<DiagonalDescent>(balance, std::move(velocity), diagonal);
+std::unique_ptr<Descent> descend_without_matrix(const ContactProblem& problem, Vector velocity,
+                                                const BlockDiagonal& diagonal,
+                                                std::span<const Penalty> penalties) {
+  return std::make_unique<MatrixFreeDescent>(problem, std::move(velocity), diagonal, penalties);
 }
 
 }  // namespace slipstick

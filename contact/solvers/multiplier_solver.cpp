@@ -31,6 +31,9 @@ constexpr double stiffest_with_few_contacts = 2e4;
 constexpr double stiffest_with_many_contacts = 3e6;
 constexpr Index many_contacts = 100;
 
+/// Progress counts when the error has fallen by this factor.
+constexpr double real_gain = 3;
+
 constexpr Index contacts_per_range = 512;
 
 /// What a contact needs between outer iterations only.
@@ -131,29 +134,38 @@ class Lagrangian {
     for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Penalty& penalty = penalties_[i];
       const auto [frame, compliance] = read_contact(contacts_.jacobian, i, diagonal, penalty);
-      // A factorisation copes with penalties as stiff as the elements. The diagonal needs far softer ones.
+      // A factorisation copes with penalties as stiff as the elements. Without one they start far softer.
       penalty.stiffness = factor_ != nullptr ? 3 / compliance
                                              : std::max(ratio * contacts_.mass[i],
                                                         std::min(carried * impulses_[3 * i], 1 / compliance));
       penalty.bound = contacts_.friction[i] * std::max(impulses_[3 * i], 0.0);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), greatest_stiffening * penalty.stiffness};
     });
-    descent_ = factor_ != nullptr ? descend_by_factor(problem_, std::move(velocity), *factor_)
-                                  : descend_by_diagonal(problem_.balance, std::move(velocity), diagonal);
+    descent_ = factor_ != nullptr
+                   ? descend_by_factor(problem_, std::move(velocity), *factor_, penalties_)
+                   : descend_without_matrix(problem_, std::move(velocity), diagonal, penalties_);
   }
 
-  ContactSolution run() {
+  ContactSolution run(const Patience& patience) {
     ContactSolution solution;
     // The estimate of the error at which the residual would meet the tolerance, N·s.
     double target = 0;
     StallWatch stall;
-    while (solution.iterations < problem_.max_iterations) {
+    double mark = INFINITY;
+    int iterations_at_mark = 0;
+    while (solution.iterations <
+               std::min(problem_.max_iterations, iterations_at_mark + patience.slow_iterations) &&
+           solution.inner_iterations < patience.inner_iterations) {
       update_penalties();
-      const int steps = descent_->minimise(penalties_, 0.9 * target);
+      const int steps = descent_->minimise(0.9 * target);
       solution.inner_iterations += steps;
       const LawErrors law = read_impulses();
       const double give = std::max(law.penalty, law.deepest);
       const auto estimate = [&] { return std::max({descent_->gradient_norm(), law.whole, give}); };
+      if (real_gain * estimate() < mark) {
+        mark = estimate();
+        iterations_at_mark = solution.iterations;
+      }
       const int idle_iterations = stall.count(steps, estimate());
       if (solution.iterations++ % residual_interval == 0 || idle_iterations >= most_idle_iterations ||
           !(estimate() > target)) {
@@ -165,7 +177,8 @@ class Lagrangian {
       }
       const double rest = factor_ != nullptr ? 0.01 * descent_->gradient_norm()
                                              : 0.1 * std::max(descent_->gradient_norm(), law.whole);
-      if (law.deepest > target || law.penalty > 0.7 * target) update_multipliers(target, give > rest);
+      const bool may_stiffen = give > rest || descent_->has_room_to_stiffen();
+      if (law.deepest > target || law.penalty > 0.7 * target) update_multipliers(target, may_stiffen);
     }
     solution.velocity = descent_->velocity();
     solution.impulses = std::move(impulses_);
@@ -227,7 +240,7 @@ class Lagrangian {
   }
 
   /// Nearly redundant contacts pass their force to each other by a little in each update, so those that gain
-  /// slowly get stiffer. That is for when the give is what holds the solve back.
+  /// slowly get stiffer. That is for when the give is what holds the solve back, or the descent was easy.
   void update_multipliers(double target, bool may_stiffen) {
     for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Multiplier& multiplier = multipliers_[i];
@@ -266,14 +279,14 @@ bool acts_on_whole_nodes(const ContactProblem& problem) {
   return unknowns.empty() || std::ranges::max(unknowns) < 3 * free_node_count(problem.balance);
 }
 
-ContactSolution solve_matrix_free(const ContactProblem& problem) {
-  return Lagrangian(problem, nullptr).run();
+ContactSolution solve_matrix_free(const ContactProblem& problem, const Patience& patience) {
+  return Lagrangian(problem, nullptr).run(patience);
 }
 
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor) {
   const bool is_matrix_free =
       problem.velocity.size() == 0 || (suits_matrix_free(problem) && acts_on_whole_nodes(problem));
-  return Lagrangian(problem, is_matrix_free ? nullptr : &factor).run();
+  return Lagrangian(problem, is_matrix_free ? nullptr : &factor).run({});
 }
 
 }  // namespace slipstick

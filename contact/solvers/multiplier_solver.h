@@ -8,7 +8,7 @@ namespace slipstick {
 
 /// Solves the exact cone by the method of multipliers (Hestenes 1969; Powell 1969), which redundant contacts
 /// do not trouble. Each outer iteration lowers the augmented Lagrangian by L-BFGS, and then updates the
-/// impulses and their friction bounds. It is preconditioned by 3 × 3 blocks where `suits_matrix_free`, and
+/// impulses and their friction bounds. It is preconditioned without a matrix where `suits_matrix_free`, and
 /// otherwise by a sparse factorisation in `factor`.
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor);
 
@@ -18,7 +18,13 @@ bool suits_matrix_free(const ContactProblem& problem);
 /// False if some contact acts on a pin's free axis. Such a step needs the factorisation.
 bool acts_on_whole_nodes(const ContactProblem& problem);
 
+/// When a solve gives up, before the problem's own limit.
+struct Patience {
+  long inner_iterations = std::numeric_limits<long>::max();
+  int slow_iterations = std::numeric_limits<int>::max() / 2;  ///< Outer ones in a row that gain little.
+};
+
 /// The same without a matrix, whatever the problem. The contacts must act on whole nodes.
-ContactSolution solve_matrix_free(const ContactProblem& problem);
+ContactSolution solve_matrix_free(const ContactProblem& problem, const Patience& patience);
 
 }  // namespace slipstick

@@ -24,9 +24,6 @@ constexpr double hard_sparse_iterations = 15;
 /// Two stages need tens of factorisations. They stay dense if each costs less than this part of a sparse one.
 constexpr double cheap_dense_share = 0.3;
 
-/// A pause doubles each time that the dense form fails, up to this many steps.
-constexpr double longest_pause = 32;
-
 // From this many outer iterations and contacts on, a collision detection costs less than going on with
 // outdated contacts.
 constexpr int iterations_before_asking = 10;
@@ -34,16 +31,20 @@ constexpr Index contacts_before_asking = 50;
 
 }  // namespace
 
-std::optional<ContactSolution> NewtonSolver::try_dense(const ContactProblem& problem, bool& is_spent) const {
+NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double rival_operations) {
   const Index count = problem.contacts.size();
-  if (pause_.steps_left > 0 || count > bulky_allowance * dense_limit_) return std::nullopt;
+  const auto decline = [&] { return Begun{{problem.velocity, problem.impulses}, false}; };
+  pause_.recall(problem);
+  if (pause_.lasts() || count > bulky_allowance * dense_limit_ ||
+      DenseLu::operations(3 * count) > rival_operations)
+    return decline();
   // In operations of dense algebra.
   const double outer_cost = 2 * problem.inverse.solve_cost();
   const double sparse_cost = (problem.inverse.refresh_cost() + sparse_overhead) * outer_cost;
   const double dense_share = DenseLu::operations(3 * count) / sparse_cost;
-  if (dense_share > easy_sparse_iterations) return std::nullopt;
+  if (dense_share > easy_sparse_iterations) return decline();
 
-  const double budget = hard_sparse_iterations * sparse_cost;
+  const double budget = std::min(hard_sparse_iterations * sparse_cost, rival_operations);
   const bool is_cheap = dense_share < cheap_dense_share;
   DenseSolver solver(is_cheap ? budget : 0);
   bool is_outdated = false;
@@ -57,35 +58,14 @@ std::optional<ContactSolution> NewtonSolver::try_dense(const ContactProblem& pro
     return is_outdated || outer + solver.operations() > budget || (solver.has_stalled() && !is_cheap);
   });
   solution.used_fallback = solver.has_stalled();
-  is_spent = !solution.converged && !is_outdated && solution.iterations < problem.max_iterations;
-  return solution;
-}
-
-void NewtonSolver::remember(Vector& memory) const {
-  if (pause_.length == 0) return;
-  // Without a record of its own, the outer iteration takes its factorisation to be too old.
-  const Vector outer =
-      memory.size() == outer_memory_size ? memory : Vector::Constant(outer_memory_size, INFINITY);
-  memory.resize(outer_memory_size + 2);
-  memory << outer, pause_.steps_left, pause_.length;
+  const bool is_spent = !solution.converged && !is_outdated && solution.iterations < problem.max_iterations;
+  pause_.count(problem, is_spent);
+  return {std::move(solution), !is_spent};
 }
 
 ContactSolution NewtonSolver::solve(const ContactProblem& problem) {
-  if (problem.pass == 0) {
-    const Vector& memory = problem.memory;
-    pause_ = memory.size() == outer_memory_size + 2
-                 ? Pause{std::max(0.0, memory[outer_memory_size] - 1), memory[outer_memory_size + 1]}
-                 : Pause{};
-  }
-  bool is_spent = false;
-  std::optional<ContactSolution> dense = try_dense(problem, is_spent);
-  if (is_spent) {
-    pause_.steps_left = pause_.length = std::min(2 * pause_.length + 2, longest_pause);
-  } else if (dense && problem.pass == 0) {
-    pause_.length = std::max(0.0, pause_.length - 1);
-  }
-  ContactSolution solution = dense ? std::move(*dense) : ContactSolution{problem.velocity, problem.impulses};
-  if (!dense || is_spent) solution = finish(problem, solution, problem.max_iterations - solution.iterations);
+  auto [solution, is_final] = begin(problem);
+  if (!is_final) solution = finish(problem, solution, problem.max_iterations - solution.iterations);
   remember(solution.memory);
   return solution;
 }

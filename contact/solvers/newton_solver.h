@@ -3,6 +3,7 @@
 #include <slipstick/contact_problem.h>
 
 #include "contact/solvers/contact_system.h"
+#include "contact/solvers/pause.h"
 #include "fem/linear/cholesky.h"
 
 namespace slipstick {
@@ -20,22 +21,27 @@ class NewtonSolver {
 
   ContactSolution solve(const ContactProblem& problem);
 
-  /// In the sparse form, from an iterate of another solver.
-  ContactSolution finish(const ContactProblem& problem, const ContactSolution& begun, int max_iterations);
-
- private:
-  /// After the dense form has run out of operations, some steps go without it. A step's memory holds this.
-  struct Pause {
-    double steps_left = 0;
-    double length = 0;
+  /// What the dense form has made of a problem. If it has declined, that is the problem's guess.
+  struct Begun {
+    ContactSolution solution;
+    bool is_final;
   };
 
-  std::optional<ContactSolution> try_dense(const ContactProblem& problem, bool& is_spent) const;
-  void remember(Vector& memory) const;
+  // The parts of `solve`, for a caller with a third way to go on.
 
+  /// The dense form, while it costs less than the sparse one and than `rival_operations`.
+  Begun begin(const ContactProblem& problem, double rival_operations = INFINITY);
+
+  /// The sparse form, from an iterate of any solver.
+  ContactSolution finish(const ContactProblem& problem, const ContactSolution& begun, int max_iterations);
+
+  /// After `begin`: adds what the next step needs to a solution's memory.
+  void remember(Vector& memory) const { pause_.store(memory); }
+
+ private:
   Index dense_limit_;
   Cholesky factor_;  ///< Reused for its ordering.
-  Pause pause_;      ///< As of the latest pass.
+  Pause pause_{Pause::dense_newton};
 };
 
 /// Goes on from the `best` answer so far to a problem with matrices only: in two stages, and then in patient

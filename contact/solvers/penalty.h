@@ -47,6 +47,15 @@ struct Penalty {
 
   bool is_open(const Vector3& trial) const { return bound == 0 && normal.dot(trial) <= 0; }
 
+  /// Takes Jᵀ times its impulse from a gradient.
+  void subtract_push(const Vector& velocity, Vector& gradient) const {
+    const Vector3 pushed = trial(velocity);
+    if (is_open(pushed)) return;
+    const Vector3 own = impulse(pushed);
+    for (int k = 0; k < count; ++k) gradient.segment<3>(unknowns[k]) -= weights[k] * own;
+    for (const auto& [unknown, column] : columns) gradient[unknown] -= column.dot(own);
+  }
+
   /// About the derivative of the impulse by −J v.
   Matrix3 block(double grip) const {
     return stiffness * (grip * Matrix3::Identity() + (1 - grip) * normal * normal.transpose());
@@ -54,13 +63,13 @@ struct Penalty {
 };
 
 /// Minimises the augmented Lagrangian, whose gradient is g − Jᵀp, with p the impulses that the penalties
-/// give.
+/// give. They must outlive it, and may change between descents.
 class Descent {
  public:
   virtual ~Descent() = default;
 
   /// Takes steps until the gradient has fallen to a quarter, or below `enough`, and returns their number.
-  virtual int minimise(std::span<const Penalty> penalties, double enough) = 0;
+  virtual int minimise(double enough) = 0;
 
   virtual const Vector& velocity() const = 0;
   virtual double gradient_norm() const = 0;
@@ -68,6 +77,10 @@ class Descent {
   /// For a descent on an approximation of g: brings that up to date, once g has been evaluated at
   /// `velocity()`.
   virtual void correct() {}
+
+  /// Whether the latest descent was so easy that it could bear stiffer penalties, which save outer
+  /// iterations.
+  virtual bool has_room_to_stiffen() const { return false; }
 };
 
 /// The elements turn most in the first steps, so a preconditioner is renewed at ever longer intervals.
@@ -86,11 +99,13 @@ class RefreshSchedule {
   int steps_at_refresh_ = 0;
 };
 
-/// By the diagonal blocks: each step is cheap, and their number grows with the root of the stiffness ratio.
-std::unique_ptr<Descent> descend_by_diagonal(MomentumBalance& balance, Vector velocity,
-                                             const BlockDiagonal& diagonal);
+/// By a `TwoLevelPreconditioner`, for cheap steps. `diagonal` is the balance's at that velocity.
+std::unique_ptr<Descent> descend_without_matrix(const ContactProblem& problem, Vector velocity,
+                                                const BlockDiagonal& diagonal,
+                                                std::span<const Penalty> penalties);
 
 /// By a sparse factorisation of Â with the penalties.
-std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor);
+std::unique_ptr<Descent> descend_by_factor(const ContactProblem& problem, Vector velocity, Cholesky& factor,
+                                           std::span<const Penalty> penalties);
 
 }  // namespace slipstick

@@ -139,7 +139,7 @@ Splitting::Progress Splitting::solve(const Vector& response, double reduction, d
     const Vector weighted = change.cwiseQuotient(penalty_);
     const double error = std::sqrt(change.dot(weighted));
     if (iteration == 0) first_error = error;
-    if (error < least_error) {
+    if (iteration == 0 || error < least_error) {
       least_error = error;
       iterate = {on_cone, (on_cone - split).cwiseQuotient(penalty_), on_cone + change};
     }

@@ -37,7 +37,19 @@ def lump_settings(folder: Path, divisions: int = 10, size: float = 0.024) -> Set
     surface, mesh = folder / f"lump-{divisions}.obj", folder / f"lump-{divisions}.msh"
     surface.write_text(lump_surface(divisions))
     subprocess.run(
-        [PROGRAM, "mesh", surface, "--tetrahedralize", "--size", str(size), "-o", mesh, "-q"], check=True
+        [
+            PROGRAM,
+            "mesh",
+            surface,
+            "--tetrahedralize",
+            "--keep-surface",
+            "--size",
+            str(size),
+            "-o",
+            mesh,
+            "-q",
+        ],
+        check=True,
     )
     return {"solids.lump.mesh": json.dumps(str(mesh.resolve()))}
 

@@ -37,12 +37,23 @@ class NodeMatrix {
     }
   }
 
+  /// Calls `visit(row, block)` for each block of a column.
+  template <class Visit>
+  void for_column(int column, const Visit& visit) {
+    for (int k = starts_[column]; k < starts_[column + 1]; ++k) visit(rows_[k], blocks_[k]);
+  }
+
   /// Adds an element's matrix, in which axis k of its node i is row 3i + k.
   template <std::size_t n, class Local>
   void add(const std::array<int, n>& nodes, const Local& local) {
-    for (Index i = 0; i < Index{n}; ++i) {
-      for (Index j = 0; j < Index{n}; ++j)
-        block(nodes[i], nodes[j]) += local.template block<3, 3>(3 * i, 3 * j);
+    for (Index j = 0; j < Index{n}; ++j) {
+      // One pass over the column counts the places of all the rows, without a branch.
+      std::array<int, n> places;
+      places.fill(starts_[nodes[j]]);
+      for (int k = starts_[nodes[j]]; k < starts_[nodes[j] + 1]; ++k) {
+        for (std::size_t i = 0; i < n; ++i) places[i] += int{rows_[k] < nodes[i]};
+      }
+      for (Index i = 0; i < Index{n}; ++i) blocks_[places[i]] += local.template block<3, 3>(3 * i, 3 * j);
     }
   }
 

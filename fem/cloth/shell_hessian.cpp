@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
 #include <algorithm>
+#include <utility>
 
 #include "fem/cloth/shell.h"
 
@@ -107,21 +108,44 @@ void Shell::couple(Couplings& couplings) const {
 }
 
 void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix& matrix) const {
-  std::vector<std::pair<int, Vector3>> moment_gradient;
+  const auto nodes = static_cast<std::size_t>(nodal_bending_.size());
+  // Each hinge's moment gradient, by the nodes that it depends on.
+  std::vector<std::pair<int, Vector3>> gradients;
+  std::vector<std::size_t> starts{0};
+  std::vector<std::size_t> ends_at(nodes, 0);
   for (Index e = 0; e < std::ssize(hinges); ++e) {
-    moment_gradient.clear();
     for (HingeMatrix::InnerIterator entry(bending_, e); entry; ++entry) {
       const Hinge& other = hinges[entry.col()];
       for (Index i = 0; i < 4; ++i) {
-        auto found = std::ranges::find(moment_gradient, other.nodes[i], &std::pair<int, Vector3>::first);
-        if (found == moment_gradient.end())
-          found = moment_gradient.emplace(found, other.nodes[i], Vector3::Zero());
-        found->second += weight * entry.value() * other.gradient.col(i);
+        const int vertex = other.nodes[i] - first_node_;
+        if (ends_at[vertex] <= starts.back()) {
+          gradients.emplace_back(vertex, Vector3::Zero());
+          ends_at[vertex] = gradients.size();
+        }
+        gradients[ends_at[vertex] - 1].second += weight * entry.value() * other.gradient.col(i);
       }
     }
-    for (const auto& [node, gradient] : moment_gradient) {
-      for (Index i = 0; i < 4; ++i)
-        matrix.block(node, hinges[e].nodes[i]).noalias() += gradient * hinges[e].gradient.col(i).transpose();
+    starts.push_back(gradients.size());
+  }
+  // The columns are long, so each is filled in one go instead of being searched for every block.
+  std::vector<std::array<int, 3>> corners;
+  corners.reserve(4 * hinges.size());
+  for (int e = 0; e < std::ssize(hinges); ++e) {
+    for (int i = 0; i < 4; ++i) corners.push_back({hinges[e].nodes[i], e, i});
+  }
+  std::ranges::stable_sort(corners, {}, [](const auto& corner) { return corner[0]; });
+  std::vector<Matrix3*> blocks(nodes);
+  for (int column = -1; const auto& [node, e, i] : corners) {
+    if (std::exchange(column, node) != node) {
+      matrix.for_column(node, [&](int row, Matrix3& block) {
+        if (const auto vertex = static_cast<std::size_t>(row - first_node_); vertex < nodes)
+          blocks[vertex] = &block;
+      });
+    }
+    const Vector3 turn = hinges[e].gradient.col(i);
+    for (std::size_t k = starts[e]; k < starts[e + 1]; ++k) {
+      const auto& [vertex, gradient] = gradients[k];
+      for (Index axis = 0; axis < 3; ++axis) blocks[vertex]->col(axis) += turn[axis] * gradient;
     }
   }
 }

@@ -143,20 +143,35 @@ void Cholesky::forward(const Front& front, std::size_t sides, double* x) const {
       panels_);
 }
 
-Vector Cholesky::solve(const Vector& right_side) const {
+bool Cholesky::has_long_solves() const { return plan_->value_count > 2 * least_large_factor; }
+
+/// Leaves L⁻¹ b in the fronts' own rows.
+void Cholesky::solve_forwards(const Vector& right_side) const {
   const Elimination& plan = *plan_;
-  const bool is_large = plan.value_count > 2 * least_large_factor;
   // Right sides from contacts are zero on most of the tree.
   std::vector<char> is_loaded(plan.fronts.size());
-  plan.upwards(is_large, [&](int number) {
+  plan.upwards(has_long_solves(), [&](int number) {
     const Front& front = plan.fronts[number];
     double* const x = rows_.data() + front.first_row;
     is_loaded[number] = gather_load(plan, front, right_side, is_loaded, rows_) ? 1 : 0;
     if (is_loaded[number] != 0) forward(front, 1, x);
   });
+}
 
+double Cholesky::inverse_form(const Vector& right_side) const {
+  solve_forwards(right_side);
+  double sum = 0;
+  for (const Front& front : plan_->fronts)
+    sum += rows_.segment(static_cast<Index>(front.first_row), static_cast<Index>(front.size.width))
+               .squaredNorm();
+  return sum;
+}
+
+Vector Cholesky::solve(const Vector& right_side) const {
+  const Elimination& plan = *plan_;
+  solve_forwards(right_side);
   Vector solution(right_side.size());
-  plan.downwards(is_large, [&](int number) {
+  plan.downwards(has_long_solves(), [&](int number) {
     const Front& front = plan.fronts[number];
     double* x = rows_.data() + front.first_row;
     if (front.parent != none) {

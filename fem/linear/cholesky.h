@@ -32,6 +32,9 @@ class Cholesky {
 
   Vector solve(const Vector& right_side) const;
 
+  /// bᵀ A⁻¹ b
+  double inverse_form(const Vector& right_side) const;
+
   /// For blocks of three. These two may run on several threads at once.
   InverseColumns inverse_columns(Index block) const;
 
@@ -47,6 +50,8 @@ class Cholesky {
 
   bool factor(const Eigen::SparseMatrix<double>& lower, bool may_round);
   bool factor_front(int number, const double* entries, std::vector<Matrix>& rests);
+  void solve_forwards(const Vector& right_side) const;
+  bool has_long_solves() const;
   void forward(const Front& front, std::size_t sides, double* x) const;
 
   int block_;

@@ -9,11 +9,19 @@
 namespace slipstick {
 
 MovingBox MovingBox::around(const Vector3& start, const Vector3& end, double radius) {
-  Eigen::Array<double, 8, 1> centre;
-  centre << start, 0, end, 0;
-  const Eigen::Array<double, 8, 1> reach =
-      radius + 2 * std::numeric_limits<float>::epsilon() * (centre.abs() + radius);
-  return {(centre - reach).cast<float>(), (centre + reach).cast<float>()};
+  // It covers the roundings of the centre, the radius and their sum.
+  constexpr float rounding = 2 * std::numeric_limits<float>::epsilon();
+  MovingBox box;
+  const auto set_half = [&](Index first, const Vector3& point) {
+    const Eigen::Array4f centre(static_cast<float>(point[0]), static_cast<float>(point[1]),
+                                static_cast<float>(point[2]), 0);
+    const Eigen::Array4f reach = (1 + rounding) * static_cast<float>(radius) + rounding * centre.abs();
+    box.low.segment<4>(first) = centre - reach;
+    box.high.segment<4>(first) = centre + reach;
+  };
+  set_half(0, start);
+  set_half(4, end);
+  return box;
 }
 
 MovingBox MovingBox::of(const Points& vertices, std::span<const int> corners, const Vector3& origin,

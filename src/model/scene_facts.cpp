@@ -22,20 +22,28 @@ Vector clearances(const Model& model, const Discretisation& mesh, const Body& bo
   return clearance.allFinite() ? clearance : Vector(body.part(mesh.rest).row(1));
 }
 
+/// By body, in a frame whose first axis points up. Empty without gravity.
+std::vector<Eigen::AlignedBox3d> upright_boxes(const Model& model, const Discretisation& mesh) {
+  const Vector3 gravity = model.gravity(model.time.step * static_cast<double>(model.time.steps));
+  if (gravity.isZero(0)) return {};
+  const Matrix3 to_frame = frame_from_normal(-gravity.normalized()).transpose();
+  std::vector<Eigen::AlignedBox3d> boxes;
+  for (const Body& body : mesh.bodies) {
+    const Points turned = to_frame * body.part(mesh.rest);
+    boxes.emplace_back(turned.rowwise().minCoeff(), turned.rowwise().maxCoeff());
+  }
+  return boxes;
+}
+
 /// Of the bodies whose centres are above its top, and whose bounding boxes overlap its own when seen from
 /// above.
-double carried_mass(const Model& model, const Discretisation& mesh, const Body& body) {
-  const Vector3 gravity = model.gravity(model.time.step * static_cast<double>(model.time.steps));
-  if (gravity.isZero(0)) return 0;
-  const Matrix3 to_frame = frame_from_normal(-gravity.normalized()).transpose();
-  const auto box_of = [&](const Body& one) {
-    const Points turned = to_frame * one.part(mesh.rest);
-    return Eigen::AlignedBox3d(turned.rowwise().minCoeff(), turned.rowwise().maxCoeff());
-  };
-  const Eigen::AlignedBox3d own = box_of(body);
+double carried_mass(const Discretisation& mesh, std::span<const Eigen::AlignedBox3d> boxes,
+                    const Body& body) {
+  if (boxes.empty()) return 0;
+  const Eigen::AlignedBox3d& own = boxes[body.number];
   double mass = 0;
   for (const Body& other : mesh.bodies) {
-    const Eigen::AlignedBox3d box = box_of(other);
+    const Eigen::AlignedBox3d& box = boxes[other.number];
     const bool covers = (own.intersection(box).sizes().tail<2>().array() > 0).all();
     if (covers && other.number != body.number && box.center()[0] > own.max()[0]) mass += other.mass;
   }
@@ -60,8 +68,7 @@ SceneFacts::Body facts_of(const Model& model, const Discretisation& mesh, const 
           body.traits.sides * std::ssize(vertices_of(body.surface)),
           std::cbrt(body.volume) / body.wave_speed,
           speed,
-          is_driven,
-          carried_mass(model, mesh, body)};
+          is_driven};
 }
 
 bool has_two_frictions(const ContactSpec& contact) {
@@ -81,7 +88,9 @@ SceneFacts scene_facts(const Model& model, const Discretisation& mesh) {
                    has_two_frictions(model.contact)};
   // A body alone is unlikely to touch anything, and any method will do.
   if (model.obstacles.empty() && mesh.bodies.size() == 1) return facts;
-  for (const Body& body : mesh.bodies) facts.bodies.push_back(facts_of(model, mesh, body));
+  const std::vector<Eigen::AlignedBox3d> boxes = upright_boxes(model, mesh);
+  for (const Body& body : mesh.bodies)
+    facts.bodies.emplace_back(facts_of(model, mesh, body)).carried_mass = carried_mass(mesh, boxes, body);
   return facts;
 }
 

@@ -35,6 +35,7 @@ void require_bounded_energy(const Model& model, const State& state, const Energy
   if (energy.kinetic <= runaway_energy * kinetic_limit &&
       (attempt.converged || energy.elastic <= runaway_energy * elastic_limit))
     return;
+  fail_if_collapsed(model, state);
   fail_diverged(model, time,
                 fmt::format("the bodies hold {:.3g} J, though only {:.3g} J were put in",
                             energy.kinetic + energy.elastic, energy.peak_supply));

@@ -234,6 +234,12 @@ Index StepBalance::free_node_count() const {
   return count;
 }
 
+Points StepBalance::free_node_places(const Vector& velocity) const {
+  return unknowns_.coordinates.sample(mesh_.rest + shape(velocity))
+      .head(3 * free_node_count())
+      .reshaped(3, free_node_count());
+}
+
 std::vector<int> StepBalance::coupled_sets() const {
   std::vector<int> first_unknown(mesh_.bodies.size(), -1);
   std::vector<int> sets;

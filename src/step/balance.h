@@ -22,6 +22,8 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
   BlockDiagonal diagonal(const Vector& velocity) override;
   QuickChange local_model(const Vector& velocity, double unit_mass) override;
   Index free_node_count() const override;
+  const Aggregates* aggregates() override { return &workspace_.aggregates(); }
+  Points free_node_places(const Vector& velocity) const override;
   std::vector<int> coupled_sets() const override;
   double stiffness_ratio() const override;
   double trusted_fraction(const Vector& change) const override;

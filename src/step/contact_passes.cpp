@@ -149,15 +149,16 @@ Attempt run_passes(const Model& model, const State& state, const SolverSpec& sol
 
 }  // namespace
 
-Attempt attempt_step(const Model& model, const State& state, Workspace& workspace, Scheme scheme) {
-  StepProblem problem(model, state, workspace, std::move(scheme));
+Attempt attempt_step(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
+                     bool may_halve) {
+  StepProblem problem(model, state, workspace, std::move(scheme), may_halve);
   StepDetection detection(model, state, workspace, problem.scheme());
   return run_passes(model, state, workspace.solver(), problem, detection);
 }
 
 void freeze_attempt(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
                     const std::function<void(const FrozenStep&)>& visit) {
-  StepProblem problem(model, state, workspace, std::move(scheme));
+  StepProblem problem(model, state, workspace, std::move(scheme), false);
   StepDetection detection(model, state, workspace, problem.scheme());
   run_passes(model, state, workspace.solver(), problem, detection);
   problem.freeze(detection.candidates(), visit);

@@ -8,7 +8,8 @@ namespace slipstick {
 
 /// Finds the contacts, has the method solve them, and repeats until they fit the solution. It leaves the
 /// state as it is. Throws SimulationError if obstacles pinch a body.
-Attempt attempt_step(const Model& model, const State& state, Workspace& workspace, Scheme scheme);
+Attempt attempt_step(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
+                     bool may_halve = false);
 
 /// Makes an attempt in order to find the contacts, and then shows its problem to `visit`.
 void freeze_attempt(const Model& model, const State& state, Workspace& workspace, Scheme scheme,

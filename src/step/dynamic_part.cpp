@@ -94,14 +94,15 @@ bool gains_by_sliding(const Model& model, const State& state, const Trial& trial
 StepReport take(const Stepper& stepper, const Interval& interval, Scheme scheme, int halvings_left,
                 State& state) {
   const Model& model = stepper.model;
-  Trial trial = stepper.try_part(state, std::move(scheme));
+  Trial trial = stepper.try_part(state, std::move(scheme), halvings_left > 0);
   const auto has_failed = [&] { return !trial.attempt.converged || !trial.attempt.is_balanced; };
   const bool keeps_newmark =
       trial.attempt.scheme.integrator == Integrator::newmark && halvings_left > 0 &&
       (trial.attempt.contacts.empty() || model.time.max_halvings - halvings_left < newmark_halvings);
   const bool restarts = is_rough(model, state, trial) || (has_failed() && !keeps_newmark);
   if (restarts && trial.attempt.scheme.integrator != Integrator::backward_euler) {
-    Trial again = stepper.try_part(state, scheme_for(state, Integrator::backward_euler, interval));
+    Trial again =
+        stepper.try_part(state, scheme_for(state, Integrator::backward_euler, interval), halvings_left > 0);
     count_iterations_of(trial.attempt, again.attempt);
     trial = std::move(again);
   }

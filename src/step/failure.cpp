@@ -27,6 +27,28 @@ void fail_diverged(const Model& model, double time, const std::string& cause) {
   throw SimulationError(model.source, fmt::format("the run diverged at t = {:g} s: {}", time, cause), remedy);
 }
 
+void fail_if_collapsed(const Model& model, const State& state) {
+  constexpr double least_volume_share = 0.1;
+  const Discretisation& mesh = *state.mesh;
+  const Points positions = mesh.surfaces.positions(state.displacement, model.obstacles, state.time);
+  for (const CollisionMesh::Part& part : mesh.surfaces.parts) {
+    if (part.body == nobody || !part.is_closed) continue;
+    const Body& body = mesh.bodies[part.body];
+    const double share =
+        enclosed_volume(positions, std::span(mesh.surfaces.faces).subspan(part.first_face, part.face_count)) /
+        body.volume;
+    if (!(share < least_volume_share)) continue;
+    throw SimulationError(
+        model.source,
+        fmt::format(
+            "the run diverged after t = {:g} s, when '{}' was squashed flat, to {:.2g}% of its volume",
+            state.time, body.name, 100 * share),
+        "Its material cannot bear this load. Make it stiffer, or use the neo-hookean model: the others "
+        "resist with a "
+        "finite force however flat they get.");
+  }
+}
+
 void fail_crushed(const Model& model, double time, const std::string& cause) {
   std::string remedy =
       "Obstacles and pins follow their motion whatever resists. Shorten the motion, or press with a pin "

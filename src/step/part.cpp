@@ -32,8 +32,8 @@ void add_to_tape(const Model& model, const State& state, Attempt& attempt, Tape&
 
 }  // namespace
 
-Trial Stepper::try_part(const State& state, Scheme scheme) const {
-  Attempt attempt = attempt_step(model, state, workspace, std::move(scheme));
+Trial Stepper::try_part(const State& state, Scheme scheme, bool may_halve) const {
+  Attempt attempt = attempt_step(model, state, workspace, std::move(scheme), may_halve);
   Accounts accounts = book(model, state, attempt);
   return {std::move(attempt), std::move(accounts)};
 }

@@ -28,8 +28,8 @@ struct Stepper {
   Workspace& workspace;
   Tape* tape;  ///< May be null.
 
-  /// Leaves the state as it is.
-  Trial try_part(const State& state, Scheme scheme) const;
+  /// Leaves the state as it is. `may_halve` is as in `ContactProblem`.
+  Trial try_part(const State& state, Scheme scheme, bool may_halve = false) const;
 
   /// Moves the state on, and adds the part to the tape. Throws as `advance` does.
   StepReport accept(Trial trial, State& state) const;

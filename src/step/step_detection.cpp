@@ -22,7 +22,7 @@ CollisionScene scene_for_step(const Model& model, const Discretisation& mesh, Wo
                               const StepTimes& times) {
   const FreeCoordinates& coordinates = workspace.unknowns().coordinates;
   CollisionScene scene = collision_scene(model, mesh);
-  scene.memo = &workspace.insets();
+  scene.memo = &workspace.searches();
   if (workspace.solver().method.pushes_across_gaps) scene.reach = reach_across_gaps(model.contact);
   scene.lead = coefficients_of(times.integrator).contact_lead;
   scene.is_pinned.resize(mesh.node_count());

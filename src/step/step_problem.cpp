@@ -15,9 +15,11 @@ constexpr double rough_share = 0.01;
 
 }  // namespace
 
-StepProblem::StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme)
+StepProblem::StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
+                         bool may_halve)
     : state_(state),
       workspace_(workspace),
+      may_halve_(may_halve),
       balance_(model, state, workspace, std::move(scheme)),
       contacts_(model, state, workspace, balance_),
       attempt_{.scheme = static_cast<const StepTimes&>(balance_.scheme()),
@@ -72,6 +74,7 @@ void StepProblem::call_method(int pass, const ChangeTest& would_change, double t
   const Vector start = contacts_.impulses();
   ContactProblem problem = pose(inverse_, solution_.velocity, start, state_.method_memory, pass);
   problem.tolerance = tolerance;
+  problem.may_halve = may_halve_;
   problem.is_outdated = [&](const Vector& velocity, const Vector& impulses, bool is_settled) {
     Attempt unused;
     const Residual judged = judge(velocity, impulses, project_on_cone);

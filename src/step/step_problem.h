@@ -19,7 +19,7 @@ using ChangeTest = std::function<bool(const Points& displacement, const Residual
 /// what comes back by the shared residual. It knows nothing of how candidates are found.
 class StepProblem {
  public:
-  StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme);
+  StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme, bool may_halve);
 
   const Scheme& scheme() const { return balance_.scheme(); }
 
@@ -54,6 +54,7 @@ class StepProblem {
 
   const State& state_;
   Workspace& workspace_;
+  bool may_halve_;
   StepBalance balance_;
   StepContacts contacts_;
   Attempt attempt_;

@@ -44,4 +44,26 @@ Unknowns::Unknowns(const Model& model, const State& state, const std::vector<int
   body_mass_norm = body_mass_norm.cwiseSqrt();
 }
 
+Aggregates aggregate_free_nodes(const Discretisation& mesh, const FreeCoordinates& coordinates) {
+  const auto number = [&](int node) {
+    return coordinates.is_free(node) ? coordinates.of(node, 0) / 3 : Aggregates::held;
+  };
+  Couplings neighbours(mesh.node_count());
+  for (const Body& body : mesh.bodies) {
+    const CellTable cells = body.cells();
+    for (Index cell = 0; cell < cells.cols(); ++cell)
+      join(std::span(cells.col(cell).data(), cells.rows()), neighbours);
+  }
+  std::vector<int> free_nodes;
+  std::vector<Aggregates::Link> edges;
+  for (int node = 0; node < mesh.node_count(); ++node) {
+    if (!coordinates.is_free(node)) continue;
+    free_nodes.push_back(node);
+    for (const int other : neighbours[node]) {
+      if (number(other) < number(node)) edges.push_back({number(node), number(other)});
+    }
+  }
+  return {mesh.rest(Eigen::all, free_nodes), edges};
+}
+
 }  // namespace slipstick

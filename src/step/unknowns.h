@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fem/assembly/free_coordinates.h"
+#include "fem/linear/aggregates.h"
 #include "src/step/state.h"
 
 namespace slipstick {
@@ -29,5 +30,8 @@ struct Unknowns {
   Vector body_mass;       ///< kg, that its unknowns move.
   Vector body_mass_norm;  ///< kg: the norm of its entries in `mass`.
 };
+
+/// For a coarse space. A node that a pin holds along any axis counts as held.
+Aggregates aggregate_free_nodes(const Discretisation& mesh, const FreeCoordinates& coordinates);
 
 }  // namespace slipstick

@@ -16,12 +16,18 @@ void Workspace::follow(const State& state) {
   if (mesh_ != state.mesh) {
     method_ = solver_.method.create(solver_.settings);
     matrix_.reset();
-    insets_ = {};
+    searches_ = {};
     mesh_ = state.mesh;
   }
   unknowns_ = std::make_unique<Unknowns>(model_, state, anchored_);
+  aggregates_.reset();
   factors_.clear();
   projective_factors_.clear();
+}
+
+const Aggregates& Workspace::aggregates() {
+  return aggregates_ ? *aggregates_
+                     : aggregates_.emplace(aggregate_free_nodes(*mesh_, unknowns_->coordinates));
 }
 
 const SceneFacts& Workspace::facts() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "contact/detection/search_memo.h"
 #include "src/step/reused_factorisation.h"
 #include "src/step/stopwatch.h"
 #include "src/step/unknowns.h"
@@ -24,7 +25,7 @@ class Workspace {
   const Unknowns& unknowns() const { return *unknowns_; }
   const SolverSpec& solver() const { return solver_; }
   ContactMethod& method() { return *method_; }
-  InsetMemo& insets() { return insets_; }
+  SearchMemo& searches() { return searches_; }
   Stopwatch& stopwatch() { return stopwatch_; }
 
   /// The lower triangle of ∂g/∂v.
@@ -35,6 +36,9 @@ class Workspace {
 
   /// Projective Dynamics' matrix, factored when it is first asked for.
   const Cholesky& projective_factor(double span);
+
+  /// Of the free nodes, made when they are first asked for.
+  const Aggregates& aggregates();
 
   /// Of the scene at its start.
   const SceneFacts& facts();
@@ -56,8 +60,9 @@ class Workspace {
   std::unique_ptr<ContactMethod> method_;
   std::optional<NodeMatrix> matrix_;
   std::optional<SceneFacts> facts_;
-  InsetMemo insets_;
+  SearchMemo searches_;
   std::unique_ptr<Unknowns> unknowns_;
+  std::optional<Aggregates> aggregates_;
   std::vector<std::unique_ptr<ReusedFactorisation>> factors_;  ///< The most recently used last.
   std::map<double, Cholesky> projective_factors_;              ///< By span.
 };

@@ -35,6 +35,7 @@ TEST(Cholesky, SolvesAndGivesEntriesOfTheInverse) {
     Cholesky cholesky(block);
     ASSERT_TRUE(cholesky.factor(lower_of(matrix)));
     EXPECT_LT((cholesky.solve(right_side) - inverse * right_side).norm(), 1e-12);
+    EXPECT_NEAR(cholesky.inverse_form(right_side), right_side.dot(inverse * right_side), 1e-11);
     for (Index k = 0; k < 1600 && block == 3; k += 7) {
       const Matrix3 entries =
           cholesky.inverse_block(cholesky.inverse_columns(k / 40), cholesky.inverse_columns(k % 40));

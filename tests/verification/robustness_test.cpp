@@ -1,5 +1,6 @@
 #include <slipstick/errors.h>
 
+#include "src/step/failure.h"
 #include "tests/support/files.h"
 #include "tests/support/history.h"
 #include "tests/support/random.h"
@@ -33,6 +34,18 @@ TEST(Crush, ACubeRecoversFromATenthOfItsHeight) {
     EXPECT_LT(run.last("elastic_energy"), 1e-8 * run["elastic_energy"].maxCoeff()) << model;
     EXPECT_NEAR(run.end.mesh->bodies[0].elements->least_volume_ratio(run.end.displacement), 1, 1e-3) << model;
   }
+}
+
+TEST(Collapse, IsNamedOnlyWhenNextToNoVolumeIsLeft) {
+  const RunningScene running(parse_scene(press, "test.toml", {}, {}));
+  const auto squashed_to = [&](double share) {
+    State state = running.state();
+    state.displacement.row(1) = (share - 1) * state.mesh->rest.row(1);
+    fail_if_collapsed(running.model(), state);
+  };
+  EXPECT_NO_THROW(squashed_to(0.3));
+  EXPECT_THAT([&] { squashed_to(0.02); }, ::testing::ThrowsMessage<SimulationError>(
+                                              HasSubstr("'cube' was squashed flat, to 2% of its volume")));
 }
 
 TEST(Crush, ObstaclesThatLeaveNoRoomEndTheRun) {

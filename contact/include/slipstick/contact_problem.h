@@ -176,6 +176,9 @@ struct ContactProblem {
   /// It is computed on each call.
   std::function<ContactGeometry()> geometry;
 
+  /// If this solve fails, the step is taken again in halves. That may cost less than a slow solve.
+  bool may_halve = false;
+
   /// The shared residual of a velocity and impulses, for a method's stopping test.
   double residual(const Vector& trial_velocity, const Vector& trial_impulses) const {
     return residual_under(trial_velocity, trial_impulses, project_on_cone);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "contact/detection/neighbour_list.h"
+
+namespace slipstick {
+
+/// What the searches of one collision mesh keep for each other. It saves time, and changes no result.
+struct SearchMemo {
+  InsetMemo insets;
+  NeighbourList neighbours;
+};
+
+}  // namespace slipstick

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <slipstick/contact_problem.h>
+
+namespace slipstick {
+
+/// After a solver has run out of its budget, some steps go without it. The pause doubles with each failure,
+/// and shrinks with each success. It lives in a solution's memory, behind the outer iteration's numbers.
+class Pause {
+ public:
+  /// The solvers that may pause, in the order of their places in the memory.
+  enum Owner { dense_newton, matrix_free };
+
+  explicit Pause(Owner owner);
+
+  /// Call it before each pass.
+  void recall(const ContactProblem& problem);
+
+  bool lasts() const { return steps_left_ > 0; }
+
+  /// After the solver has had its turn.
+  void count(const ContactProblem& problem, bool is_spent);
+
+  void store(Vector& memory) const;
+
+ private:
+  Index place_;
+  double steps_left_ = 0;
+  double length_ = 0;
+};
+
+}  // namespace slipstick
