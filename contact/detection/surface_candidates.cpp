@@ -86,6 +86,18 @@ std::vector<PairResult*> in_order(std::vector<PairResult>& results) {
   return sorted;
 }
 
+/// Whether all of a pair's vertices lie on the faces around one vertex.
+bool lies_in_fan(const CollisionMesh& surfaces, const FeaturePair& pair) {
+  const auto is_centre = [&](int centre) {
+    return std::ranges::all_of(pair.vertices, [&](int vertex) {
+      return vertex == centre || std::ranges::count(surfaces.neighbours[centre], vertex) > 0;
+    });
+  };
+  return &surfaces.part_of(pair.vertices[0]) == &surfaces.part_of(pair.vertices[3]) &&
+         (is_centre(pair.vertices[0]) ||
+          std::ranges::any_of(surfaces.neighbours[pair.vertices[0]], is_centre));
+}
+
 /// By vertex, m. Zero on sheets and obstacles.
 Vector recoils_of(const CollisionMesh& surfaces, const Points& positions) {
   Vector recoils = Vector::Zero(positions.cols());
@@ -124,8 +136,14 @@ class NarrowPhase {
     const auto examine = [&](const FeaturePair& pair, std::vector<PairResult>& found) {
       this->examine(pair, found);
     };
-    if (const std::vector<FeaturePair>* near = listed_pairs(roots, resting_reach, moves))
-      return collect_among<PairResult>(*near, vertex_boxes(positions_.start_inset, beyond, reach), examine);
+    if (const std::vector<FeaturePair>* near = listed_pairs(roots, resting_reach, moves)) {
+      std::vector<PairResult> found =
+          collect_among<PairResult>(*near, vertex_boxes(positions_.start_inset, beyond, reach), examine);
+      // Only the search below can tell whether it leaves out a pair within one fan.
+      if (std::ranges::none_of(found,
+                               [&](const PairResult& result) { return lies_in_fan(surfaces_, result.pair); }))
+        return found;
+    }
     BroadPhase pairs(surfaces_, positions_.start_inset, beyond, reach);
     pairs.skip_smooth_fans(positions_.start_inset, positions_.end_inset);
     return pairs.collect<PairResult>(std::move(roots), examine);

@@ -76,8 +76,10 @@ class Auto final : public ContactMethod {
   explicit Auto(const Settings& settings) : newton_(dense_limit_of(settings)) {}
 
   ContactSolution solve(const ContactProblem& problem) override {
+    newton_.recall(problem);
     pause_.recall(problem);
     ContactSolution solution = choose(problem);
+    newton_.remember(solution.memory);
     pause_.store(solution.memory);
     return solution;
   }
@@ -100,7 +102,6 @@ class Auto final : public ContactMethod {
       solution.iterations += spent.iterations;
       solution.inner_iterations += spent.inner_iterations;
     }
-    newton_.remember(solution.memory);
     return solution;
   }
 

@@ -34,7 +34,6 @@ constexpr Index contacts_before_asking = 50;
 NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double rival_operations) {
   const Index count = problem.contacts.size();
   const auto decline = [&] { return Begun{{problem.velocity, problem.impulses}, false}; };
-  pause_.recall(problem);
   if (pause_.lasts() || count > bulky_allowance * dense_limit_ ||
       DenseLu::operations(3 * count) > rival_operations)
     return decline();
@@ -64,6 +63,7 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
 }
 
 ContactSolution NewtonSolver::solve(const ContactProblem& problem) {
+  recall(problem);
   auto [solution, is_final] = begin(problem);
   if (!is_final) solution = finish(problem, solution, problem.max_iterations - solution.iterations);
   remember(solution.memory);

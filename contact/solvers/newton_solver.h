@@ -35,7 +35,9 @@ class NewtonSolver {
   /// The sparse form, from an iterate of any solver.
   ContactSolution finish(const ContactProblem& problem, const ContactSolution& begun, int max_iterations);
 
-  /// After `begin`: adds what the next step needs to a solution's memory.
+  /// Call the first before every pass, whichever solver takes it. The second adds what the next step needs to
+  /// the solution's memory.
+  void recall(const ContactProblem& problem) { pause_.recall(problem); }
   void remember(Vector& memory) const { pause_.store(memory); }
 
  private:

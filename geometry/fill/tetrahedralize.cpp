@@ -57,6 +57,9 @@ constexpr double good_quality = 0.1;
 /// told of.
 constexpr double poor_quality = 0.05;
 
+/// Below this, an element is so stiff that it spoils the solvers' digits.
+constexpr double least_usable_quality = 1e-4;
+
 /// The size counts as missed if the mean edge is below this part of it.
 constexpr double missed_size = 0.5;
 
@@ -200,9 +203,12 @@ class Filler {
     const bool prefers_given = options.keeps_surface || !options.size;
     const auto given = [&] { return fill_given_surface(options.size ? std::optional(size) : std::nullopt); };
     std::optional<TetMesh> mesh = prefers_given ? given() : std::nullopt;
-    if (!mesh && !options.keeps_surface) {
-      mesh = fill_new_surface(size);
-      is_remeshed_ = mesh.has_value();
+    if (!options.keeps_surface && !(mesh && worst_quality(*mesh) > least_usable_quality)) {
+      std::optional<TetMesh> remade = fill_new_surface(size);
+      is_remeshed_ = remade.has_value();
+      if (is_remeshed_) mesh = std::move(remade);
+      if (is_remeshed_ && prefers_given)
+        note("its own triangles give no usable tetrahedra, so the surface is remeshed");
     }
     if (!mesh && !prefers_given) {
       mesh = given();

@@ -224,7 +224,10 @@ class Accountant : public Accounts {
     if (scheme_.integrator == Integrator::newmark)
       energy.friction_loss = std::max(energy.friction_loss, state_.energy.friction_loss);
     // Contacts that wedge against each other overstate it. No impact takes more than the step has lost.
-    const double lost = energy.numerical_loss() - state_.energy.numerical_loss();
+    double lost = energy.numerical_loss() - state_.energy.numerical_loss();
+    // BDF2's energy swings from step to step. Booking each fall and no rise would add up to a false gain.
+    if (coefficients_of(model_.time.integrator).uses_previous_step())
+      lost = std::min(lost, energy.numerical_loss());
     energy.impact_loss += std::min(landings, std::max(lost, 0.0));
     for (Index body = 0; body < slip.size(); ++body) {
       if (pressed[body] > 0) slip[body] += weighted_slip[body] / pressed[body];

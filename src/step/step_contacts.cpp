@@ -108,9 +108,12 @@ bool StepContacts::is_sliding(const Contacts& contacts, Index i, const Vector3& 
                               double noise) const {
   const double friction = impulse.tail<2>().norm();
   const double limit = contacts.friction[i] * impulse[0];
-  // A loose solve leaves some slip even inside the cone.
-  const bool is_loose = solver_.method.solves_exact_cone && solver_.tolerance > 1e-6;
-  if (is_loose && friction + contacts.weight[i] * slip_speed < limit) return false;
+  // An iterative solve leaves some slip even inside the cone. A tight one must be clearly inside, or an error
+  // in the friction would hide a creep.
+  constexpr double loose_tolerance = 1e-6;
+  constexpr double clear_share = 0.999;
+  const double inside = (solver_.tolerance > loose_tolerance ? 1 : clear_share) * limit;
+  if (solver_.method.solves_exact_cone && friction + contacts.weight[i] * slip_speed < inside) return false;
   // Over a long step a slip has next to no momentum, but it has its length and its friction.
   const bool creeps =
       slip_speed * scheme_.span > gathered_[i].candidate->tolerance && friction >= 0.49 * limit;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "src/step/step.h"
 #include "tests/support/history.h"
 
 namespace slipstick::testing {
@@ -28,6 +29,7 @@ TEST(LargeSolids, ASoftOneLandsWithoutAMatrixAsUnderNewton) {
   EXPECT_TRUE(chosen.solvers.contains("multipliers"));
   EXPECT_LT((chosen.end.velocity - newton.end.velocity).cwiseAbs().maxCoeff(), 1e-6);
   EXPECT_NEAR(chosen.last("ground.fx") / newton.last("ground.fx"), 1, 1e-6);
+  EXPECT_EQ(chosen["sliding"], newton["sliding"]);
 }
 
 constexpr const char* stiff_curtain = R"toml(
@@ -53,6 +55,29 @@ TEST(StiffCloth, NeedsHardlyMoreIterationsOnAFinerMesh) {
   EXPECT_LT(fine["inner_iterations"].sum(), 1.3 * coarse["inner_iterations"].sum());
   const double acceleration = (fine["sheet.vy"][3] - fine["sheet.vy"][2]) / 0.01;
   EXPECT_NEAR(fine.last("rail.fy") / (0.09 * 0.0002 * 500 * (g + acceleration)), 1, 1e-3);
+}
+
+/// Its passes go to one solver or the other by their number of contacts.
+TEST(StiffCloth, ContinuesFromItsStateAloneWhileTheSolverChanges) {
+  const char* scene = R"toml(
+    time = { step = 0.02, duration = 0.2 }
+    contact = { tolerance = 1e-6, friction = 0.8 }
+    obstacles = { ball.sphere.radius = 0.04, floor.plane = {} }
+    [cloths.sheet]
+    grid = { size = [0.3, 0.3], cells = [10, 10] }
+    thickness = 0.001
+    rotate = { axis = [1, 0, 0.3], degrees = 80 }
+    translate = [0, 0.2, 0]
+    material = { young = 2e6, poisson = 0.3, density = 300, bending = 1e-7 }
+  )toml";
+  const RunningScene start(parse_scene(scene, "test.toml", {}, {}));
+  State state = start.state();
+  Stopwatch stopwatch;
+  for (int k = 0; k < 10; ++k) {
+    Workspace fresh(start.model(), stopwatch);
+    step(start.model(), state, fresh);
+  }
+  EXPECT_EQ(state.displacement, simulate(scene).end.displacement);
 }
 
 }  // namespace

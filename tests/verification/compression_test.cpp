@@ -130,7 +130,8 @@ TEST_F(Jaws, ResumeToTheSameBitsAndRefuseWhatCannotFollow) {
   EXPECT_THAT(err, HasSubstr("has no gradient"));
 }
 
-/// Its triangles are a third as long as it is thick. The lid presses its halves together.
+/// Its triangles are a third as long as it is thick. The pin ends two thicknesses above the floor's layer,
+/// since it could otherwise crush a chance wrinkle of that layer.
 TEST(ThickCloth, FoldsWithoutStretching) {
   const History run = simulate(R"toml(
     time = { step = 0.01, duration = 0.5 }
@@ -148,7 +149,7 @@ TEST(ThickCloth, FoldsWithoutStretching) {
     [pins.right]
     body = "strip"
     where = "x > 0.059"
-    motion.translate = ["-0.11 * smoothstep(0.1, 0.4, t)", "0.04 * smoothstep(0, 0.15, t) - 0.027 * smoothstep(0.3, 0.5, t)", 0]
+    motion.translate = ["-0.11 * smoothstep(0.1, 0.4, t)", "0.04 * smoothstep(0, 0.15, t) - 0.015 * smoothstep(0.3, 0.5, t)", 0]
   )toml");
   EXPECT_TRUE(run.converged());
   EXPECT_LT(run["strip.max_stretch"].maxCoeff(), 1.051);

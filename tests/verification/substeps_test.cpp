@@ -62,6 +62,28 @@ TEST(Substeps, AutoSparesABodyAtRestAndDoesNotChaseAStiffImpact) {
   EXPECT_NEAR(drop.last("block.y"), 0.1, 1e-6);
 }
 
+TEST(Substeps, ChatterUnderBdf2IsNotBookedAsAGainOfEnergy) {
+  const History run = simulate(R"toml(
+    time = { step = 0.000125, duration = 0.12, integrator = "bdf2" }
+    obstacles.ball.sphere.radius = 0.08
+    [cloths.sheet]
+    grid = { size = [0.3, 0.3], cells = [5, 5] }
+    thickness = 0.002
+    translate = [0.01, 0.085, 0.005]
+    velocity = [0, -0.7, 0]
+    material = { young = 1.4e5, poisson = 0.3, density = 230 }
+  )toml");
+  const Vector impacts = run["impact_loss"];
+  const Vector unexplained = run["numerical_loss"];
+  int landings = 0;
+  for (Index k = 1; k < impacts.size(); ++k) {
+    if (impacts[k] == impacts[k - 1]) continue;
+    ++landings;
+    EXPECT_GT(unexplained[k], -1e-15) << k;
+  }
+  EXPECT_GT(landings, 10);
+}
+
 TEST(Substeps, AutoGivesTheGeometricMethodTheStepThatItNeeds) {
   const History run = simulate(
       block_scene, {"angle=25", "contact.method=geometric", "time.substeps=auto", "time.duration=0.2"});
