@@ -25,6 +25,7 @@ constexpr Index aggregates_per_range = 64;
 CoarseSpace::CoarseSpace(const Aggregates& aggregates, std::span<const Aggregates::Link> couplings)
     : aggregates_(aggregates), starts_(aggregates.count() + 1, 0) {
   std::vector<std::pair<int, int>> pairs;
+  pairs.reserve(aggregates.count() + aggregates.links.size());
   for (int own = 0; own < aggregates.count(); ++own) pairs.emplace_back(own, own);
   for (const auto& list : {std::span(aggregates.links), couplings}) {
     for (const auto& [node, other] : list) {

@@ -203,7 +203,8 @@ class Filler {
     const bool prefers_given = options.keeps_surface || !options.size;
     const auto given = [&] { return fill_given_surface(options.size ? std::optional(size) : std::nullopt); };
     std::optional<TetMesh> mesh = prefers_given ? given() : std::nullopt;
-    if (!options.keeps_surface && !(mesh && worst_quality(*mesh) > least_usable_quality)) {
+    const bool is_usable = mesh && worst_quality(*mesh) > least_usable_quality;
+    if (!options.keeps_surface && !is_usable) {
       std::optional<TetMesh> remade = fill_new_surface(size);
       is_remeshed_ = remade.has_value();
       if (is_remeshed_) mesh = std::move(remade);

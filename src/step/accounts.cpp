@@ -172,6 +172,16 @@ class Accountant : public Accounts {
     return force * std::max(motion.start_gap, 0.0) + impulse * std::abs(jump) / 2;
   }
 
+  /// Contacts that wedge against each other overstate the `landings`, so no impact takes more than the step
+  /// has lost. Call it after the other losses are booked.
+  void book_impacts(double landings) {
+    double lost = energy.numerical_loss() - state_.energy.numerical_loss();
+    // BDF2's energy swings from step to step. Booking each fall and no rise would add up to a false gain.
+    if (coefficients_of(model_.time.integrator).uses_previous_step())
+      lost = std::min(lost, energy.numerical_loss());
+    energy.impact_loss += std::min(landings, std::max(lost, 0.0));
+  }
+
   void book_contacts() {
     for (const Obstacle& obstacle : model_.obstacles) {
       pivot_shifts_.push_back(pivot_shift(obstacle.motion));
@@ -223,12 +233,7 @@ class Accountant : public Accounts {
     // reverses a slip. That is the integrator's error, and no loss to friction.
     if (scheme_.integrator == Integrator::newmark)
       energy.friction_loss = std::max(energy.friction_loss, state_.energy.friction_loss);
-    // Contacts that wedge against each other overstate it. No impact takes more than the step has lost.
-    double lost = energy.numerical_loss() - state_.energy.numerical_loss();
-    // BDF2's energy swings from step to step. Booking each fall and no rise would add up to a false gain.
-    if (coefficients_of(model_.time.integrator).uses_previous_step())
-      lost = std::min(lost, energy.numerical_loss());
-    energy.impact_loss += std::min(landings, std::max(lost, 0.0));
+    book_impacts(landings);
     for (Index body = 0; body < slip.size(); ++body) {
       if (pressed[body] > 0) slip[body] += weighted_slip[body] / pressed[body];
     }
