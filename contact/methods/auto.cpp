@@ -86,14 +86,15 @@ class Auto final : public ContactMethod {
 
  private:
   ContactSolution choose(const ContactProblem& problem) {
-    const Costs costs(problem);
-    const bool is_soft_cloth = suits_matrix_free(problem);
-    const bool is_large_and_soft = !is_short_lived(problem.inverse) &&
-                                   costs.matrix_free_solve < usual_newton_iterations * costs.newton &&
-                                   problem.balance.stiffness_ratio() < stiffest_soft_solid;
-    if (!(is_soft_cloth || is_large_and_soft) || pause_.lasts() || !acts_on_whole_nodes(problem))
+    const bool is_soft = is_short_lived(problem.inverse)
+                             ? suits_matrix_free(problem)
+                             : problem.balance.stiffness_ratio() < stiffest_soft_solid;
+    if (!is_soft || pause_.lasts() || !acts_on_whole_nodes(problem))
       return finished_by("newton", newton_.solve(problem));
-    if (is_soft_cloth) return begin_matrix_free(problem, costs);
+    const Costs costs(problem);
+    if (is_short_lived(problem.inverse)) return begin_matrix_free(problem, costs);
+    if (costs.matrix_free_solve >= usual_newton_iterations * costs.newton)
+      return finished_by("newton", newton_.solve(problem));
     // While a solid moves smoothly, one old factorisation solves its steps in a few iterations.
     auto [solution, is_final] = newton_.begin(problem, costs.matrix_free_solve);
     solution.solver = "newton";
