@@ -69,6 +69,20 @@ class Motions {
   std::optional<InsetMotion> inset_;
 };
 
+/// The box around a solid's surface at both ends of the motion, and its thickest skin, m.
+struct MotionBounds {
+  MotionBounds(const SweptMotion& swept, const CollisionMesh::Part& part) {
+    for (const int node : part.outer_vertices) {
+      const Vector3 rest = swept.surfaces.rest.col(node);
+      box.extend(Vector3(rest + swept.start.col(node))).extend(Vector3(rest + swept.end.col(node)));
+      skin = std::max(skin, swept.surfaces.skins[node]);
+    }
+  }
+
+  Eigen::AlignedBox3d box;
+  double skin = 0;
+};
+
 /// Whether no edge or face of a solid can need a candidate, judged by the `bounds` of its motion. That is so
 /// far from the shape, and over the middle of one side of a box, as beside a wall.
 bool needs_only_vertices(const SweptMotion& swept, const Obstacle& obstacle,
@@ -312,17 +326,12 @@ void find_solids_on_shapes(const SweptMotion& swept, Detection& found) {
   Motions motions(swept);
   for (const CollisionMesh::Part& part : swept.surfaces.parts) {
     if (part.body == nobody || part.is_sheet()) continue;
-    Eigen::AlignedBox3d bounds;
-    double skin = 0;
+    std::optional<MotionBounds> bounds;
     for (int o = 0; o < std::ssize(swept.obstacles); ++o) {
       const Obstacle& obstacle = swept.obstacles[o];
       if (!obstacle.shape || std::holds_alternative<Plane>(*obstacle.shape)) continue;
-      for (const int node : bounds.isEmpty() ? std::span(part.outer_vertices) : std::span<const int>()) {
-        const Vector3 rest = swept.surfaces.rest.col(node);
-        bounds.extend(Vector3(rest + swept.start.col(node))).extend(Vector3(rest + swept.end.col(node)));
-        skin = std::max(skin, swept.surfaces.skins[node]);
-      }
-      if (!needs_only_vertices(swept, obstacle, bounds, skin))
+      if (!bounds) bounds.emplace(swept, part);
+      if (!needs_only_vertices(swept, obstacle, bounds->box, bounds->skin))
         SolidOnShape(swept, o, part, motions, found).run();
     }
   }

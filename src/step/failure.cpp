@@ -28,6 +28,7 @@ void fail_diverged(const Model& model, double time, const std::string& cause) {
 }
 
 void fail_if_collapsed(const Model& model, const State& state) {
+  // Ordinary loads leave a solid far more of its volume than this.
   constexpr double least_volume_share = 0.1;
   const Discretisation& mesh = *state.mesh;
   const Points positions = mesh.surfaces.positions(state.displacement, model.obstacles, state.time);
@@ -44,8 +45,7 @@ void fail_if_collapsed(const Model& model, const State& state) {
             "the run diverged after t = {:g} s, when '{}' was squashed flat, to {:.2g}% of its volume",
             state.time, body.name, 100 * share),
         "Its material cannot bear this load. Make it stiffer, or use the neo-hookean model: the others "
-        "resist with a "
-        "finite force however flat they get.");
+        "resist with a finite force however flat they get.");
   }
 }
 
