@@ -89,4 +89,8 @@ slipstick_own_unit(multipliers solvers/factored_descent.cpp solvers/matrix_free_
   solvers/two_level.cpp)
 slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candidates.cpp
   detection/solid_shape_candidates.cpp detection/solid_shape_detector.cpp)
-slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp detection/pair_linearisation.cpp)
+slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp)
+slipstick_own_unit(pairs detection/broad_phase.cpp detection/neighbour_list.cpp detection/normal_cones.cpp
+  detection/pair_linearisation.cpp detection/surface_candidates.cpp)
+slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp
+  solvers/splitting.cpp)

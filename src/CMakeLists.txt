@@ -168,8 +168,16 @@ slipstick_layer(core
   studies/threshold.cpp
   studies/track.cpp
   studies/worker.cpp)
-slipstick_own_unit(inverse studies/fit.cpp studies/gradient.cpp studies/loss.cpp studies/minimise.cpp studies/recording.cpp
-  studies/search_space.cpp)
+slipstick_own_unit(gradients studies/gradient.cpp studies/loss.cpp studies/recording.cpp)
+slipstick_own_unit(fits studies/fit.cpp studies/minimise.cpp studies/search_space.cpp)
+slipstick_own_unit(sweeps studies/grid.cpp studies/journal.cpp studies/pool.cpp studies/run_record.cpp studies/sweep.cpp
+  studies/sweep_plots.cpp studies/sweep_table.cpp studies/worker.cpp)
+slipstick_own_unit(comparisons studies/compare.cpp studies/compare_step.cpp studies/contenders.cpp studies/side_by_side.cpp)
+slipstick_own_unit(balance step/balance.cpp step/discrete_gradient.cpp step/forces.cpp step/lagged_force.cpp step/loads.cpp
+  step/reused_factorisation.cpp step/unknowns.cpp step/warped_inverse.cpp step/workspace.cpp)
+slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp step/contact_sites.cpp step/friction_choice.cpp
+  step/infeasibility.cpp step/obstacle_motion.cpp step/step_contacts.cpp step/step_detection.cpp step/step_problem.cpp
+  step/strain_limit_iteration.cpp)
 target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(slipstick_core
   PUBLIC slipstick_contact
