@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <ranges>
 
 #include "fem/linear/dense_blocks.h"
 #include "fem/linear/factorisation_clock.h"
@@ -189,24 +191,70 @@ Vector Cholesky::solve(const Vector& right_side) const {
   return solution;
 }
 
-InverseColumns Cholesky::inverse_columns(Index block) const {
+std::vector<InverseColumns> Cholesky::inverse_columns(std::span<const int> blocks) const {
+  // Neighbours in the tree share most of their paths. With this many, the work outweighs reading the factor.
+  constexpr std::size_t batch_size = 16;
+  std::vector<InverseColumns> all(blocks.size());
+  std::vector<std::size_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t k) { return plan_->front_of[3 * std::size_t(blocks[k])]; });
+  for_each_index((blocks.size() + batch_size - 1) / batch_size, 1, [&](std::size_t batch) {
+    std::vector<int> own;
+    std::vector<InverseColumns*> columns;
+    for (const std::size_t k : order | std::views::drop(batch * batch_size) | std::views::take(batch_size)) {
+      own.push_back(blocks[k]);
+      columns.push_back(&all[k]);
+    }
+    solve_together(own, columns);
+  });
+  return all;
+}
+
+/// The blocks must be in the order of their fronts. Those that reach a front are then consecutive.
+void Cholesky::solve_together(std::span<const int> blocks, std::span<InverseColumns* const> columns) const {
+  using Sides = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  struct Load {
+    Index first;  ///< Of the blocks that reach the front.
+    Index end;
+    Sides x;
+  };
   const Elimination& plan = *plan_;
-  InverseColumns columns{plan.front_of[3 * block]};
-  const Front* front = &plan.fronts[columns.front];
-  columns.values.resize(3 * static_cast<Index>(front->path_width));
-  using Sides = Eigen::MatrixX3d;
-  Sides x = Sides::Zero(static_cast<Index>(front->size.height), 3);
-  x.middleRows<3>(plan.row_of[3 * block]).setIdentity();
-  for (double* values = columns.values.data();; front = &plan.fronts[front->parent]) {
-    forward(*front, 3, x.data());
-    const auto width = static_cast<Index>(front->size.width);
-    for (Index row = 0; row < width; row += tile_size, values += 3 * tile_size)
-      Eigen::Matrix<double, tile_size, 3>::Map(values) = x.middleRows<tile_size>(row);
-    if (front->parent == none) return columns;
-    Sides above = Sides::Zero(static_cast<Index>(plan.fronts[front->parent].size.height), 3);
-    Index from = width;
-    for (const int row : plan.parent_rows(*front)) above.row(row) = x.row(from++);
-    x.swap(above);
+  std::map<int, Load> loads;
+  for (Index k = 0; k < std::ssize(blocks); ++k) {
+    const int own = columns[k]->front = plan.front_of[3 * Index{blocks[k]}];
+    columns[k]->values.resize(3 * static_cast<Index>(plan.fronts[own].path_width));
+    for (int front = own; front != none; front = plan.fronts[front].parent)
+      loads.try_emplace(front, Load{k}).first->second.end = k + 1;
+  }
+  const auto opened = [&](int front) -> Load& {
+    constexpr Index group = side_group;
+    Load& load = loads.at(front);
+    if (load.x.size() == 0) {
+      load.x.setZero(static_cast<Index>(plan.fronts[front].size.height),
+                     (3 * (load.end - load.first) + group - 1) / group * group);
+    }
+    return load;
+  };
+  for (; !loads.empty(); loads.erase(loads.begin())) {
+    const int number = loads.begin()->first;
+    const Front& front = plan.fronts[number];
+    auto& [first, end, x] = opened(number);
+    for (Index k = first; k < end; ++k) {
+      if (columns[k]->front == number)
+        x.block<3, 3>(plan.row_of[3 * Index{blocks[k]}], 3 * (k - first)).setIdentity();
+    }
+    forward(front, x.cols(), x.data());
+    const auto width = static_cast<Index>(front.size.width);
+    for (Index k = first; k < end; ++k) {
+      double* values = columns[k]->values.tail(3 * static_cast<Index>(front.path_width)).data();
+      for (Index row = 0; row < width; row += tile_size, values += 3 * tile_size)
+        Eigen::Matrix<double, tile_size, 3>::Map(values) = x.block<tile_size, 3>(row, 3 * (k - first));
+    }
+    if (front.parent == none) continue;
+    Load& above = opened(front.parent);
+    const Index sides = 3 * (end - first);
+    for (Index from = width; const int row : plan.parent_rows(front))
+      above.x.row(row).segment(3 * (first - above.first), sides) = x.row(from++).head(sides);
   }
 }
 

@@ -35,10 +35,10 @@ class Cholesky {
   /// bᵀ A⁻¹ b
   double inverse_form(const Vector& right_side) const;
 
-  /// For blocks of three. These two may run on several threads at once.
-  InverseColumns inverse_columns(Index block) const;
+  /// For blocks of three. Each block's have the same bits whichever others are asked for.
+  std::vector<InverseColumns> inverse_columns(std::span<const int> blocks) const;
 
-  /// The block of A⁻¹ in the rows of the first and the columns of the second.
+  /// The block of A⁻¹ in the rows of the first and the columns of the second. Several threads may call it.
   Matrix3 inverse_block(const InverseColumns& rows, const InverseColumns& columns) const;
 
   /// What a factorisation and a solve cost, in operations of dense algebra. They are the same in every run.
@@ -51,6 +51,7 @@ class Cholesky {
   bool factor(const Eigen::SparseMatrix<double>& lower, bool may_round);
   bool factor_front(int number, const double* entries, std::vector<Matrix>& rests);
   void solve_forwards(const Vector& right_side) const;
+  void solve_together(std::span<const int> blocks, std::span<InverseColumns* const> columns) const;
   bool has_long_solves() const;
   void forward(const Front& front, std::size_t sides, double* x) const;
 

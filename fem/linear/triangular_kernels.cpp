@@ -1,5 +1,6 @@
 #include "fem/linear/triangular_kernels.h"
 
+#include <algorithm>
 #include <cstdint>
 
 // clang-format off
@@ -65,24 +66,103 @@ HWY_INLINE Spread solve_tile(const Stored* tile, double* x) {
   return spread(x);
 }
 
-template <bool is_triple, class Stored>
+template <class Stored>
 HWY_INLINE void forward_panel(PanelSize size, const Stored* HWY_RESTRICT tile, double* HWY_RESTRICT x) {
-  const std::size_t height = size.height;
   for (std::size_t column = 0; column < size.width; column += tile_size) {
-    const Spread first = solve_tile(tile, x + column);
-    const Spread second = is_triple ? solve_tile(tile, x + height + column) : first;
-    const Spread third = is_triple ? solve_tile(tile, x + 2 * height + column) : first;
+    const Spread solved = solve_tile(tile, x + column);
     tile += tile_area;
-    for (std::size_t row = column + tile_size; row < height; row += tile_size, tile += tile_area) {
+    for (std::size_t row = column + tile_size; row < size.height; row += tile_size, tile += tile_area) {
       fetch(tile, ahead);
-      for (std::size_t i = 0; i < tile_size; i += part_size) {
-        const Spread columns = columns_at(tile + i);
-        subtract_product(columns, first, x + row + i);
-        if constexpr (is_triple) {
-          subtract_product(columns, second, x + height + row + i);
-          subtract_product(columns, third, x + 2 * height + row + i);
-        }
+      for (std::size_t i = 0; i < tile_size; i += part_size)
+        subtract_product(columns_at(tile + i), solved, x + row + i);
+    }
+  }
+}
+
+/// Many right sides are updated from this many columns at a time, while their rows stay in registers.
+constexpr std::size_t columns_per_pass = 32;
+
+/// One row of three vectors of right sides.
+template <class Tag>
+struct RowOfSides {
+  static constexpr std::size_t lanes = hn::MaxLanes(Tag{});
+  hn::Vec<Tag> a, b, c;
+
+  HWY_INLINE static RowOfSides at(const double* from) {
+    return {hn::LoadU(Tag{}, from), hn::LoadU(Tag{}, from + lanes), hn::LoadU(Tag{}, from + 2 * lanes)};
+  }
+  HWY_INLINE void store(double* to) const {
+    hn::StoreU(a, Tag{}, to);
+    hn::StoreU(b, Tag{}, to + lanes);
+    hn::StoreU(c, Tag{}, to + 2 * lanes);
+  }
+  HWY_INLINE RowOfSides less(double entry, const RowOfSides& solved) const {
+    const hn::Vec<Tag> factor = hn::Set(Tag{}, entry);
+    return {hn::NegMulAdd(factor, solved.a, a), hn::NegMulAdd(factor, solved.b, b),
+            hn::NegMulAdd(factor, solved.c, c)};
+  }
+};
+
+/// Subtracts a tile's rows of `entries` times the `solved` rows, for the sides from `first` on while they
+/// fill the vectors. Returns the first side that is left.
+template <class Tag>
+HWY_INLINE std::size_t subtract_products(const double* entries, std::size_t columns, const double* solved,
+                                         std::size_t first, std::size_t sides, double* rows) {
+  using Row = RowOfSides<Tag>;
+  for (; first + 3 * Row::lanes <= sides; first += 3 * Row::lanes) {
+    double* const x = rows + first;
+    Row a = Row::at(x);
+    Row b = Row::at(x + sides);
+    Row c = Row::at(x + 2 * sides);
+    Row d = Row::at(x + 3 * sides);
+    for (std::size_t k = 0; k < columns; ++k) {
+      const Row known = Row::at(solved + k * sides + first);
+      a = a.less(entries[tile_size * k], known);
+      b = b.less(entries[tile_size * k + 1], known);
+      c = c.less(entries[tile_size * k + 2], known);
+      d = d.less(entries[tile_size * k + 3], known);
+    }
+    a.store(x);
+    b.store(x + sides);
+    c.store(x + 2 * sides);
+    d.store(x + 3 * sides);
+  }
+  return first;
+}
+
+template <class Stored>
+HWY_INLINE void solve_tile_for_sides(const Stored* tile, std::size_t sides, double* x) {
+  for (std::size_t side = 0; side < sides; side += part_size) {
+    double* const own = x + side;
+    const Spread given{part_at(own), part_at(own + sides), part_at(own + 2 * sides),
+                       part_at(own + 3 * sides)};
+    for (std::size_t row = 0; row < tile_size; ++row) {
+      const std::array<double, tile_size> entries{tile[row], tile[tile_size + row], tile[2 * tile_size + row],
+                                                  tile[3 * tile_size + row]};
+      hn::StoreU(product(spread(entries.data()), given), Rows{}, own + row * sides);
+    }
+  }
+}
+
+template <class Stored>
+HWY_INLINE void forward_sides(PanelSize size, const Stored* panel, std::size_t sides, double* x) {
+  std::array<double, tile_size * columns_per_pass> entries;
+  for (std::size_t begin = 0; begin < size.width; begin += columns_per_pass) {
+    const std::size_t end = std::min(begin + columns_per_pass, size.width);
+    for (std::size_t row = begin; row < size.height; row += tile_size) {
+      const std::size_t columns = std::min(row, end) - begin;
+      for (std::size_t k = 0; k < columns; k += tile_size) {
+        const Stored* tile = panel + size.packed(begin + k) + tile_size * (row - begin - k);
+        fetch(tile, ahead / 8);
+        for (std::size_t i = 0; i < tile_area; i += part_size)
+          hn::StoreU(part_at(tile + i), Rows{}, &entries[tile_size * k + i]);
       }
+      const double* solved = x + begin * sides;
+      double* const rows = x + row * sides;
+      const std::size_t done =
+          subtract_products<hn::ScalableTag<double>>(entries.data(), columns, solved, 0, sides, rows);
+      subtract_products<Rows>(entries.data(), columns, solved, done, sides, rows);
+      if (row < end) solve_tile_for_sides(panel + size.packed(row), sides, rows);
     }
   }
 }
@@ -120,11 +200,11 @@ HWY_INLINE void back_panel(PanelSize size, const Stored* HWY_RESTRICT panel, dou
 }
 
 void forward_singles(PanelSize size, const float* panel, std::size_t sides, double* x) {
-  sides == 1 ? forward_panel<false>(size, panel, x) : forward_panel<true>(size, panel, x);
+  sides == 1 ? forward_panel(size, panel, x) : forward_sides(size, panel, sides, x);
 }
 
 void forward_doubles(PanelSize size, const double* panel, std::size_t sides, double* x) {
-  sides == 1 ? forward_panel<false>(size, panel, x) : forward_panel<true>(size, panel, x);
+  sides == 1 ? forward_panel(size, panel, x) : forward_sides(size, panel, sides, x);
 }
 
 void back_singles(PanelSize size, const float* panel, double* x) { back_panel(size, panel, x); }

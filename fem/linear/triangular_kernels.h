@@ -22,7 +22,11 @@ struct PanelSize {
   std::size_t packed() const { return packed(width); }
 };
 
-/// The panel's part of x ← L⁻¹ x, for one or three right sides of `height` numbers each.
+/// Several right sides come in groups of this many.
+inline constexpr std::size_t side_group = 12;
+
+/// The panel's part of x ← L⁻¹ x, for one right side or for whole groups, stored row by row. It reads the
+/// panel once for all of them. No side's bits depend on the others.
 void forward_substitute(PanelSize size, const float* panel, std::size_t sides, double* x);
 void forward_substitute(PanelSize size, const double* panel, std::size_t sides, double* x);
 

@@ -80,10 +80,7 @@ std::vector<int> ReusedFactorisation::slots_of(const std::vector<int>& blocks) {
     }
     slots.push_back(slot_of_block_[block]);
   }
-  columns_.resize(inverse_.size());
-  for_each_index(missing.size(), 1, [&](std::size_t k) {
-    columns_[slot_of_block_[missing[k]]] = cholesky_.inverse_columns(missing[k]);
-  });
+  std::ranges::move(cholesky_.inverse_columns(missing), std::back_inserter(columns_));
 
   // A few rows at a time stay in the cache while the others pass.
   constexpr std::size_t group = 4;

@@ -36,11 +36,17 @@ TEST(Cholesky, SolvesAndGivesEntriesOfTheInverse) {
     ASSERT_TRUE(cholesky.factor(lower_of(matrix)));
     EXPECT_LT((cholesky.solve(right_side) - inverse * right_side).norm(), 1e-12);
     EXPECT_NEAR(cholesky.inverse_form(right_side), right_side.dot(inverse * right_side), 1e-11);
-    for (Index k = 0; k < 1600 && block == 3; k += 7) {
-      const Matrix3 entries =
-          cholesky.inverse_block(cholesky.inverse_columns(k / 40), cholesky.inverse_columns(k % 40));
+    if (block != 3) continue;
+    std::vector<int> blocks(40);
+    std::iota(blocks.rbegin(), blocks.rend(), 0);
+    const std::vector<InverseColumns> columns = cholesky.inverse_columns(blocks);
+    for (Index k = 0; k < 1600; k += 7) {
+      const Matrix3 entries = cholesky.inverse_block(columns[39 - k / 40], columns[39 - k % 40]);
       EXPECT_LT((entries - inverse.block<3, 3>(k / 40 * 3, k % 40 * 3)).norm(), 1e-13);
     }
+    // A resumed run asks for them in other groups.
+    for (std::size_t k = 0; k < blocks.size(); ++k)
+      EXPECT_EQ(cholesky.inverse_columns(std::span(blocks).subspan(k, 1)).front().values, columns[k].values);
   }
 }
 
