@@ -57,10 +57,14 @@ bool rebounds(const Model& model, const State& state, const Attempt& attempt) {
   });
 }
 
-/// BDF2's energy swings in a free vibration, so its gains count only at impacts.
+/// BDF2's energy swings in a free vibration, so its gains count only at impacts. A gain that a restart has
+/// not taken back stays due, or a long frictionless slide would add one to the next.
 bool has_gained(const Model& model, const State& state, const Trial& trial) {
   const EnergyBudget& energy = trial.accounts.energy;
-  const double gain = energy.loss_at_restart - energy.numerical_loss() - restart_gain * energy.peak_supply;
+  const double allowed = restart_gain * energy.peak_supply;
+  const double since_restart = energy.loss_at_restart - energy.numerical_loss() - allowed;
+  const double in_step = state.energy.numerical_loss() - energy.numerical_loss();
+  const double gain = std::max(since_restart, std::min(in_step, -energy.numerical_loss() - allowed));
   return gain > 0 && gain > negligible_energy(model, state) &&
          (trial.attempt.scheme.integrator == Integrator::newmark ||
           std::ranges::any_of(trial.attempt.contacts, &ContactMotion::is_impact));

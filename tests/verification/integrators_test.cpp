@@ -114,5 +114,29 @@ TEST(Vibration, APinnedCubeAndAFreeBarHaveTheirFrequencies) {
   EXPECT_LT((frequencies.array() - axial).abs().minCoeff(), 1e-3 * axial);
 }
 
+TEST(Newmark, ABodyThatSquirtsOutOfASqueezeGainsUnderOnePercent) {
+  const History run = simulate(R"toml(
+    time = { step = 0.001, duration = 0.19, integrator = "newmark" }
+    contact.friction = 0
+    obstacles.floor.plane = {}
+    [solids.pad]
+    box = { size = [0.0603, 0.056, 0.118], cells = [2, 2, 3] }
+    material = { young = 36100, poisson = 0.49, density = 691, volume = "nodal" }
+    damping.stiffness = 0.000123
+    translate = [-0.0056, 0.0292, 0]
+    [solids.peg]
+    cylinder = { radius = 0.0315, length = 0.0826, cells = [4, 3] }
+    material = { young = 2.51e7, poisson = 0.49, density = 524, volume = "nodal" }
+    damping.stiffness = 0.000943
+    translate = [-0.0059, 0.0997, -0.0036]
+    [obstacles.platen]
+    box.size = [0.4, 0.04, 0.4]
+    translate = [0, 0.162, 0]
+    motion.translate = [0, "-0.0156 * smoothstep(0, 0.15, t)", 0]
+  )toml");
+  EXPECT_GT(std::abs(run.last("peg.z")), 0.02);
+  EXPECT_GT(run["numerical_loss"].minCoeff(), -0.01 * run["external_work"].maxCoeff());
+}
+
 }  // namespace
 }  // namespace slipstick::testing
