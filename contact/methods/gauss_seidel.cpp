@@ -1,11 +1,13 @@
 // Non-smooth Gauss–Seidel (Jean 1999): each contact in turn is solved on the exact cone, while the impulses
-// of the others stay fixed. Beyond the published method, the sweeps are under-relaxed when they stall.
+// of the others stay fixed. Beyond the published method, the sweeps are under-relaxed when they stall, and
+// in a time step Anderson acceleration mixes their results when they converge slowly.
 
 #include <algorithm>
 #include <cmath>
 
 #include "contact/methods/methods.h"
 #include "contact/methods/size_limit.h"
+#include "contact/solvers/anderson.h"
 #include "contact/solvers/island_solver.h"
 #include "contact/solvers/one_contact.h"
 #include "contact/solvers/outer_iteration.h"
@@ -59,15 +61,26 @@ class Sweeper {
 /// this factor, or to this part of the tolerance.
 constexpr double sweep_reduction = 1e-4;
 
+// Mixing starts after the first number of sweeps, which finish an easy problem. It costs about a sweep, and
+// so follows each second one. A stack has six slow modes for each body, and its history must hold them all.
+constexpr int unmixed_sweeps = 10;
+constexpr int sweeps_between_mixes = 2;
+constexpr std::size_t mixed_sweeps = 60;
+
+struct SweepSettings {
+  int max_sweeps;
+  bool accelerated;
+};
+
 class IslandSweeps final : public IslandSolver {
  public:
   /// `relaxation` is carried from one outer iteration of a step to the next.
-  IslandSweeps(const Matrix& compliance, const Vector& friction, double tolerance, int max_sweeps,
+  IslandSweeps(const Matrix& compliance, const Vector& friction, double tolerance, SweepSettings settings,
                double& relaxation)
       : compliance_(compliance),
         friction_(friction),
         tolerance_(tolerance),
-        max_sweeps_(max_sweeps),
+        settings_(settings),
         relaxation_(relaxation) {}
 
   int solve(const Vector& free_velocity, Vector& impulses) override {
@@ -79,25 +92,41 @@ class IslandSweeps final : public IslandSolver {
     };
     const double first = sweeper.sweep(push, velocity, impulses);
     const double enough = sweep_reduction * std::max(first, tolerance_ * impulses.norm() * compliance_(0, 0));
+    GuardedAnderson anderson(mixed_sweeps);
+    Vector mixed;
     int sweeps = 1;
-    for (double change = first; change > enough && sweeps < max_sweeps_; ++sweeps)
+    for (double change = first; change > enough && sweeps < settings_.max_sweeps; ++sweeps) {
+      if (settings_.accelerated && sweeps >= unmixed_sweeps && sweeps % sweeps_between_mixes == 0) {
+        if (mixed.size() > 0) mix(anderson, impulses - mixed, impulses, velocity);
+        mixed = impulses;
+      }
       change = sweeper.sweep(push, velocity, impulses);
+    }
     relaxation_ = sweeper.relaxation();
     return sweeps;
   }
 
  private:
+  /// The velocities are linear in the impulses, so they mix along with them.
+  void mix(GuardedAnderson& anderson, const Vector& change, Vector& impulses, Vector& velocity) const {
+    const Vector both = anderson.mix((Vector(2 * impulses.size()) << impulses, velocity).finished(), change,
+                                     compliance_.diagonal().cwiseProduct(change));
+    impulses = both.head(impulses.size());
+    velocity = both.tail(velocity.size());
+  }
+
   const Matrix& compliance_;
   const Vector& friction_;
   double tolerance_;
-  int max_sweeps_;
+  SweepSettings settings_;
   double& relaxation_;
 };
 
 class GaussSeidel final : public ContactMethod, ByIslands {
  public:
   explicit GaussSeidel(const Settings& settings)
-      : max_sweeps_(static_cast<int>(std::get<double>(settings.at("max_sweeps")))),
+      : settings_{static_cast<int>(std::get<double>(settings.at("max_sweeps"))),
+                  std::get<bool>(settings.at("accelerated"))},
         limit_("gauss-seidel", settings) {}
 
   ContactSolution solve(const ContactProblem& problem) override {
@@ -108,12 +137,12 @@ class GaussSeidel final : public ContactMethod, ByIslands {
  private:
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
                                             const Vector& friction) override {
-    return std::make_unique<IslandSweeps>(compliance, friction, problem.tolerance, max_sweeps_, relaxation_);
+    return std::make_unique<IslandSweeps>(compliance, friction, problem.tolerance, settings_, relaxation_);
   }
 
   void require_size(Index contacts) const override { limit_.require(contacts); }
 
-  int max_sweeps_;
+  SweepSettings settings_;
   SizeLimit limit_;
   double relaxation_ = 1;
 };
@@ -151,6 +180,9 @@ ContactMethodEntry gauss_seidel_entry() {
                     .help = "In each outer iteration.",
                     .least = 1,
                     .whole = true},
+                   {.name = "accelerated",
+                    .default_value = true,
+                    .help = "Adds Anderson acceleration to slow sweeps. `false` is the published method."},
                    SizeLimit::setting(2000)},
       .max_iterations = 50,
       .advise = [](const SceneFacts& scene,

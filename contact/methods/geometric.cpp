@@ -226,7 +226,8 @@ ContactMethodEntry geometric_entry() {
       .advise = warn_of_sinking,
       .longest_step = longest_step,
       .compresses_cloth = false,
-      .refusal_of_statics = "needs inertia to hold a body up"};
+      .refusal_of_statics = "needs inertia to hold a body up",
+      .corrects_positions = true};
 }
 
 }  // namespace slipstick

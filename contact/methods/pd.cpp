@@ -95,10 +95,7 @@ class Iteration {
   /// In a stiff body a node's own mass is far too small for its contact, so the contacts respond through P,
   /// and Anderson acceleration mixes the iterates.
   void advance_accelerated(ProjectiveContacts& contacts, int iterations) {
-    if (contacts.adapt(iterations)) {
-      anderson_.clear();
-      plain_.resize(0);
-    }
+    if (contacts.adapt(iterations)) anderson_.clear();
     const Index size = velocity_.size();
     Vector unbalanced = imbalance();
     Vector impulses = impulses_;
@@ -110,17 +107,7 @@ class Iteration {
     Vector next = change;
     next.head(size) += velocity_;
     next.tail(impulses.size()) = impulses;
-
-    const double error = change.dot(weighted);
-    if (plain_.size() > 0 && !(error <= 2 * last_error_)) {
-      // The accelerated step increased the error, so go back to the plain step that it replaced.
-      next = std::exchange(plain_, Vector());
-      anderson_.clear();
-    } else {
-      last_error_ = error;
-      plain_ = next;
-      next = anderson_.mix(std::move(next), std::move(change), std::move(weighted));
-    }
+    next = anderson_.mix(std::move(next), std::move(change), std::move(weighted));
     velocity_ = next.head(size);
     impulses_ = next.tail(impulses.size());
   }
@@ -129,9 +116,7 @@ class Iteration {
   Vector velocity_;
   Vector impulses_;
   std::optional<ProjectiveContacts> contacts_;  ///< Only the accelerated form has them.
-  Anderson anderson_{anderson_depth};
-  Vector plain_;  ///< The latest iterate before acceleration.
-  double last_error_ = INFINITY;
+  GuardedAnderson anderson_{anderson_depth};
 };
 
 class ProjectiveDynamics final : public ContactMethod {

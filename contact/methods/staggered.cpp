@@ -1,7 +1,7 @@
 // Staggered projections (Kaufman, Sueda, James and Pai 2008): a quadratic program for the normal impulses at
 // fixed friction, then one for friction within the pyramid that they allow, and so on in turn. Both programs
 // are posed in the impulses, on the dense Delassus matrix W, and are solved by an active-set method. They run
-// again in each outer iteration of the nonlinear step.
+// again in each outer iteration of the nonlinear step, and there Anderson acceleration may mix their results.
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@
 #include "contact/methods/size_limit.h"
 #include "contact/problem/pyramid.h"
 #include "contact/solvers/active_set.h"
+#include "contact/solvers/anderson.h"
 #include "contact/solvers/island_solver.h"
 
 namespace slipstick {
@@ -19,14 +20,20 @@ namespace {
 constexpr double projection_reduction = 1e-4;
 constexpr int most_projections = 100;
 
+// Mixing starts after the first number of projections, which finish an easy problem. The second is its depth.
+constexpr int unmixed_projections = 3;
+constexpr std::size_t mixed_projections = 30;
+
 class Projections final : public IslandSolver {
  public:
-  Projections(const Matrix& compliance, const Vector& friction, const Pyramid& pyramid, double tolerance)
+  Projections(const Matrix& compliance, const Vector& friction, const Pyramid& pyramid, double tolerance,
+              bool accelerated)
       : compliance_(compliance),
         hessian_((compliance_ + compliance_.transpose()) / 2),
         friction_(friction),
         pyramid_(pyramid),
-        tolerance_(tolerance) {
+        tolerance_(tolerance),
+        accelerated_(accelerated) {
     // Redundant contacts make W singular. This shift penalises only the change of the impulses, so it does
     // not move a fixed point.
     for (Index row = 0; row < hessian_.rows(); ++row)
@@ -45,9 +52,15 @@ class Projections final : public IslandSolver {
     Vector shares = shares_of(now);
     double enough = 0;
     double least = INFINITY;
+    GuardedAnderson anderson(mixed_projections);
+    Vector before;
     int iterations = 0;
     while (iterations < max_iterations && !(least <= enough)) {
-      const Vector before = now;
+      if (accelerated_ && iterations >= unmixed_projections) {
+        now = anderson.mix(now, now - before, hessian_ * (now - before));
+        shares = shares_of(now);
+      }
+      before = now;
       project_normals(free_velocity, now);
       project_friction(free_velocity, shares, now);
       const double change = kinetic_norm(now - before);
@@ -113,12 +126,15 @@ class Projections final : public IslandSolver {
   const Vector& friction_;
   const Pyramid& pyramid_;
   double tolerance_;
+  bool accelerated_;
 };
 
 class Staggered final : public ContactMethod, ByIslands {
  public:
   explicit Staggered(const Settings& settings)
-      : pyramid_(Pyramid::from(settings)), limit_("staggered", settings) {}
+      : pyramid_(Pyramid::from(settings)),
+        limit_("staggered", settings),
+        accelerated_(std::get<bool>(settings.at("accelerated"))) {}
 
   ContactSolution solve(const ContactProblem& problem) override {
     return iterate_linearisation(problem, *this);
@@ -128,7 +144,7 @@ class Staggered final : public ContactMethod, ByIslands {
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
                                             const Vector& friction) override {
     return std::make_unique<Projections>(compliance, friction, pyramid_,
-                                         projection_reduction * problem.tolerance);
+                                         projection_reduction * problem.tolerance, accelerated_);
   }
 
   void require_size(Index contacts) const override { limit_.require(contacts); }
@@ -139,6 +155,7 @@ class Staggered final : public ContactMethod, ByIslands {
 
   Pyramid pyramid_;
   SizeLimit limit_;
+  bool accelerated_;
 };
 
 LocalSolution solve_local_by_staggered(const LocalProblem& problem, const Settings& settings) {
@@ -147,7 +164,7 @@ LocalSolution solve_local_by_staggered(const LocalProblem& problem, const Settin
   LocalSolution solution{Vector::Zero(problem.free_velocity.size())};
   const Matrix compliance = problem.compliance;
   solution.iterations =
-      Projections(compliance, problem.friction, pyramid, 1e-12)
+      Projections(compliance, problem.friction, pyramid, 1e-12, false)
           .iterate(problem.free_velocity, 0, problem.max_iterations.value_or(1000), solution.impulses);
   return solution;
 }
@@ -159,7 +176,12 @@ ContactMethodEntry staggered_entry() {
       .name = "staggered",
       .description = "a friction pyramid, by alternate projections of the normal and the friction impulses",
       .create = [](const Settings& settings) { return std::make_unique<Staggered>(settings); },
-      .settings = {Pyramid::setting(), SizeLimit::setting(500)},
+      .settings = {Pyramid::setting(),
+                   {.name = "accelerated",
+                    .default_value = true,
+                    .help =
+                        "Adds Anderson acceleration to slow projections. `false` is the published method."},
+                   SizeLimit::setting(500)},
       .max_iterations = 50,
       .solves_exact_cone = false,
       .advise = [](const SceneFacts& scene,

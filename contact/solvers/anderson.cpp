@@ -1,6 +1,7 @@
 #include "contact/solvers/anderson.h"
 
 #include <Eigen/Cholesky>
+#include <utility>
 
 namespace slipstick {
 
@@ -36,6 +37,22 @@ Vector Anderson::mix(Vector image, Vector change, Vector weighted_change) {
 void Anderson::clear() {
   last_ = {};
   differences_.clear();
+}
+
+Vector GuardedAnderson::mix(Vector image, Vector change, Vector weighted_change) {
+  const double error = change.dot(weighted_change);
+  if (plain_.size() > 0 && !(error <= tolerated_rise_ * last_error_)) {
+    anderson_.clear();
+    return std::exchange(plain_, Vector());
+  }
+  last_error_ = error;
+  plain_ = image;
+  return anderson_.mix(std::move(image), std::move(change), std::move(weighted_change));
+}
+
+void GuardedAnderson::clear() {
+  anderson_.clear();
+  plain_.resize(0);
 }
 
 }  // namespace slipstick

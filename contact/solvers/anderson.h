@@ -2,6 +2,7 @@
 
 #include <slipstick/types.h>
 
+#include <cmath>
 #include <deque>
 
 namespace slipstick {
@@ -33,6 +34,25 @@ class Anderson {
   Sample last_;
   std::deque<Sample> differences_;
   Matrix gram_;
+};
+
+/// The same for a nonsmooth G. Where a mixed iterate turns out to have a much larger residual than the one
+/// before, it goes back to the plain image that it replaced, and drops the history.
+class GuardedAnderson {
+ public:
+  /// `tolerated_rise` is a factor on the squared residual, which is not monotone even where mixing does well.
+  explicit GuardedAnderson(std::size_t depth, double tolerated_rise = 2)
+      : anderson_(depth), tolerated_rise_(tolerated_rise) {}
+
+  /// As `Anderson::mix`.
+  Vector mix(Vector image, Vector change, Vector weighted_change);
+  void clear();
+
+ private:
+  Anderson anderson_;
+  double tolerated_rise_;
+  Vector plain_;  ///< The latest image.
+  double last_error_ = INFINITY;
 };
 
 }  // namespace slipstick

@@ -115,6 +115,9 @@ class LocalSplitting final : public Splitting {
   SparseLu lu_;
 };
 
+/// A mixed step that raises the squared residual by more than this has overshot a change of regime.
+constexpr double tolerated_rise = 4;
+
 }  // namespace
 
 Splitting::Progress Splitting::solve(const Vector& response, double reduction, double tolerance,
@@ -123,11 +126,9 @@ Splitting::Progress Splitting::solve(const Vector& response, double reduction, d
   const Vector start_sum = start + penalty_.cwiseProduct(response);
   Vector split = start - penalty_.cwiseProduct(iterate.relative_velocity);
   Vector on_cone(start.size());
-  Vector plain;
-  Anderson anderson(10);
+  GuardedAnderson anderson(10, tolerated_rise);
   double first_error = 0;
   double least_error = INFINITY;
-  double last_error = INFINITY;
 
   for (int iteration = 0; iteration < max_iterations; ++iteration) {
     for (Index i = 0; i < friction_.size(); ++i) {
@@ -146,15 +147,7 @@ Splitting::Progress Splitting::solve(const Vector& response, double reduction, d
     const double size = std::sqrt(on_cone.dot(on_cone.cwiseQuotient(penalty_)));
     if (error <= std::max(reduction * first_error, tolerance * size)) return {iteration + 1, true};
 
-    if (!(error <= 2 * last_error) && plain.size() > 0) {
-      // The accelerated step overshot a change of regime, so go back to the plain step that it replaced.
-      split = std::exchange(plain, Vector());
-      anderson.clear();
-      continue;
-    }
-    last_error = error;
-    plain = split + change;
-    split = anderson.mix(plain, change, weighted);
+    split = anderson.mix(split + change, change, weighted);
   }
   return {max_iterations, false};
 }

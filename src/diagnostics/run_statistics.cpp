@@ -98,25 +98,30 @@ double spin_loss_in(const Model& model, const State& state, const StepReport& re
   return loss;
 }
 
+std::string remedy_for_gain(const Model& model, const Discretisation& mesh) {
+  if (const std::string overlap = describe_start_overlap(model, mesh); !overlap.empty())
+    return overlap + ", and pushing it out adds energy. Mend that before you reduce time.step";
+  if (!model.contact.solver.method.corrects_positions) return "Reduce time.step";
+  return fmt::format(
+      "The {} method strains the elements at a contact when it moves their vertices back, and "
+      "elastic_energy includes that. It falls with the square of the substep, so raise time.substeps",
+      model.contact.solver.method.name);
+}
+
 void warn_of_integration(const Model& model, const State& state, const RunStatistics& statistics,
                          Notes& notes) {
   // Parts of the energy put in.
   constexpr double notable_gain = 0.01;
   constexpr double notable_spin_loss = 0.1;
-  const Discretisation& mesh = *state.mesh;
   const double supply = state.energy.peak_supply;
   // On a support that sinks, the loads' work passes through without adding to the supply.
   const double passed = std::abs(state.applied_force.cwiseProduct(state.displacement).sum());
   if (!model.time.is_static() &&
       statistics.energy_gain > notable_gain * std::max(supply, passed) + negligible_energy(model, state)) {
-    const std::string overlap = describe_start_overlap(model, mesh);
     notes.push_back(fmt::format(
         "the bodies gained {:.3g} J that nothing supplied, beside {:.3g} J put in, so the energy columns are "
         "unreliable. {}",
-        statistics.energy_gain, supply,
-        overlap.empty()
-            ? "Reduce time.step"
-            : overlap + ", and pushing it out adds energy. Mend that before you reduce time.step"));
+        statistics.energy_gain, supply, remedy_for_gain(model, *state.mesh)));
   }
   if (const double loss = std::min(statistics.spin_loss, state.energy.numerical_loss());
       loss > notable_spin_loss * supply + negligible_energy(model, state)) {
@@ -132,11 +137,11 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
                     statistics.unresolved_steps));
   }
   if (statistics.snap.body != nobody) {
-    notes.push_back(
-        fmt::format("at t = {:g} s '{}' had no equilibrium near by, and moved {:.3g} m before it found one. "
-                    "Statics does not "
-                    "follow such a motion truly, so where friction acts, check the result with a dynamic run",
-                    statistics.snap_time, mesh.bodies[statistics.snap.body].name, statistics.snap.distance));
+    notes.push_back(fmt::format(
+        "at t = {:g} s '{}' had no equilibrium near by, and moved {:.3g} m before it found one. "
+        "Statics does not "
+        "follow such a motion truly, so where friction acts, check the result with a dynamic run",
+        statistics.snap_time, state.mesh->bodies[statistics.snap.body].name, statistics.snap.distance));
   }
 }
 

@@ -53,6 +53,8 @@ class Accountant : public Accounts {
     book_bodies();
     book_pins();
     book_contacts();
+    if (model.contact.solver.method.corrects_positions)
+      energy.damping_loss += std::clamp(energy.numerical_loss(), 0.0, deferred_damping_);
     // Cloth that starts between closed jaws was compressed before the run.
     if (state.time == 0 && energy.compression > 0)
       energy.external_work += std::clamp(-energy.numerical_loss(), 0.0, energy.compression);
@@ -95,7 +97,8 @@ class Accountant : public Accounts {
     energy.kinetic = scheme_.is_static() ? 0 : kinetic_energy(mesh_, attempt_.velocity);
     energy.compression = compression_energy(mesh_, attempt_.compressed);
     energy.elastic = potentials.elastic + energy.compression;
-    energy.damping_loss += 2 * potentials.viscous;
+    (model_.contact.solver.method.corrects_positions ? deferred_damping_ : energy.damping_loss) +=
+        2 * potentials.viscous;
     for (const Body& body : mesh_.bodies) {
       if (body.mass_damping == 0) continue;
       energy.damping_loss += body.mass_damping / scheme_.step *
@@ -248,6 +251,10 @@ class Accountant : public Accounts {
   Points move_;
   std::vector<Vector3> pivot_shifts_;  ///< By obstacle.
   std::vector<Twist> twists_;
+
+  /// J. The strain of a position correction is damped too, but was never the bodies' energy to lose. So under
+  /// such a method damping is booked last, and takes no more than the other losses leave.
+  double deferred_damping_ = 0;
 };
 
 }  // namespace

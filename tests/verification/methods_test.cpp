@@ -138,7 +138,7 @@ TEST(Methods, EachWorksWithPinsAndWithoutContact) {
   }
 }
 
-TEST(Methods, AdmmAndLcpHoldAStackWithAMassRatioOfAThousand) {
+TEST(Methods, TheIterativeAndPivotingOnesHoldAStackWithAMassRatioOfAThousand) {
   const std::string stack = R"toml(
     time = { step = 0.01, duration = 0.05 }
     world.gravity = [2, -9.81, 0]
@@ -148,12 +148,20 @@ TEST(Methods, AdmmAndLcpHoldAStackWithAMassRatioOfAThousand) {
     solids.middle = { box = { size = [0.08, 0.05, 0.08], cells = [2, 2, 2] }, translate = [0.003, 0.075, 0.002], material = { young = 1e9, poisson = 0.3, density = 100 } }
     solids.top = { box = { size = [0.07, 0.05, 0.07], cells = [3, 2, 3] }, translate = [0, 0.125, 0], material = { young = 1e9, poisson = 0.3, density = 1e5 } }
   )toml";
-  for (const std::string method : {"admm", "lcp"}) {
+  for (const std::string method : {"admm", "lcp", "staggered", "gauss-seidel"}) {
     const History run = simulate(stack, {"contact.method=" + method});
     EXPECT_TRUE(run.converged()) << method;
     EXPECT_NEAR(run.last("floor.fy"), (0.05 + 0.032 + 24.5) * g, 1e-3) << method;
     EXPECT_NEAR(run.last("top.x"), simulate(stack).last("top.x"), 1e-7) << method;
   }
+}
+
+TEST(Methods, GeometricBooksNoMoreDampingThanALandingBrings) {
+  const History run =
+      simulate(block_scene, {"angle=0", "young=1e8", "contact.method=geometric", "time.substeps=auto",
+                             "solids.block.velocity=[0, -1, 0]", "time.duration=0.05"});
+  EXPECT_GT(run.last("damping_loss"), 0);
+  EXPECT_LE(run.last("damping_loss") + run.last("impact_loss"), 1 + run["external_work"].maxCoeff());
 }
 
 TEST(Methods, ADenseOneSolvesEachIslandAloneAndLcpStartsWarm) {

@@ -117,6 +117,10 @@ struct ContactMethodEntry {
 
   /// Why it cannot take a static scene, as a phrase that follows its name. Empty if it can.
   std::string refusal_of_statics;
+
+  /// True if it moves nodes after its solve, and so strains their elements with energy that no force
+  /// supplied.
+  bool corrects_positions = false;
 };
 
 /// The settings that a scene gets if it gives none.
