@@ -26,11 +26,14 @@ slipstick_layer(fem
   linear/triangular_kernels.cpp
   loads/surface_loads.cpp
   materials/models.cpp
+  materials/rubber.cpp
   materials/stress_kernels.cpp
   materials/tangents.cpp
   modes/modes.cpp
+  solids/prony.cpp
   solids/solid.cpp
   solids/solid_hessian.cpp
+  solids/tet_batch.cpp
   solids/tet_kernels.cpp
   terms/term_sum.cpp)
 target_link_libraries(slipstick_fem

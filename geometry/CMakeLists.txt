@@ -40,6 +40,8 @@ slipstick_layer(geometry
   mesh/mesh.cpp
   mesh/polygon.cpp
   mesh/primitives.cpp
+  mesh/quadratic.cpp
+  mesh/raise_order.cpp
   mesh/refine.cpp
   mesh/repair.cpp
   mesh/spatial_order.cpp

@@ -27,6 +27,7 @@ slipstick_layer(core
   adjoint/variables.cpp
   diagnostics/advice.cpp
   diagnostics/locked_folds.cpp
+  diagnostics/locking.cpp
   diagnostics/merge_notes.cpp
   diagnostics/observables.cpp
   diagnostics/run_statistics.cpp
@@ -75,6 +76,7 @@ slipstick_layer(core
   results/outcome.cpp
   results/plot.cpp
   results/plot_script.cpp
+  results/stress_fields.cpp
   results/summary.cpp
   results/surface_files.cpp
   results/table.cpp
@@ -97,6 +99,7 @@ slipstick_layer(core
   scene/quantities.cpp
   scene/read_adaptive.cpp
   scene/read_bodies.cpp
+  scene/read_material.cpp
   scene/read_realtime.cpp
   scene/read_scene.cpp
   scene/reference.cpp
@@ -130,6 +133,7 @@ slipstick_layer(core
   step/obstacle_motion.cpp
   step/part.cpp
   step/reused_factorisation.cpp
+  step/slip_distance.cpp
   step/static_part.cpp
   step/step.cpp
   step/step_contacts.cpp

@@ -11,9 +11,10 @@
 namespace slipstick {
 namespace {
 
-/// A vertex's skin is at most this fraction of the square root of each adjoining face's area. Insetting would
-/// otherwise turn small faces inside out.
+/// A vertex's skin is at most these fractions of the square root of each adjoining face's area, the second in
+/// mortar contact. Insetting would otherwise turn small faces inside out.
 constexpr double skin_per_face_width = 0.05;
+constexpr double mortar_skin_per_face_width = 0.1;
 
 /// A face leaves a vertex at least this fraction of its skin, so that the skin stays positive at a sliver.
 constexpr double least_skin_share = 1e-3;
@@ -66,6 +67,9 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
       rest(nodes.colwise() - origin),
       node_count(nodes.cols()),
       self_contact(with_self_contact) {
+  const bool has_mortar_pairs =
+      std::ranges::count(bodies, 0.0, &BodySurface::thickness) > 1 &&
+      std::ranges::any_of(bodies, [](const BodySurface& body) { return body.mortar.is_wanted; });
   for (int b = 0; b < std::ssize(bodies); ++b) {
     const BodySurface& body = bodies[b];
     add_part({.body = b,
@@ -74,7 +78,9 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
               .radius = body.thickness / 2,
               .element_size = body.element_size,
               .tolerance = body.tolerance,
-              .is_closed = body.thickness == 0},
+              .is_closed = body.thickness == 0,
+              .mortar = body.mortar,
+              .skin_share = has_mortar_pairs && body.thickness == 0 ? mortar_skin_ratio : skin_ratio},
              body.faces, 0, body.node_sizes);
   }
   double finest = INFINITY;
@@ -96,7 +102,7 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
   }
   connect();
   for (Part& part : parts) {
-    if (self_contact && part.is_closed && part.body != nobody) fit_skins(part);
+    if ((self_contact || has_mortar_pairs) && part.is_solid()) fit_skins(part);
   }
 }
 
@@ -106,9 +112,10 @@ void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int
   part.face_count = static_cast<int>(triangles.size());
   part_numbers.resize(part.first_vertex + part.vertex_count, static_cast<int>(parts.size()));
   skins.conservativeResize(part.first_vertex + part.vertex_count);
-  skins.tail(part.vertex_count).setConstant(part.is_closed ? skin_ratio * part.element_size : 0);
+  skins.tail(part.vertex_count).setConstant(part.is_closed ? part.skin_share * part.element_size : 0);
   if (part.is_closed && !sizes.empty())
-    skins.tail(part.vertex_count) = skin_ratio * Vector::Map(sizes.data(), part.vertex_count);
+    skins.tail(part.vertex_count) = part.skin_share * Vector::Map(sizes.data(), part.vertex_count);
+  const double per_width = part.skin_share == skin_ratio ? skin_per_face_width : mortar_skin_per_face_width;
   Points centres(3, part.face_count);
   for (int f = 0; f < part.face_count; ++f) {
     const Triangle& face = faces.emplace_back(
@@ -119,8 +126,7 @@ void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int
     const double longest = (x - x(Eigen::all, {1, 2, 0})).colwise().norm().maxCoeff();
     part.least_height = std::min(part.least_height, 2 * width * width / longest);
     for (const int vertex : face)
-      skins[vertex] =
-          std::min(skins[vertex], std::max(skin_per_face_width * width, least_skin_share * skins[vertex]));
+      skins[vertex] = std::min(skins[vertex], std::max(per_width * width, least_skin_share * skins[vertex]));
   }
   part.outer_vertices = vertices_of(std::vector(faces.begin() + part.first_face, faces.end()));
   part.root = hierarchy.add_tree(part.first_face, centres);
@@ -232,7 +238,7 @@ bool CollisionMesh::may_meet_itself(const Part& part, const Points& start, const
   const double shrinking =
       std::sqrt(std::max(0.0, 1 + before.rotation.cwiseProduct(after.rotation).sum())) / 2;
   return shrinking * part.self_clearance - 2 * std::max(before.deviation, after.deviation) <
-         self_contact_skins * skin_ratio * part.element_size;
+         self_contact_skins * part.skin_share * part.element_size;
 }
 
 std::vector<Bvh::Branches> CollisionMesh::meeting_parts(const Points& start, const Points& end) const {

@@ -14,6 +14,13 @@ struct SurfaceNode {
   std::vector<Triangle> faces;  ///< The surface triangles around it, wound outwards.
 };
 
+/// What mortar contact needs to know of a solid.
+struct MortarRole {
+  bool is_wanted = false;     ///< Two solids meet by mortar contact if either wants it.
+  bool is_quadratic = false;  ///< Each four of its faces are then the `control_net` of one quadratic face.
+  double modulus = 0;         ///< Pa, in shear.
+};
+
 /// A body as detection sees it: a sheet with a thickness, or the closed surface of a solid.
 struct BodySurface {
   int first_node;
@@ -25,6 +32,8 @@ struct BodySurface {
 
   /// By node: the size of the elements around it, m. If it is empty, all have `element_size`.
   std::span<const double> node_sizes;
+
+  MortarRole mortar;
 };
 
 /// The triangles of all bodies and mesh obstacles. Its vertices are the scene's nodes, followed by the
@@ -39,6 +48,10 @@ struct CollisionMesh : FaceHierarchy {
   /// skin is more exact. A thicker one lets a solve err by more before it counts as a crossing and is
   /// repeated.
   static constexpr double skin_ratio = 0.005;
+
+  /// The same for a solid in mortar contact. That closes only mean gaps, so curved facets overlap by about
+  /// their sag, and the skins must have room for it.
+  static constexpr double mortar_skin_ratio = 0.05;
 
   /// A vertex is inset by at most this many skins. At a sharp tip, a full skin's depth under every face would
   /// take it arbitrarily far. The corner of a box needs √3, and so is not limited.
@@ -58,6 +71,8 @@ struct CollisionMesh : FaceHierarchy {
     double element_size;  ///< m. An obstacle takes the least at any node.
     double tolerance;     ///< m. Zero for an obstacle.
     bool is_closed;
+    MortarRole mortar;
+    double skin_share = skin_ratio;   ///< Of the local element size.
     std::vector<int> outer_vertices;  ///< Those on its faces, which leaves out the interior of a solid.
     int root = 0;                     ///< Of its tree in the hierarchy.
 
@@ -68,6 +83,11 @@ struct CollisionMesh : FaceHierarchy {
     double least_height = INFINITY;  ///< Of its faces at rest, over their longest edges, m.
 
     bool is_sheet() const { return radius > 0; }
+    bool is_solid() const { return is_closed && body != nobody; }
+
+    bool meets_by_mortar(const Part& other) const {
+      return (mortar.is_wanted || other.mortar.is_wanted) && this != &other && is_solid() && other.is_solid();
+    }
   };
 
   CollisionMesh() = default;
@@ -89,6 +109,8 @@ struct CollisionMesh : FaceHierarchy {
   /// of roots in the hierarchy. Obstacles never meet each other. A solid is paired with itself only if it has
   /// deformed enough to touch itself.
   std::vector<Bvh::Branches> meeting_parts(const Points& start, const Points& end) const;
+
+  bool has_mortar() const { return parts.front().skin_share == mortar_skin_ratio; }
 
   /// The mean of the nodes at rest. Positions count from here, so a scene that lies far from the world's
   /// origin loses no digits.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "contact/detection/candidate_revision.h"
+#include "contact/detection/mortar_candidates.h"
 #include "contact/detection/sheet_shape_candidates.h"
 #include "contact/detection/solid_shape_candidates.h"
 #include "contact/detection/surface_candidates.h"
@@ -53,6 +54,7 @@ Detection Detector::search(const Points& end, int refinements) const {
   find_sheets_on_shapes(swept, found);
   find_solids_on_shapes(swept, found);
   find_on_surfaces(swept, found);
+  find_mortar_contacts(swept, found);
   if (!found.candidates.empty()) remove_duplicates(found.candidates, end - start_);
   for (Candidate& candidate : found.candidates)
     candidate.derivation.search = static_cast<std::uint8_t>(searches_);

@@ -22,10 +22,6 @@ constexpr double corner_leeway = 0.05;
 /// flat face that slides, and too little to count as a deep pair.
 constexpr double relaxed_skin_share = 0.3;
 
-/// A candidate's slack grows by this part of the pair's relative move, which is the false slope that it
-/// allows. It grows by no more than the next step can recover.
-constexpr double move_slack = 1e-3;
-
 /// A feature is a sharp tip or ridge if all that adjoins it rises from the tangent plane by at least this
 /// sine (49°). Its opening is then below a right angle, so the corner of a box does not count.
 constexpr double sharp_sine = 0.75;
@@ -172,7 +168,8 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   if (closest.normal.isZero(0)) return std::nullopt;
   const PairVertices x = (1 - time) * pair.in(swept.start) + time * pair.in(swept.end);
   const PairVertices inset = (1 - time) * pair.in(swept.start_inset) + time * pair.in(swept.end_inset);
-  const std::optional<ClosestPoints> plane = common_plane(pair.kind, x, inset, closest, distance);
+  const std::optional<ClosestPoints> plane =
+      distance.is_guard ? std::nullopt : common_plane(pair.kind, x, inset, closest, distance);
   const ClosestPoints& contact = plane ? *plane : closest;
 
   // A common plane belongs to the whole features, even if the closest points lie on their boundaries.
@@ -183,8 +180,8 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
                              pushes_inwards(pair.kind, inset - x, closest.weights, contact.normal) &&
                              !is_implied(swept, cones, pair);
   // A thickness rounds the corners, so the normal turns smoothly from one feature to the next.
-  const bool leans =
-      is_near_cones && !is_thick(distance) && !cones.contain(pair, carrying, contact.normal, cone_leeway);
+  const bool leans = is_near_cones && !is_thick(distance) && !distance.is_guard &&
+                     !cones.contain(pair, carrying, contact.normal, cone_leeway);
   const bool is_relaxed = leans && swept.leaning == Leaning::relaxed && plane && !ignores_cones;
   const bool is_admissible = is_near_cones && (!leans || swept.leaning == Leaning::listed || is_relaxed);
   if (!is_admissible && !ignores_cones) return std::nullopt;
@@ -193,7 +190,7 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   // keeps a corner from catching on the seam between two flush bodies. Thick pairs and two sharp tips that
   // point at each other still use their true surfaces.
   const bool uses_inset =
-      !is_admissible ||
+      !is_admissible || distance.is_guard ||
       (!plane && !is_thick(distance) && !cones.contain(pair, closest.weights, closest.normal, -sharp_sine));
   if (uses_inset && closest.distance > inset_listing_share * distance.total()) return std::nullopt;
 

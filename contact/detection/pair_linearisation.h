@@ -20,6 +20,8 @@ struct SweptSurfaces {
 struct ContactDistance {
   double thickness;  ///< The half thicknesses of the pair's sheets, reduced by their contact offsets.
   double skin;       ///< The sum of the skins of its closed surfaces.
+  bool is_guard =
+      false;  ///< Mortar contact bears the load, and the pair only keeps the inset surfaces apart.
 
   double total() const { return thickness + skin; }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
+#include <vector>
 
 namespace slipstick {
 
@@ -20,7 +22,14 @@ inline constexpr double least_share = 0.06;
 /// vertices that carry the contact, in ascending order and padded with `nobody`.
 using ContactKey = std::array<int, 5>;
 
-/// The bodies that a contact joins, and its two points as weighted sums of up to four nodes.
+/// The two sides of a mortar contact, as means over an area.
+struct MortarPatch {
+  std::vector<std::pair<int, double>>
+      weights;  ///< With their nodes. Those of the site's `body` are positive.
+  double area;  ///< m²
+};
+
+/// The bodies that a contact joins, and its two points as weighted sums of nodes.
 struct ContactSite {
   ContactKey key{};
   int body = nobody;        ///< The body that the contact pushes along its normal.
@@ -29,6 +38,9 @@ struct ContactSite {
 
   /// Barycentric weights, which sum to 1 on `body` and to −1 on `other_body`. Unused places hold zero.
   std::array<double, 4> weights{};
+
+  /// If set, it takes the place of those weights, which are zero. The first of the `nodes` then owns it.
+  std::shared_ptr<const MortarPatch> patch;
 
   /// The obstacle and the two bodies.
   using Partners = std::array<int, 3>;
@@ -50,6 +62,8 @@ struct ContactSite {
     for (std::size_t k = 0; k < 4; ++k) {
       if (weights[k] != 0) visit(nodes[k], weights[k]);
     }
+    if (!patch) return;
+    for (const auto& [node, weight] : patch->weights) visit(node, weight);
   }
 
   /// Calls `visit(node, share, side)` for each node in use. `side` is 1 on `body` and −1 on `other_body`, and
@@ -60,6 +74,7 @@ struct ContactSite {
     double side = 1;
     double sum = 0;
     for_each_node([&](int node, double weight) {
+      if (patch) side = std::copysign(1.0, weight);
       visit(node, side * weight, side);
       sum += weight;
       if (other_body != nobody && std::abs(sum - 1) < round_off) side = -1;

@@ -68,6 +68,10 @@ constexpr double in_sheet_sine = 0.5;
 /// Features that are nearer at rest than this part of the least height of a face are the lips of a cut.
 constexpr double least_fold_share = 0.5;
 
+/// Behind mortar contact, the inset surfaces count as touching at this part of their skins. The true surfaces
+/// may overlap by the rest.
+constexpr double guard_skin_share = 0.15;
+
 /// What the narrow phase found for one feature pair.
 struct PairResult {
   FeaturePair pair;
@@ -170,6 +174,7 @@ class NarrowPhase {
       double& skin = skins[k < first_size(pair.kind) ? 0 : 1];
       skin = std::min(skin, surfaces_.skins[vertex]);
     }
+    if (first.meets_by_mortar(second)) return {0, guard_skin_share * (skins[0] + skins[1]), true};
     double thickness = share * (first.radius + second.radius);
     if (&first == &second && fold_chord * first.least_height < thickness)
       thickness = std::min(thickness, width_of_fold(pair));

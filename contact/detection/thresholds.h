@@ -12,6 +12,10 @@ inline constexpr double approach_margin = 0.25;
 /// twice the slack, which later passes accept, still leaves the mid-surfaces apart.
 inline constexpr double thickness_slack = 0.3;
 
+/// A candidate's slack grows by this part of its relative move, which is the false slope that it allows. A
+/// feature pair's grows by no more than the next step can recover.
+inline constexpr double move_slack = 1e-3;
+
 /// The error, in slacks, that is accepted after the first contact passes. The same is accepted from the start
 /// where a contact pushes across an open gap, since that error cannot lead to a crossing.
 inline constexpr double relaxed_slacks = 2;

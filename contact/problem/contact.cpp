@@ -31,14 +31,14 @@ Vector3 project_on_cone(const Vector3& impulse, double friction) {
 Vector Contacts::relative_velocity(const Vector& velocity) const { return jacobian * velocity + offset; }
 
 bool can_respond(const Contact& contact, const FreeCoordinates& coordinates) {
-  for (std::size_t k = 0; k < 4; ++k) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const bool is_free = coordinates.of(contact.nodes[k], axis) != FreeCoordinates::held;
-      if (is_free && std::abs(contact.weights[k]) > 0.02 && std::abs(contact.frame(axis, 0)) > 1e-6)
-        return true;
+  bool responds = false;
+  contact.site->for_each_node([&](int node, double weight) {
+    for (int axis = 0; axis < 3 && !responds; ++axis) {
+      responds = coordinates.of(node, axis) != FreeCoordinates::held && std::abs(weight) > 0.02 &&
+                 std::abs(contact.frame(axis, 0)) > 1e-6;
     }
-  }
-  return false;
+  });
+  return responds;
 }
 
 Contacts assemble(std::span<const Contact> contacts, const FreeCoordinates& coordinates,
@@ -53,11 +53,9 @@ Contacts assemble(std::span<const Contact> contacts, const FreeCoordinates& coor
     Vector3 prescribed = -contact.obstacle_velocity;
     double inverse_mass = 0;
     columns.clear();
-    for (std::size_t k = 0; k < 4; ++k) {
-      const int node = contact.nodes[k];
-      const double weight = contact.weights[k];
+    contact.site->for_each_node([&](int node, double weight) {
       const std::size_t before = columns.size();
-      for (int axis = 0; axis < 3 && weight != 0; ++axis) {
+      for (int axis = 0; axis < 3; ++axis) {
         if (const int unknown = coordinates.of(node, axis); unknown != FreeCoordinates::held) {
           columns.emplace_back(unknown, weight * contact.frame.row(axis));
         } else {
@@ -65,7 +63,7 @@ Contacts assemble(std::span<const Contact> contacts, const FreeCoordinates& coor
         }
       }
       if (columns.size() > before) inverse_mass += weight * weight / node_mass[node];
-    }
+    });
     append_rows(columns, 3 * i, assembled.jacobian);
     assembled.gap_rate[i] = contact.gap / span;
     assembled.offset.segment<3>(3 * i) = contact.frame.transpose() * prescribed;

@@ -2,19 +2,18 @@
 
 #include <slipstick/contact_problem.h>
 
-#include <array>
 #include <span>
 
+#include "contact/detection/site.h"
 #include "fem/assembly/free_coordinates.h"
 
 namespace slipstick {
 
-/// A point where a weighted sum of up to four nodes meets something.
+/// A point where a weighted sum of nodes meets something.
 struct Contact {
-  std::array<int, 4> nodes{};
-  std::array<double, 4> weights{};  ///< Zero for unused places.
-  Matrix3 frame;                    ///< Columns: the normal, which points at the body, and two tangents.
-  double gap = 0;                   ///< m
+  const ContactSite* site;
+  Matrix3 frame;   ///< Columns: the normal, which points at the body, and two tangents.
+  double gap = 0;  ///< m
   double friction = 0;
   Vector3 obstacle_velocity = Vector3::Zero();
 };

@@ -161,7 +161,6 @@ class MatrixFreeDescent final : public Descent {
 
   /// Takes up the penalties as they are now.
   void follow() {
-    inverse_.clear_penalties();
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
       std::vector<QuickPenalty>& awake = awake_[begin / penalties_per_chunk];
       awake.clear();

@@ -94,7 +94,7 @@ std::pair<Matrix3, double> read_contact(const SparseRows& jacobian, Index i, con
   const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
   const Index first_axis = 3 * std::ssize(diagonal.nodes);
   double compliance = 0;
-  if (unknowns[width - 1] >= first_axis) {
+  if (unknowns[width - 1] >= first_axis || width > Penalty::most_unknowns) {
     penalty.normal = Vector3::UnitX();
     for (int k = 0; k < width; ++k) {
       penalty.columns.emplace_back(unknowns[k], rows.row(k));
@@ -273,9 +273,13 @@ bool suits_matrix_free(const ContactProblem& problem) {
          problem.tolerance >= tightest_matrix_free_tolerance && problem.balance.stiffness_ratio() < stiffest;
 }
 
-bool acts_on_whole_nodes(const ContactProblem& problem) {
+bool has_point_contacts_only(const ContactProblem& problem) {
   const SparseRows& jacobian = problem.contacts.jacobian;
   const std::span unknowns(jacobian.innerIndexPtr(), jacobian.nonZeros());
+  for (Index row = 0; row < jacobian.rows(); row += 3) {
+    if (jacobian.outerIndexPtr()[row + 1] - jacobian.outerIndexPtr()[row] > Penalty::most_unknowns)
+      return false;
+  }
   return unknowns.empty() || std::ranges::max(unknowns) < 3 * free_node_count(problem.balance);
 }
 
@@ -285,7 +289,7 @@ ContactSolution solve_matrix_free(const ContactProblem& problem, const Patience&
 
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor) {
   const bool is_matrix_free =
-      problem.velocity.size() == 0 || (suits_matrix_free(problem) && acts_on_whole_nodes(problem));
+      problem.velocity.size() == 0 || (suits_matrix_free(problem) && has_point_contacts_only(problem));
   return Lagrangian(problem, is_matrix_free ? nullptr : &factor).run({});
 }
 

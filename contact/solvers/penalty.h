@@ -13,6 +13,8 @@ namespace slipstick {
 
 /// One contact in the world's axes. Its impulse is the projection of `shift` − ρ J v.
 struct Penalty {
+  static constexpr int most_unknowns = 12;  ///< Those of four nodes.
+
   std::array<int, 4> unknowns{};  ///< The first of each node's three.
   std::array<double, 4> weights{};
   int count = 0;
@@ -21,7 +23,8 @@ struct Penalty {
   double stiffness;  ///< ρ, kg
   double bound = 0;  ///< On the friction, fixed for an outer iteration.
 
-  /// A contact on a pin's free axis has no whole nodes. It has these columns of J, in its own axes.
+  /// A contact on a pin's free axis or on more nodes has none of the above. It has these columns of J, in its
+  /// own axes.
   std::vector<std::pair<int, Vector3>> columns;
 
   Vector3 trial(const Vector& velocity) const {

@@ -1,6 +1,7 @@
 #include "contact/solvers/two_level.h"
 
 #include <Eigen/Geometry>
+#include <utility>
 
 #include "contact/problem/hooks.h"
 #include "contact/solvers/quad_kernels.h"
@@ -39,15 +40,12 @@ void TwoLevelPreconditioner::set_bodies(const BlockDiagonal& diagonal, const Vec
   diagonal_.clear();
   for (const Matrix3& block : diagonal.nodes) add(per_mass_ * block);
   for (const double entry : diagonal.axes) add(per_mass_ * entry * Matrix3::Identity());
+  inverse_.resize(diagonal_.size());
+  entries_.assign(diagonal_.size(), Entry::outdated);
   if (!coarse_) return;
   coarse_->set_bodies(free_node_places(balance_, velocity), diagonal.nodes,
                       balance_.mass()(Eigen::seqN(0, std::ssize(diagonal.nodes), 3)));
   uses_left_ = 0;
-}
-
-void TwoLevelPreconditioner::clear_penalties() {
-  inverse_.resize(diagonal_.size());
-  for_each_in_ranges(std::ssize(diagonal_), quads_per_range, [&](Index i) { inverse_[i] = diagonal_[i]; });
 }
 
 void TwoLevelPreconditioner::add_penalty(const QuickPenalty& penalty, float grip) {
@@ -57,14 +55,20 @@ void TwoLevelPreconditioner::add_penalty(const QuickPenalty& penalty, float grip
                     grip * Quad::UnitZ() + penalty.normal[2] * along};
   for (int k = 0; k < penalty.count; ++k) {
     const float weight = penalty.stiffness * penalty.weights[k] * penalty.weights[k];
-    Block& sum = inverse_[penalty.nodes[k]];
-    sum = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
+    const int node = penalty.nodes[k];
+    const bool has_sum =
+        std::exchange(entries_[node], Entry::sum_with_penalties) == Entry::sum_with_penalties;
+    const Block& sum = has_sum ? inverse_[node] : diagonal_[node];
+    inverse_[node] = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
   }
 }
 
 void TwoLevelPreconditioner::invert() {
   for_each_in_ranges(std::ssize(inverse_), quads_per_range, [&](Index i) {
-    auto [x, y, z] = inverse_[i];
+    if (entries_[i] == Entry::inverse_without_penalties) return;
+    const bool has_sum = entries_[i] == Entry::sum_with_penalties;
+    entries_[i] = has_sum ? Entry::outdated : Entry::inverse_without_penalties;
+    auto [x, y, z] = has_sum ? inverse_[i] : diagonal_[i];
     const float shift = least_stiffness_share * (x[0] + y[1] + z[2]);
     x += shift * Quad::UnitX();
     y += shift * Quad::UnitY();

@@ -20,9 +20,8 @@ class TwoLevelPreconditioner {
 
   void set_bodies(const BlockDiagonal& diagonal, const Vector& velocity);
 
-  // To follow the penalties: clear them, add each closed one, and invert. Penalties that share no node may be
-  // added at the same time.
-  void clear_penalties();
+  // To follow the penalties: add each closed one, and invert. Penalties that share no node may be added at
+  // the same time.
   void add_penalty(const QuickPenalty& penalty, float grip);
   void invert();
 
@@ -38,10 +37,14 @@ class TwoLevelPreconditioner {
     Quad x, y, z;
   };
 
+  /// What a node's entry of `inverse_` holds. Most nodes have no penalty, and keep theirs.
+  enum class Entry : std::uint8_t { outdated, sum_with_penalties, inverse_without_penalties };
+
   MomentumBalance& balance_;
   double per_mass_;
   std::vector<Block> diagonal_;
   std::vector<Block> inverse_;
+  std::vector<Entry> entries_;
   std::optional<CoarseSpace> coarse_;
   bool is_factored_ = false;
   int uses_left_ = 0;  ///< Before the coarse level is factored again.

@@ -185,4 +185,9 @@ Vector nodal_areas(const TriangleMesh& mesh) {
   return areas;
 }
 
+Matrix3 left_stretch(const Eigen::Matrix<double, 3, 2>& edges, const Matrix2& metric) {
+  const Vector3 normal = edges.col(0).cross(edges.col(1)).normalized();
+  return edges * metric.inverse() * edges.transpose() + normal * normal.transpose();
+}
+
 }  // namespace slipstick

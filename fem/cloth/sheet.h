@@ -47,4 +47,8 @@ Matrix3 curvature_map(const Topology& topology, int face, const Chart& corners, 
 /// A third of each triangle's area for each of its corners.
 Vector nodal_areas(const TriangleMesh& mesh);
 
+/// F Fᵀ of a triangle with these two edges, whose dot products at rest were `metric`. The stretch along its
+/// normal counts as 1.
+Matrix3 left_stretch(const Eigen::Matrix<double, 3, 2>& edges, const Matrix2& metric);
+
 }  // namespace slipstick

@@ -258,9 +258,10 @@ std::vector<ElementStress> Shell::stresses(const Points& displacement) const {
   for (std::size_t face = 0; face < charts_.size(); ++face) {
     const Matrix3 edges = now.edges(face);
     const double area = edges.col(0).cross(edges.col(1)).norm() / 2;
+    const Matrix2 rest = edges_of(charts_[face]).leftCols<2>();
     stresses[order_[face]] = {
         edges * now.tension(face).asDiagonal() * edges.transpose() / (area * properties_.of(face).thickness),
-        area / area_of(charts_[face])};
+        area / area_of(charts_[face]), left_stretch(edges.leftCols<2>(), rest.transpose() * rest)};
   }
   return stresses;
 }

@@ -210,8 +210,13 @@ std::vector<ElementStress> Springs::stresses(const Points& displacement) const {
   for (const Triangle& face : now.triangles) {
     Matrix3 mean = Matrix3::Zero();
     for (const int vertex : face) mean += virials[vertex] / (3 * volumes[vertex]);
-    stresses.push_back(
-        {mean, area_vector(now.vertices, face).norm() / area_vector(rest_.vertices, face).norm()});
+    const auto edges_in = [&](const Points& x) -> Eigen::Matrix<double, 3, 2> {
+      return x(Eigen::all, {face[1], face[2]}).colwise() - x.col(face[0]);
+    };
+    const auto rest = edges_in(rest_.vertices);
+    stresses.push_back({mean,
+                        area_vector(now.vertices, face).norm() / area_vector(rest_.vertices, face).norm(),
+                        left_stretch(edges_in(now.vertices), rest.transpose() * rest)});
   }
   return stresses;
 }

@@ -27,20 +27,25 @@ std::vector<Triangle> faces_within(std::span<const Triangle> surface, std::span<
   return faces;
 }
 
-Vector load_shares(const Points& rest, std::span<const Cell> cells, std::span<const int> nodes) {
-  Vector shares = Vector::Zero(std::ssize(nodes));
+std::map<int, double> load_shares(const Points& rest, std::span<const Cell> cells, const EdgeNodes& edges) {
+  std::map<int, double> shares;
+  double whole = 0;
   for (const Cell& cell : cells) {
     const std::span<const int> ends = corners_of(cell);
     double size = 1;
     if (ends.size() == 2) size = (rest.col(cell[0]) - rest.col(cell[1])).norm();
     if (ends.size() == 3) size = area_vector(rest, {cell[0], cell[1], cell[2]}).norm();
     if (ends.size() == 4) size = std::abs(signed_volume(corners(rest, cell)));
-    for (const int node : ends) shares[std::ranges::lower_bound(nodes, node) - nodes.begin()] += size;
+    for (const int node : edges.with_edges(vertices_of(std::vector{cell}))) {
+      shares[node] += size;
+      whole += size;
+    }
   }
-  return shares / shares.sum();
+  for (auto& [node, share] : shares) share /= whole;
+  return shares;
 }
 
-Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes) {
+std::vector<Cell> cells_under(std::span<const Triangle> surface, std::span<const int> nodes) {
   std::set<Cell> cells;
   for (const Triangle& face : faces_within(surface, nodes)) cells.insert(cell_of(face));
   for (const Triangle& face : cells.empty() ? surface : surface.first(0)) {
@@ -50,8 +55,8 @@ Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::s
         cells.insert(sorted_cell(ends));
     }
   }
-  if (cells.empty()) return Vector::Constant(std::ssize(nodes), 1 / static_cast<double>(nodes.size()));
-  return load_shares(rest, std::vector(cells.begin(), cells.end()), nodes);
+  for (const int& node : cells.empty() ? nodes : nodes.first(0)) cells.insert(cell_of({&node, 1}));
+  return {cells.begin(), cells.end()};
 }
 
 Vector3 deformed_area(const Points& rest, const Points& displacement, const Triangle& face) {
@@ -60,26 +65,26 @@ Vector3 deformed_area(const Points& rest, const Points& displacement, const Tria
          2;
 }
 
-void add_pressure_force(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+void add_pressure_force(const Points& rest, const Points& displacement, const PressedFaces& faces,
                         double pressure, Points& force) {
-  for (const Triangle& face : faces) {
-    const Vector3 third = -pressure / 3 * deformed_area(rest, displacement, face);
+  for (std::size_t f = 0; const Triangle& face : faces.triangles) {
+    const Vector3 third = -pressure * faces.weight(f++) / 3 * deformed_area(rest, displacement, face);
     for (const int node : face) force.col(node) += third;
   }
 }
 
-void add_pressure_stiffness(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+void add_pressure_stiffness(const Points& rest, const Points& displacement, const PressedFaces& faces,
                             double pressure, NodeMatrix& stiffness) {
   using Jacobian = Eigen::Matrix<double, 3, 9>;
   Jacobian first_edge;
   Jacobian second_edge;
   first_edge << -Matrix3::Identity(), Matrix3::Identity(), Matrix3::Zero();
   second_edge << -Matrix3::Identity(), Matrix3::Zero(), Matrix3::Identity();
-  for (const Triangle& face : faces) {
+  for (std::size_t f = 0; const Triangle& face : faces.triangles) {
     const Jacobian twice_area =
         cross_jacobian(deformed_edge(rest, displacement, face[0], face[1]), first_edge,
                        deformed_edge(rest, displacement, face[0], face[2]), second_edge);
-    const Eigen::Matrix<double, 9, 9> local = pressure / 6 * twice_area.replicate<3, 1>();
+    const Eigen::Matrix<double, 9, 9> local = pressure * faces.weight(f++) / 6 * twice_area.replicate<3, 1>();
     stiffness.add(face, Eigen::Matrix<double, 9, 9>((local + local.transpose()) / 2));
   }
 }

@@ -3,30 +3,40 @@
 #include <span>
 
 #include "fem/assembly/node_matrix.h"
-#include "geometry/mesh/mesh.h"
+#include "geometry/mesh/quadratic.h"
 
 namespace slipstick {
 
 /// The surface triangles whose three corners are all among `nodes`, which ascend.
 std::vector<Triangle> faces_within(std::span<const Triangle> surface, std::span<const int> nodes);
 
-/// The fraction of a total force that each of `nodes` takes: by area if they cover faces of the surface, by
-/// length if they cover only its edges, and otherwise equally.
-Vector load_shares(const Points& rest, std::span<const Triangle> surface, std::span<const int> nodes);
+/// What a force on `nodes` spreads over: the faces of the surface that they cover, or else its edges, or else
+/// the nodes themselves.
+std::vector<Cell> cells_under(std::span<const Triangle> surface, std::span<const int> nodes);
 
-/// The same for the corners of cells of one dimension: by their volumes, areas or lengths.
-Vector load_shares(const Points& rest, std::span<const Cell> cells, std::span<const int> nodes);
+/// The fraction of a total force that each node takes, if cells of one dimension share it by their volumes,
+/// areas or lengths. Within a cell all nodes take the same, those of its `edges` included.
+std::map<int, double> load_shares(const Points& rest, std::span<const Cell> cells,
+                                  const EdgeNodes& edges = {});
+
+/// Triangles under a pressure, and for each a factor on it. Without `weights` those are 1.
+struct PressedFaces {
+  std::span<const Triangle> triangles;
+  std::span<const double> weights;
+
+  double weight(std::size_t face) const { return weights.empty() ? 1 : weights[face]; }
+};
 
 /// A triangle's outward area vector in the deformed state. Rest positions are subtracted first, so that it
 /// is as accurate far from the origin.
 Vector3 deformed_area(const Points& rest, const Points& displacement, const Triangle& face);
 
 /// A pressure (Pa) that pushes inwards on faces and follows them as they turn and stretch.
-void add_pressure_force(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+void add_pressure_force(const Points& rest, const Points& displacement, const PressedFaces& faces,
                         double pressure, Points& force);
 
 /// The symmetric part of −∂force/∂x. On a closed surface, or one with a held rim, that is all of it.
-void add_pressure_stiffness(const Points& rest, const Points& displacement, std::span<const Triangle> faces,
+void add_pressure_stiffness(const Points& rest, const Points& displacement, const PressedFaces& faces,
                             double pressure, NodeMatrix& stiffness);
 
 /// Air that presses on both sides of faces with `coefficient` |wₙ| wₙ, where wₙ is its velocity along a

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "fem/materials/rubber.h"
 #include "fem/materials/stress_kernels.h"
 #include "fem/materials/tangents.h"
 
@@ -95,9 +96,13 @@ std::vector<MaterialModel>& table() {
        [](const Lame& lame) {
          return make({corotated_stress, corotated_tangent, {lame.mu, 0}, {lame.mu, 0}});
        }},
-      {"linear", "small strain and small rotation only", [](const Lame& lame) {
+      {"linear", "small strain and small rotation only",
+       [](const Lame& lame) {
          return make({linear_stress, linear_tangent, lame, lame, false});
-       }}};
+       }},
+      mooney_rivlin_model(),
+      yeoh_model(),
+      ogden_model()};
   return models;
 }
 
@@ -112,6 +117,12 @@ const std::vector<MaterialModel>& material_models() { return table(); }
 void register_material_model(MaterialModel model) {
   if (std::ranges::count(table(), model.name, &MaterialModel::name) > 0) {
     throw std::invalid_argument("there is already a material model called " + model.name);
+  }
+  if (model.parameters.empty() ? !model.create : !model.create_from)
+    throw std::invalid_argument(model.name + " needs `create`, or else `parameters` and `create_from`");
+  for (const char* key : {"model", "density", "volume", "prony"}) {
+    if (std::ranges::count(model.parameters, key, &MaterialParameter::name) > 0)
+      throw std::invalid_argument(model.name + " cannot have a parameter called " + key);
   }
   table().push_back(std::move(model));
 }

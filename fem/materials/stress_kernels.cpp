@@ -28,6 +28,20 @@ HWY_INLINE Invariants invariants(const Mat3& h) {
           plus_identity(c - transpose(h), trace(h))};
 }
 
+/// These are NaN in an element that is inside out.
+struct Upright {
+  Real log_volume;
+  Mat3 inverse_transpose;  ///< F⁻ᵀ − I
+};
+
+HWY_INLINE Upright upright(const Invariants& i) {
+  const Real undefined = splat(std::numeric_limits<double>::quiet_NaN());
+  const auto is_upright = i.volume > splat(-1);
+  const Real over_j = hn::IfThenElse(is_upright, splat(1) / (splat(1) + i.volume), undefined);
+  return {hn::IfThenElse(is_upright, hn::Log1p(Tag{}, i.volume), undefined),
+          over_j * plus_identity(i.cofactor, hn::Neg(i.volume))};
+}
+
 HWY_INLINE void put(const Mat3& shape_stress, Real dilation, const Mat3& dilation_gradient, std::size_t e,
                     MaterialResponse& response) {
   store_matrix(shape_stress, &response.shape_stress(e), batch_size);
@@ -53,17 +67,102 @@ void stable_neo_hookean(const MatrixBatch& batch, double mu, bool with_energy, M
 /// Compressible neo-Hookean (Bonet and Wood 2008):
 /// shape = μ/2 (I_C − 3) − μ ln J, θ = ln J. Undefined once an element inverts.
 void neo_hookean(const MatrixBatch& batch, double mu, bool with_energy, MaterialResponse& response) {
-  const Real undefined = splat(std::numeric_limits<double>::quiet_NaN());
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     const Mat3 h = load_matrix(&batch(e), batch_size);
     const Invariants i = invariants(h);
-    const auto upright = i.volume > splat(-1);
-    const Real over_j = hn::IfThenElse(upright, splat(1) / (splat(1) + i.volume), undefined);
-    const Real log_j = hn::IfThenElse(upright, hn::Log1p(Tag{}, i.volume), undefined);
-    const Mat3 inverse_transpose_change = over_j * plus_identity(i.cofactor, hn::Neg(i.volume));
-    put(splat(mu) * (h - inverse_transpose_change), log_j, plus_identity(inverse_transpose_change), e,
-        response);
+    const auto [log_j, g] = upright(i);
+    put(splat(mu) * (h - g), log_j, plus_identity(g), e, response);
     if (with_energy) store(splat(mu) * (splat(0.5) * i.stretch - log_j), &response.shape_energy(e));
+  }
+}
+
+/// Mooney–Rivlin and Yeoh, on Ī₁ = J^(−2/3) ‖F‖² and Ī₂ = J^(2/3) ‖F⁻ᵀ‖²:
+/// shape = c10 (Ī₁ − 3) + c20 (Ī₁ − 3)² + c30 (Ī₁ − 3)³ + c01 (Ī₂ − 3), θ = J − 1.
+void polynomial(const MatrixBatch& batch, const PolynomialConstants& c, bool with_energy,
+                MaterialResponse& response) {
+  const Real one = splat(1);
+  const Real third = splat(1.0 / 3);
+  for (std::size_t e = 0; e < batch_size; e += lanes) {
+    const Mat3 h = load_matrix(&batch(e), batch_size);
+    const Invariants i = invariants(h);
+    const auto [log_j, g] = upright(i);
+    const Real swollen = hn::Expm1(Tag{}, splat(2.0 / 3) * log_j);
+    const Real shrink = one / (one + swollen);
+    const Mat3 inverse_square = g + transpose(g) + g * transpose(g);
+    const Real first = (i.stretch - splat(3) * swollen) * shrink;
+    const Real second = trace(inverse_square) * (one + swollen) + splat(3) * swollen;
+    const Real slope = splat(c.c10) + first * (splat(2 * c.c20) + splat(3 * c.c30) * first);
+    const Mat3 by_first = (h - g) - third * i.stretch * plus_identity(g);
+    const Mat3 by_second =
+        plus_identity(inverse_square, hn::Neg(third * trace(inverse_square))) * plus_identity(g);
+    put(splat(2) * slope * shrink * by_first - splat(2 * c.c01) * (one + swollen) * by_second, i.volume,
+        plus_identity(i.cofactor), e, response);
+    if (!with_energy) continue;
+    store(first * (splat(c.c10) + first * (splat(c.c20) + splat(c.c30) * first)) + splat(c.c01) * second,
+          &response.shape_energy(e));
+  }
+}
+
+/// A symmetric matrix on its way to V diag(values) Vᵀ. `off` holds its entries xy, yz and zx.
+struct Spectrum {
+  Vec3 values;
+  Vec3 off;
+  Mat3 vectors;
+};
+
+/// One rotation of Jacobi's method, which clears the entry xy. It then renames the axes in turn, so that
+/// three calls make a sweep.
+HWY_INLINE Spectrum rotated(const Spectrum& s) {
+  const Real half = splat(0.5) * (s.values.y - s.values.x);
+  const Real length = hn::Sqrt(half * half + s.off.x * s.off.x);
+  const Real tangent = hn::IfThenElseZero(length > splat(0), s.off.x / (half + hn::CopySign(length, half)));
+  const Real cosine = splat(1) / hn::Sqrt(splat(1) + tangent * tangent);
+  const Real sine = tangent * cosine;
+  return {
+      {s.values.y + tangent * s.off.x, s.values.z, s.values.x - tangent * s.off.x},
+      {sine * s.off.z + cosine * s.off.y, cosine * s.off.z - sine * s.off.y, splat(0)},
+      {sine * s.vectors.a + cosine * s.vectors.b, s.vectors.c, cosine * s.vectors.a - sine * s.vectors.b}};
+}
+
+HWY_INLINE Spectrum spectrum_of(const Mat3& m) {
+  // The error is squared by each sweep, and four or five reach round-off.
+  constexpr int most_rotations = 24;
+  Spectrum s{{m.a.x, m.b.y, m.c.z}, {m.b.x, m.c.y, m.c.x}, identity()};
+  const Real negligible = splat(1e-32) * contract(m, m);
+  for (int k = 0; k < most_rotations && !hn::AllFalse(Tag{}, dot(s.off, s.off) > negligible); ++k)
+    s = rotated(s);
+  return s;
+}
+
+/// Ogden, on the isochoric stretches λ: shape = Σ 2μ/α² (λ₁^α + λ₂^α + λ₃^α − 3), θ = J − 1.
+void ogden(const MatrixBatch& batch, std::span<const OgdenTerm> terms, bool with_energy,
+           MaterialResponse& response) {
+  const auto less_mean = [](const Vec3& v) HWY_ATTR {
+    const Real mean = splat(1.0 / 3) * (v.x + v.y + v.z);
+    return Vec3{v.x - mean, v.y - mean, v.z - mean};
+  };
+  for (std::size_t e = 0; e < batch_size; e += lanes) {
+    const Mat3 h = load_matrix(&batch(e), batch_size);
+    const Invariants i = invariants(h);
+    const auto [squares, off, axes] = spectrum_of(h + transpose(h) + h * transpose(h));
+    const Vec3 strains =
+        splat(0.5) * less_mean({hn::CallLog1p(Tag{}, squares.x), hn::CallLog1p(Tag{}, squares.y),
+                                hn::CallLog1p(Tag{}, squares.z)});
+    Vec3 stress{splat(0), splat(0), splat(0)};
+    Real energy = splat(0);
+    for (const auto& [mu, alpha] : terms) {
+      const Vec3 powers = splat(alpha) * strains;
+      const Vec3 rises{hn::CallExpm1(Tag{}, powers.x), hn::CallExpm1(Tag{}, powers.y),
+                       hn::CallExpm1(Tag{}, powers.z)};
+      stress = stress + splat(2 * mu / alpha) * rises;
+      energy = energy + splat(2 * mu / (alpha * alpha)) * (rises.x + rises.y + rises.z);
+    }
+    stress = less_mean(stress);
+    const Mat3 kirchhoff = Mat3{stress.x * axes.a, stress.y * axes.b, stress.z * axes.c} * transpose(axes);
+    const Mat3 inverse_transpose = plus_identity(upright(i).inverse_transpose);
+    put(kirchhoff * inverse_transpose, i.volume, plus_identity(i.cofactor), e, response);
+    if (with_energy)
+      store(hn::IfThenElse(i.volume > splat(-1), energy, inverse_transpose.a.x), &response.shape_energy(e));
   }
 }
 
@@ -113,6 +212,18 @@ HWY_EXPORT(neo_hookean);
 HWY_EXPORT(corotated);
 HWY_EXPORT(stvk);
 HWY_EXPORT(linear);
+HWY_EXPORT(polynomial);
+HWY_EXPORT(ogden);
+
+void polynomial_stress(const MatrixBatch& h, const PolynomialConstants& constants, bool with_energy,
+                       MaterialResponse& response) {
+  HWY_DYNAMIC_DISPATCH(polynomial)(h, constants, with_energy, response);
+}
+
+void ogden_stress(const MatrixBatch& h, std::span<const OgdenTerm> terms, bool with_energy,
+                  MaterialResponse& response) {
+  HWY_DYNAMIC_DISPATCH(ogden)(h, terms, with_energy, response);
+}
 
 void stable_neo_hookean_stress(const MatrixBatch& h, double mu, bool with_energy,
                                MaterialResponse& response) {

@@ -14,46 +14,68 @@ constexpr std::size_t batches_per_task = 16;
 constexpr std::size_t batches_per_chunk = 8;
 constexpr std::size_t strain_stride = 6 * batch_size;
 
-TetBatch make_batch(const Points& rest, std::span<const Tet> tets, int first_node) {
-  TetBatch batch;
-  batch.count = tets.size();
-  for (std::size_t e = 0; e < tets.size(); ++e) {
-    const TetVertices x = corners(rest, tets[e]);
-    const Matrix3 inverse = Matrix3(x.rightCols<3>().colwise() - x.col(0)).inverse();
-    for (Index entry = 0; entry < 9; ++entry) batch.inverse_edges(e, entry) = inverse(entry);
-    batch.volume(e) = signed_volume(x);
-    for (std::size_t corner = 0; corner < 4; ++corner) {
-      const int node = first_node + tets[e][corner];
-      const auto position = std::ranges::find(batch.nodes, node) - batch.nodes.begin();
-      if (position == std::ssize(batch.nodes)) batch.nodes.push_back(node);
-      batch.corners[e][corner] = static_cast<std::uint8_t>(position);
-    }
+constexpr ScalarBatch unit_volumes = [] {
+  ScalarBatch ones{};
+  ones.values.fill(1);
+  return ones;
+}();
+
+/// S : E at each point, for a stress with doubled shears.
+Eigen::Array<double, batch_size, 1> contract(const StrainBatch& stress, const StrainBatch& strain) {
+  using Table = Eigen::Array<double, batch_size, 6>;
+  return (Table::Map(&stress(0)) * Table::Map(&strain(0))).rowwise().sum();
+}
+
+/// A quadratic element's means, and the stress at its corners if it is linear through the Gauss points.
+ElementStress join_points(const std::array<ElementStress, gauss_points>& points,
+                          const Eigen::Vector4d& volumes) {
+  ElementStress whole{Matrix3::Zero(), 0, Matrix3::Zero()};
+  Matrix3 sum = Matrix3::Zero();
+  for (Index k = 0; const ElementStress& point : points) {
+    const double share = volumes[k++] / volumes.sum();
+    whole.cauchy += share * point.cauchy;
+    whole.volume_ratio += share * point.volume_ratio;
+    whole.left_stretch += share * point.left_stretch;
+    sum += point.cauchy;
   }
-  return batch;
+  for (const ElementStress& point : points)
+    whole.at_corners.emplace_back((point.cauchy - gauss_least * sum) / gauss_excess);
+  return whole;
+}
+
+/// Replaces the share of each point's dilation and swelling that the moduli give by its element's mean.
+void average_in_elements(const TetBatch& batch, double averaged_stiffness, double averaged_swelling,
+                         TetResponse& response) {
+  for (std::size_t first = 0; first < batch.count; first += gauss_points) {
+    const auto volumes = Eigen::Array4d::Map(&batch.volume(first));
+    const auto dilations = Eigen::Array4d::Map(&response.material.dilation(first));
+    auto swellings = Eigen::Array4d::Map(&response.swelling(first));
+    const Eigen::Array4d shares = volumes / volumes.sum();
+    Eigen::Array4d::Map(&response.tension(first)) +=
+        averaged_stiffness * ((shares * dilations).sum() - dilations);
+    swellings += averaged_swelling * ((shares * swellings).sum() - swellings);
+  }
 }
 
 }  // namespace
 
-Vector nodal_volumes(const TetMesh& mesh) {
-  Vector volumes = Vector::Zero(mesh.vertices.cols());
-  for (const Tet& tet : mesh.tets) {
-    const double quarter = signed_volume(corners(mesh.vertices, tet)) / 4;
-    for (const int vertex : tet) volumes[vertex] += quarter;
-  }
-  return volumes;
-}
-
-Solid::Solid(const TetMesh& rest, int first_node, SolidProperties properties)
-    : properties_(std::move(properties)), first_node_(first_node), nodal_volumes_(nodal_volumes(rest)) {
+Solid::Solid(const TetMesh& rest, int first_node, SolidProperties properties, const EdgeNodes& edges)
+    : properties_(std::move(properties)),
+      prony_(properties_.prony),
+      is_quadratic_(!edges.empty()),
+      first_node_(first_node),
+      nodal_volumes_(nodal_volumes(rest, edges)) {
+  properties_.nodal_volume = properties_.nodal_volume && !is_quadratic_;
   Points centres(3, rest.tets.size());
   for (Index t = 0; t < centres.cols(); ++t)
     centres.col(t) = corners(rest.vertices, rest.tets[t]).rowwise().sum();
-  order_ = spatial_order(centres, batch_size);
-  for (std::size_t first = 0; first < order_.size(); first += batch_size) {
+  const std::size_t per_batch = is_quadratic_ ? batch_size / gauss_points : batch_size;
+  order_ = spatial_order(centres, per_batch);
+  for (std::size_t first = 0; first < order_.size(); first += per_batch) {
     std::vector<Tet> tets;
-    for (const int t : std::span(order_).subspan(first, std::min(batch_size, order_.size() - first)))
+    for (const int t : std::span(order_).subspan(first, std::min(per_batch, order_.size() - first)))
       tets.push_back(rest.tets[t]);
-    batches_.push_back(make_batch(rest.vertices, tets, first_node));
+    batches_.push_back(make_batch(rest.vertices, tets, edges, first_node));
   }
   colouring_ = Colouring(batches_.size(), batches_per_chunk, first_node + rest.vertices.cols(),
                          [&](std::size_t b) { return std::span(batches_[b].nodes); });
@@ -61,17 +83,9 @@ Solid::Solid(const TetMesh& rest, int first_node, SolidProperties properties)
 
 Index Solid::strain_size() const { return static_cast<Index>(batches_.size() * strain_stride); }
 
-Tet Solid::nodes_of(std::size_t batch, std::size_t element) const {
-  const TetBatch& tets = batches_[batch];
-  const auto [a, b, c, d] = tets.corners[element];
-  return {tets.nodes[a], tets.nodes[b], tets.nodes[c], tets.nodes[d]};
-}
-
-TetVertices Solid::shape_gradients(std::size_t batch, std::size_t element) const {
-  const Matrix3 far = matrix_of(batches_[batch].inverse_edges, element).transpose();
-  TetVertices gradients;
-  gradients << -far.rowwise().sum(), far;
-  return gradients;
+double Solid::dilation_stiffness_in_shear() const {
+  const Lame lame = properties_.material->linearised();
+  return properties_.material->dilation_stiffness() - (lame.lambda + 2 * lame.mu / 3);
 }
 
 Solid::Evaluation Solid::prepare(Deformation deformation, const StrainHistory& history,
@@ -79,22 +93,35 @@ Solid::Evaluation Solid::prepare(Deformation deformation, const StrainHistory& h
   const Lame lame = properties_.material->linearised();
   const double weight = history.base.empty() ? 0 : properties_.stiffness_damping / history.span;
   const Viscosity viscosity{{weight * lame.mu, weight * lame.lambda}, properties_.material->is_objective()};
-  Evaluation evaluation{deformation, history, viscosity, with_energy, {}};
-  if (!properties_.nodal_volume) return evaluation;
+  Evaluation evaluation{deformation, history, viscosity, with_energy};
+  evaluation.dilation_stiffness = properties_.material->dilation_stiffness();
+  if (!prony_.empty() && history.internal != nullptr) {
+    const double relaxed = prony_.relaxed_within(history.internal->elapsed);
+    evaluation.kept_shear -= relaxed;
+    evaluation.dilation_stiffness -= relaxed * dilation_stiffness_in_shear();
+    evaluation.memory = history.internal->memory.data() + properties_.first_memory;
+  }
+  if (is_quadratic_)
+    evaluation.averaged_moduli = std::max(0.0, lame.lambda - 2 * lame.mu) * Vector2(1, weight);
+  if (properties_.nodal_volume) average_at_nodes(evaluation);
+  return evaluation;
+}
 
+void Solid::average_at_nodes(Evaluation& evaluation) const {
+  evaluation.averaged_moduli << evaluation.dilation_stiffness, evaluation.viscosity.moduli.lambda;
   Eigen::Matrix2Xd by_element(2, batches_.size() * batch_size);
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
     TetResponse response;
-    respond(b, evaluation, response);
+    respond_locally(b, evaluation, response);
     for (std::size_t e = 0; e < batch_size; ++e) {
       by_element.col(static_cast<Index>(b * batch_size + e)) =
-          batches_[b].volume(e) / 4 * Vector2(response.tension(e), response.swelling(e));
+          batches_[b].volume(e) / 4 * Vector2(response.material.dilation(e), response.swelling(e));
     }
   });
   evaluation.nodal_means.setZero(2, nodal_volumes_.size());
   for (std::size_t b = 0; b < batches_.size(); ++b) {
     for (std::size_t e = 0; e < batches_[b].count; ++e) {
-      for (const int node : nodes_of(b, e)) {
+      for (const int node : BatchElement<4>{batches_[b], e}.nodes()) {
         evaluation.nodal_means.col(node - first_node_) +=
             by_element.col(static_cast<Index>(b * batch_size + e));
       }
@@ -102,10 +129,15 @@ Solid::Evaluation Solid::prepare(Deformation deformation, const StrainHistory& h
   }
   evaluation.nodal_means.array().rowwise() /=
       (nodal_volumes_.array() > 0).select(nodal_volumes_, 1).transpose().array();
-  return evaluation;
 }
 
-void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const {
+Vector2 Solid::mean_of_nodes(const BatchElement<4>& element, const Evaluation& evaluation) const {
+  Vector2 sum = Vector2::Zero();
+  for (const int node : element.nodes()) sum += evaluation.nodal_means.col(node - first_node_);
+  return sum / 4;
+}
+
+void Solid::respond_locally(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const {
   if (const auto& [displacement, strain] = evaluation.deformation; displacement != nullptr) {
     displacement_gradient(batches_[batch], displacement->data(), response);
   } else {
@@ -114,10 +146,6 @@ void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse
   for (std::size_t k = 0; k < strain_stride && !evaluation.history.base.empty(); k += 8)
     __builtin_prefetch(&evaluation.history.base[batch * strain_stride + k]);
   properties_.material->evaluate(response.h, evaluation.with_energy, response.material);
-  using Column = Eigen::Vector<double, batch_size>;
-  Column::Map(&response.tension(0)) =
-      properties_.material->dilation_stiffness() * Column::Map(&response.material.dilation(0));
-
   if (evaluation.viscosity.moduli.mu > 0 || evaluation.with_energy) {
     const std::span<const double> base = evaluation.history.base;
     measure_strain(evaluation.viscosity.finite_strain, base.empty() ? nullptr : &base[batch * strain_stride],
@@ -125,14 +153,51 @@ void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse
   } else {
     response.swelling = {};
   }
+}
 
-  if (evaluation.nodal_means.size() == 0) return;
-  for (std::size_t e = 0; e < batches_[batch].count; ++e) {
-    Vector2 sum = Vector2::Zero();
-    for (const int node : nodes_of(batch, e)) sum += evaluation.nodal_means.col(node - first_node_);
-    response.tension(e) = sum[0] / 4;
-    response.swelling(e) = sum[1] / 4;
+void Solid::respond(std::size_t batch, const Evaluation& evaluation, TetResponse& response) const {
+  respond_locally(batch, evaluation, response);
+  column_of(response.tension) = evaluation.dilation_stiffness * column_of(response.material.dilation);
+  if (properties_.nodal_volume) {
+    for (std::size_t e = 0; e < batches_[batch].count; ++e) {
+      const Vector2 mean = mean_of_nodes({batches_[batch], e}, evaluation);
+      response.tension(e) = evaluation.dilation_stiffness * mean[0];
+      response.swelling(e) = mean[1];
+    }
+  } else if (const double averaged = evaluation.averaged_moduli[0]; averaged > 0) {
+    average_in_elements(batches_[batch], averaged, averaged / properties_.material->linearised().lambda,
+                        response);
   }
+  if (evaluation.memory == nullptr) return;
+  const PronySeries::Planes relaxed = recall(batch, evaluation);
+  relax_shape_stress(evaluation.kept_shear, evaluation.viscosity.finite_strain, relaxed.stress, response);
+  if (!evaluation.with_energy) return;
+  auto energy = column_of(response.material.shape_energy);
+  energy = evaluation.kept_shear * energy - contract(relaxed.stress, response.strain) +
+           column_of(relaxed.intercept);
+}
+
+void Solid::remember(const Points& displacement, StepEnd end, InternalVariables& internal) const {
+  if (prony_.empty()) return;
+  const StrainHistory unrelaxed;
+  const Evaluation evaluation = prepare({&displacement}, unrelaxed, true);
+  const double stiffness = dilation_stiffness_in_shear();
+  for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
+    TetResponse response;
+    respond_locally(b, evaluation, response);
+    const auto dilation = column_of(response.material.dilation);
+    column_of(response.tension) = stiffness * dilation;
+    for (std::size_t e = 0; e < batches_[b].count && properties_.nodal_volume; ++e)
+      response.tension(e) = stiffness * mean_of_nodes({batches_[b], e}, evaluation)[0];
+    PronySeries::Planes tangent;
+    write_conjugate_stress(unit_volumes, response, evaluation.viscosity, &tangent.stress(0));
+    column_of(tangent.intercept) = contract(tangent.stress, response.strain) -
+                                   column_of(response.material.shape_energy) -
+                                   dilation * column_of(response.tension) / 2;
+    double* const memory = internal.memory.data() + properties_.first_memory + b * prony_.memory_size();
+    end == StepEnd::start ? prony_.begin_step(internal.elapsed, tangent, memory)
+                          : prony_.end_step(internal.elapsed, tangent, memory);
+  });
 }
 
 Potentials Solid::measure(const Points& displacement, const StrainHistory& history,
@@ -145,19 +210,16 @@ Potentials Solid::measure(const Points& displacement, const StrainHistory& histo
     respond(b, evaluation, response);
     std::ranges::copy(response.strain.values, &strain[b * strain_stride]);
 
-    // Under nodal averaging, one factor of each square is the element's own and the other is the mean.
-    const auto column = [](const ScalarBatch& batch) {
-      return Eigen::Array<double, batch_size, 1>::Map(&batch(0));
-    };
+    // Under averaging, one factor of each square is the point's own and the other is the mean.
     const auto change = Eigen::Array<double, batch_size, 6>::Map(&response.strain_change(0));
-    const auto volume = column(batches_[b].volume);
-    by_batch[b].elastic = (volume * (column(response.material.shape_energy) +
-                                     column(response.material.dilation) * column(response.tension) / 2))
+    const auto volume = column_of(batches_[b].volume);
+    by_batch[b].elastic = (volume * (column_of(response.material.shape_energy) +
+                                     column_of(response.material.dilation) * column_of(response.tension) / 2))
                               .sum();
     if (viscous.mu == 0) return;
     const auto squared =
         change.leftCols<3>().square().rowwise().sum() + 2 * change.rightCols<3>().square().rowwise().sum();
-    const auto swelling = change.leftCols<3>().rowwise().sum() * column(response.swelling);
+    const auto swelling = change.leftCols<3>().rowwise().sum() * column_of(response.swelling);
     by_batch[b].viscous = (volume * (viscous.mu * squared + viscous.lambda / 2 * swelling)).sum();
   });
   Potentials total;
@@ -185,7 +247,7 @@ void Solid::conjugate_stress(std::span<const double> strain, const StrainHistory
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
     TetResponse response;
     respond(b, evaluation, response);
-    write_conjugate_stress(batches_[b], response, evaluation.viscosity, &stress[b * strain_stride]);
+    write_conjugate_stress(batches_[b].volume, response, evaluation.viscosity, &stress[b * strain_stride]);
   });
 }
 
@@ -202,23 +264,45 @@ void Solid::add_stress_gradient(const Points& displacement, std::span<const doub
   });
 }
 
-std::vector<ElementStress> Solid::stresses(const Points& displacement) const {
-  const StrainHistory undamped;
+std::vector<ElementStress> Solid::stresses(const Points& displacement,
+                                           const InternalVariables* internal) const {
+  const StrainHistory undamped{.internal = internal};
   const Evaluation evaluation = prepare({&displacement}, undamped, false);
   std::vector<ElementStress> stresses(order_.size());
   for_each_index(batches_.size(), batches_per_task, [&](std::size_t b) {
     TetResponse response;
     respond(b, evaluation, response);
-    for (std::size_t e = 0; e < batches_[b].count; ++e) {
+    const auto at_point = [&](std::size_t e) -> ElementStress {
       const Matrix3 f = Matrix3::Identity() + matrix_of(response.h, e);
       const double j = f.determinant();
       Matrix3 stress = matrix_of(response.material.shape_stress, e) +
                        response.tension(e) * matrix_of(response.material.dilation_gradient, e);
       if (evaluation.viscosity.finite_strain) stress = (1 / j * stress).lazyProduct(f.transpose()).eval();
-      stresses[order_[b * batch_size + e]] = {stress, j};
+      return {stress, j, f.lazyProduct(f.transpose())};
+    };
+    for (std::size_t e = 0; e < batches_[b].count && !is_quadratic_; ++e)
+      stresses[order_[b * batch_size + e]] = at_point(e);
+    for (std::size_t e = 0; e < batches_[b].count && is_quadratic_; e += gauss_points) {
+      stresses[order_[(b * batch_size + e) / gauss_points]] =
+          join_points({at_point(e), at_point(e + 1), at_point(e + 2), at_point(e + 3)},
+                      Eigen::Vector4d::Map(&batches_[b].volume(e)));
     }
   });
   return stresses;
+}
+
+std::optional<Matrix3> Solid::find_instability(const Points& displacement) const {
+  std::optional<Matrix3> found;
+  TetResponse response;
+  for (std::size_t b = 0; b < batches_.size() && properties_.material->may_be_unstable(); ++b) {
+    displacement_gradient(batches_[b], displacement.data(), response);
+    for (std::size_t e = 0; e < batches_[b].count; ++e) {
+      const Matrix3 f = Matrix3::Identity() + matrix_of(response.h, e);
+      if ((!found || f.squaredNorm() < found->squaredNorm()) && !properties_.material->is_stable_at(f))
+        found = f;
+    }
+  }
+  return found;
 }
 
 double Solid::least_volume_ratio(const Points& displacement) const {
@@ -236,14 +320,13 @@ double Solid::least_volume_ratio(const Points& displacement) const {
 void Solid::add_nodal_stiffness(Vector& stiffness) const {
   const Lame lame = properties_.material->linearised();
   const double modulus = 2 * lame.mu + std::abs(lame.lambda);
-  for (std::size_t b = 0; b < batches_.size(); ++b) {
-    for (std::size_t e = 0; e < batches_[b].count; ++e) {
-      const Tet nodes = nodes_of(b, e);
-      const TetVertices gradients = shape_gradients(b, e);
-      for (Index i = 0; i < 4; ++i) {
-        stiffness[nodes[i]] += modulus * batches_[b].volume(e) * gradients.col(i).squaredNorm();
+  for (const TetBatch& batch : batches_) {
+    for_each_element(batch, [&](const auto& element) {
+      for (const std::size_t point : element.own_points()) {
+        stiffness(element.nodes()) +=
+            modulus * batch.volume(point) * element.gradients(point).colwise().squaredNorm().transpose();
       }
-    }
+    });
   }
 }
 

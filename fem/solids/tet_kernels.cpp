@@ -1,5 +1,7 @@
 #include "fem/solids/tet_kernels.h"
 
+#include "geometry/mesh/quadratic_tables.h"
+
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fem/solids/tet_kernels.cpp"
@@ -18,6 +20,38 @@ HWY_INLINE Mat3 load_symmetric(const double* from, double shear_factor = 1) {
   return {{normal.x, shear.x, shear.z}, {shear.x, normal.y, shear.y}, {shear.z, shear.y, normal.z}};
 }
 
+/// By point: a vector for each of the corners 1 to 3.
+using ByCorner = WideQuad[3][batch_size];
+
+HWY_INLINE void gather_linear(const TetBatch& tets, const WideQuad* nodes, ByCorner& edges) {
+  for (std::size_t e = 0; e < batch_size; ++e) {
+    const std::uint8_t* own = &tets.places[4 * e];
+    // The rows of a batch are too short for the processor to fetch ahead by itself.
+    __builtin_prefetch(&tets.inverse_edges.values[9 * e]);
+    const WideQuad origin = nodes[own[0]];
+    edges[0][e] = nodes[own[1]] - origin;
+    edges[1][e] = nodes[own[2]] - origin;
+    edges[2][e] = nodes[own[3]] - origin;
+  }
+}
+
+/// Edge k of a tangent tetrahedron is a mean of the control net's four edges in that direction.
+HWY_INLINE void gather_quadratic(const TetBatch& tets, const WideQuad* nodes, ByCorner& edges) {
+  for (std::size_t first = 0; first < batch_size; first += gauss_points) {
+    const std::uint8_t* own = &tets.places[first / gauss_points * 10];
+#pragma GCC unroll 3
+    for (std::size_t k = 0; k < 3; ++k) {
+      WideQuad net[gauss_points];
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < gauss_points; ++j)
+        net[j] = nodes[own[node_between[k + 1][j]]] - nodes[own[node_between[0][j]]];
+      const WideQuad common = gauss_least * ((net[0] + net[1]) + (net[2] + net[3]));
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < gauss_points; ++j) edges[k][first + j] = common + gauss_excess * net[j];
+    }
+  }
+}
+
 void gradient_kernel(const TetBatch& tets, const double* displacement, TetResponse& response) {
   alignas(64) WideQuad nodes[4 * batch_size];
   WideQuad* next = nodes;
@@ -25,16 +59,8 @@ void gradient_kernel(const TetBatch& tets, const double* displacement, TetRespon
     const double* own = displacement + std::ptrdiff_t{3} * node;
     *next++ = WideQuad{own[0], own[1], own[2], 0};
   }
-  alignas(64) WideQuad edges[3][batch_size];
-  for (std::size_t e = 0; e < batch_size; ++e) {
-    const auto [a, b, c, d] = tets.corners[e];
-    // The rows of a batch are too short for the processor to fetch ahead by itself.
-    __builtin_prefetch(&tets.inverse_edges.values[9 * e]);
-    const WideQuad origin = nodes[a];
-    edges[0][e] = nodes[b] - origin;
-    edges[1][e] = nodes[c] - origin;
-    edges[2][e] = nodes[d] - origin;
-  }
+  alignas(64) ByCorner edges;
+  tets.is_quadratic ? gather_quadratic(tets, nodes, edges) : gather_linear(tets, nodes, edges);
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     const Mat3 moved{load_quads(&edges[0][e]), load_quads(&edges[1][e]), load_quads(&edges[2][e])};
     store_matrix(moved * load_matrix(&tets.inverse_edges(e), batch_size), &response.h(e), batch_size);
@@ -91,7 +117,7 @@ HWY_INLINE Mat3 viscous_stress(const TetResponse& response, const Viscosity& vis
                        splat(viscosity.moduli.lambda) * load(&response.swelling(e)));
 }
 
-void conjugate_kernel(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
+void conjugate_kernel(const ScalarBatch& volumes, const TetResponse& response, const Viscosity& viscosity,
                       double* stress) {
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     Mat3 s = elastic_piola(response, e);
@@ -101,30 +127,35 @@ void conjugate_kernel(const TetBatch& tets, const TetResponse& response, const V
       s = (splat(1) / dot(f.a, cofactors.a)) * (transpose(cofactors) * s);
     }
     if (viscosity.moduli.mu > 0) s = s + viscous_stress(response, viscosity, e);
-    s = load(&tets.volume(e)) * s;
+    s = load(&volumes(e)) * s;
     store_vector({s.a.x, s.b.y, s.c.z}, stress + e, batch_size);
     store_vector({s.b.x + s.a.y, s.c.y + s.b.z, s.c.x + s.a.z}, stress + 3 * batch_size + e, batch_size);
   }
 }
 
-/// The gradients at corners 1 to 3. That at corner 0 is minus their sum.
-using CornerGradients = WideQuad[3][batch_size];
+void relaxation_kernel(double kept, bool finite_strain, const StrainBatch& relaxed, TetResponse& response) {
+  for (std::size_t e = 0; e < batch_size; e += lanes) {
+    Mat3 piola = load_symmetric(&relaxed(e), 0.5);
+    if (finite_strain) piola = piola + load_matrix(&response.h(e), batch_size) * piola;
+    double* const stress = &response.material.shape_stress(e);
+    store_matrix(splat(kept) * load_matrix(stress, batch_size) - piola, stress, batch_size);
+  }
+}
 
-HWY_INLINE void store_corners(const Mat3& far, std::size_t e, CornerGradients& by_corner) {
+HWY_INLINE void store_corners(const Mat3& far, std::size_t e, ByCorner& by_corner) {
   store_quads(far.a, &by_corner[0][e]);
   store_quads(far.b, &by_corner[1][e]);
   store_quads(far.c, &by_corner[2][e]);
 }
 
-HWY_INLINE void add_to_nodes(const TetBatch& tets, const CornerGradients& by_corner, double* gradient) {
-  alignas(64) WideQuad sums[4 * batch_size];
-  const std::size_t nodes = tets.nodes.size();
-  for (std::size_t node = 0; node < nodes; ++node) sums[node] = WideQuad{};
-  // Neighbouring elements share nodes, and in this order their sums do not wait for each other. The padding
-  // has no volume.
+// Neighbouring elements share nodes, and in this order their sums do not wait for each other.
+constexpr std::size_t scatter_stride = 27;
+
+HWY_INLINE void scatter_linear(const TetBatch& tets, const ByCorner& by_corner, WideQuad* sums) {
   for (std::size_t k = 0; k < batch_size; ++k) {
-    const std::size_t e = k * 27 % batch_size;
-    const auto [a, b, c, d] = tets.corners[e];
+    const std::size_t e = k * scatter_stride % batch_size;
+    const auto [a, b, c, d] = std::array{tets.places[4 * e], tets.places[4 * e + 1], tets.places[4 * e + 2],
+                                         tets.places[4 * e + 3]};
     const WideQuad first = by_corner[0][e];
     const WideQuad second = by_corner[1][e];
     const WideQuad third = by_corner[2][e];
@@ -133,6 +164,35 @@ HWY_INLINE void add_to_nodes(const TetBatch& tets, const CornerGradients& by_cor
     sums[c] += second;
     sums[d] += third;
   }
+}
+
+HWY_INLINE void scatter_quadratic(const TetBatch& tets, const ByCorner& by_corner, WideQuad* sums) {
+  constexpr std::size_t elements = batch_size / gauss_points;
+  for (std::size_t turn = 0; turn < elements; ++turn) {
+    const std::size_t element = turn * scatter_stride % elements;
+    WideQuad own[10] = {};
+#pragma GCC unroll 3
+    for (std::size_t k = 0; k < 3; ++k) {
+      const WideQuad* at = &by_corner[k][element * gauss_points];
+      const WideQuad common = gauss_least * ((at[0] + at[1]) + (at[2] + at[3]));
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < gauss_points; ++j) {
+        const WideQuad on_net = common + gauss_excess * at[j];
+        own[node_between[k + 1][j]] += on_net;
+        own[node_between[0][j]] -= on_net;
+      }
+    }
+#pragma GCC unroll 10
+    for (std::size_t node = 0; node < 10; ++node) sums[tets.places[10 * element + node]] += own[node];
+  }
+}
+
+/// The gradient at corner 0 is minus the sum of the others. The padding has no volume, and so adds nothing.
+HWY_INLINE void add_to_nodes(const TetBatch& tets, const ByCorner& by_corner, double* gradient) {
+  alignas(64) WideQuad sums[4 * batch_size];
+  const std::size_t nodes = tets.nodes.size();
+  for (std::size_t node = 0; node < nodes; ++node) sums[node] = WideQuad{};
+  tets.is_quadratic ? scatter_quadratic(tets, by_corner, sums) : scatter_linear(tets, by_corner, sums);
   for (std::size_t k = 0; k < nodes; ++k) {
     double* own = gradient + std::ptrdiff_t{3} * tets.nodes[k];
     const WideQuad sum = sums[k];
@@ -144,7 +204,7 @@ HWY_INLINE void add_to_nodes(const TetBatch& tets, const CornerGradients& by_cor
 
 void force_kernel(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
                   double* gradient) {
-  alignas(64) CornerGradients by_corner;
+  alignas(64) ByCorner by_corner;
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     Mat3 piola = elastic_piola(response, e);
     if (viscosity.moduli.mu > 0) {
@@ -161,7 +221,7 @@ void force_kernel(const TetBatch& tets, const TetResponse& response, const Visco
 
 void stress_force_kernel(const TetBatch& tets, const TetResponse& response, bool finite_strain,
                          const double* stress, double* gradient) {
-  alignas(64) CornerGradients by_corner;
+  alignas(64) ByCorner by_corner;
   for (std::size_t e = 0; e < batch_size; e += lanes) {
     Mat3 piola = load_symmetric(stress + e, 0.5);
     if (finite_strain) piola = piola + load_matrix(&response.h(e), batch_size) * piola;
@@ -180,6 +240,7 @@ HWY_EXPORT(gradient_kernel);
 HWY_EXPORT(strain_kernel);
 HWY_EXPORT(unstrain_kernel);
 HWY_EXPORT(conjugate_kernel);
+HWY_EXPORT(relaxation_kernel);
 HWY_EXPORT(force_kernel);
 HWY_EXPORT(stress_force_kernel);
 
@@ -195,9 +256,13 @@ void deform_to_strain(bool finite_strain, const double* strain, TetResponse& res
   HWY_DYNAMIC_DISPATCH(unstrain_kernel)(finite_strain, strain, response);
 }
 
-void write_conjugate_stress(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
-                            double* stress) {
-  HWY_DYNAMIC_DISPATCH(conjugate_kernel)(tets, response, viscosity, stress);
+void write_conjugate_stress(const ScalarBatch& volumes, const TetResponse& response,
+                            const Viscosity& viscosity, double* stress) {
+  HWY_DYNAMIC_DISPATCH(conjugate_kernel)(volumes, response, viscosity, stress);
+}
+
+void relax_shape_stress(double kept, bool finite_strain, const StrainBatch& relaxed, TetResponse& response) {
+  HWY_DYNAMIC_DISPATCH(relaxation_kernel)(kept, finite_strain, relaxed, response);
 }
 
 void add_gradient_of_stress(const TetBatch& tets, const TetResponse& response, bool finite_strain,

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-// The SIMD kernels that carry a batch of linear tetrahedra from nodal displacements to nodal forces.
+// The SIMD kernels that carry a batch of integration points from nodal displacements to nodal forces. A
+// linear tetrahedron is one point. A quadratic one is four in a row, and each acts as its tangent tetrahedron
+// does.
 namespace slipstick {
 
 /// Symmetric tensors: xx, yy, zz, xy, yz, xz.
@@ -13,10 +15,13 @@ using StrainBatch = Batch<6>;
 
 struct TetBatch {
   MatrixBatch inverse_edges{};  ///< The inverse of (X1 − X0, X2 − X0, X3 − X0) at rest.
-  ScalarBatch volume{};         ///< At rest, m³.
-  std::array<std::array<std::uint8_t, 4>, batch_size> corners{};  ///< Positions in `nodes`.
+  ScalarBatch volume{};         ///< That the point stands for at rest, m³.
+
+  /// The nodes of one element after another, as positions in `nodes`.
+  std::array<std::uint8_t, 4 * batch_size> places{};
   std::vector<int> nodes;
-  std::size_t count = 0;
+  std::size_t count = 0;  ///< Of points.
+  bool is_quadratic = false;
 };
 
 /// All that is known of a batch at one displacement.
@@ -25,8 +30,8 @@ struct TetResponse {
   MaterialResponse material;
   StrainBatch strain;
   StrainBatch strain_change;  ///< From the strain rate's base.
-  ScalarBatch tension;        ///< k θ, Pa.
-  ScalarBatch swelling;       ///< The trace of `strain_change`.
+  ScalarBatch tension;        ///< k θ, with θ averaged against locking, Pa.
+  ScalarBatch swelling;       ///< The trace of `strain_change`, averaged likewise.
 };
 
 /// How stiffness damping turns a change of strain into a second Piola stress.
@@ -45,10 +50,13 @@ void measure_strain(bool finite_strain, const double* base, TetResponse& respons
 void deform_to_strain(bool finite_strain, const double* strain, TetResponse& response);
 
 /// Writes the second Piola stress times the volume, J, with its shears doubled to be conjugate to the strain.
-void write_conjugate_stress(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
-                            double* stress);
+void write_conjugate_stress(const ScalarBatch& volumes, const TetResponse& response,
+                            const Viscosity& viscosity, double* stress);
 
-/// Adds the gradient of such a stress times the strain, at the response's `h`.
+/// Scales the shape stress by `kept`, and takes from it a second Piola stress with doubled shears, Pa.
+void relax_shape_stress(double kept, bool finite_strain, const StrainBatch& relaxed, TetResponse& response);
+
+/// Adds the gradient of a conjugate stress times the strain, at the response's `h`.
 void add_gradient_of_stress(const TetBatch& tets, const TetResponse& response, bool finite_strain,
                             const double* stress, double* gradient);
 

@@ -9,12 +9,15 @@
 
 namespace slipstick {
 
-/// A sheet's history-dependent variables. Each array has a column for each face, or none if the sheet does
-/// not use it.
+/// A body's history-dependent variables. Those that it does not use are empty. A sheet's have a column for
+/// each face.
 struct InternalVariables {
   Points folds;           ///< The plastic angle at each side, rad.
   Points limit_stresses;  ///< The multipliers of the strain limits: warp, weft and shear, N/m.
   double limit_gain = 1;  ///< A factor on the penalty of the strain limits, within one step.
+
+  Vector memory;       ///< Of a solid's Prony series, in a layout that only `Solid` knows.
+  double elapsed = 0;  ///< s. Within a step, the time whose share of the new stress `memory` still lacks.
 };
 
 /// What a term's forces depend on besides the displacement. The strain rate is (strain − base) / span. An
@@ -43,8 +46,12 @@ enum class Curvature {
 };
 
 struct ElementStress {
-  Matrix3 cauchy;       ///< The elastic part, Pa. In a sheet, that of its mid-surface.
-  double volume_ratio;  ///< det F. In a sheet, the ratio of areas.
+  Matrix3 cauchy;        ///< The elastic part, Pa. In a sheet, that of its mid-surface.
+  double volume_ratio;   ///< det F. In a sheet, the ratio of areas.
+  Matrix3 left_stretch;  ///< F Fᵀ. A sheet has a stretch of 1 along its normal.
+
+  /// The stress at the element's corners, if it varies. The other members are then means.
+  std::vector<Matrix3> at_corners;
 };
 
 /// An energy over some of the scene's nodes. `displacement` and the outputs span all the nodes.

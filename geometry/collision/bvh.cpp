@@ -12,15 +12,15 @@ MovingBox MovingBox::around(const Vector3& start, const Vector3& end, double rad
   // It covers the roundings of the centre, the radius and their sum.
   constexpr float rounding = 2 * std::numeric_limits<float>::epsilon();
   MovingBox box;
-  const auto set_half = [&](Index first, const Vector3& point) {
+#pragma GCC unroll 2
+  for (Index first = 0; first < 8; first += 4) {
+    const Vector3& point = first == 0 ? start : end;
     const Eigen::Array4f centre(static_cast<float>(point[0]), static_cast<float>(point[1]),
                                 static_cast<float>(point[2]), 0);
     const Eigen::Array4f reach = (1 + rounding) * static_cast<float>(radius) + rounding * centre.abs();
     box.low.segment<4>(first) = centre - reach;
     box.high.segment<4>(first) = centre + reach;
-  };
-  set_half(0, start);
-  set_half(4, end);
+  }
   return box;
 }
 

@@ -76,7 +76,7 @@ class AbaqusReader {
     std::string name;
     bool is_part = false;
     std::vector<Vector3> points;
-    std::vector<std::pair<ElementType, std::array<long, 8>>>
+    std::vector<std::pair<ElementType, std::array<long, 10>>>
         cells;  ///< By the nodes' numbers, which may come later.
     Numbering nodes{"node"};
     Numbering elements{"element"};
@@ -280,14 +280,14 @@ class AbaqusReader {
     }
     if (type_.kind == CellKind::volume && filled_fields() > type_.nodes + 1)
       in_->fail(fmt::format("this element has more than the {} nodes of its type", type_.nodes));
-    std::array<long, 8> corners{};
+    std::array<long, 10> nodes{};
     // The middle node of a line stands second.
     const int stride = type_.kind == CellKind::line ? type_.nodes - 1 : 1;
-    for (int k = 0; k < type_.corners; ++k) corners.at(k) = in_->to_integer(fields_[stride * k + 1]);
+    for (int k = 0; k < type_.kept(); ++k) nodes.at(k) = in_->to_integer(fields_[stride * k + 1]);
 
     const long number = in_->to_integer(fields_.front());
     scope().elements.add(number, static_cast<int>(scope().cells.size()), *in_);
-    scope().cells.emplace_back(type_, corners);
+    scope().cells.emplace_back(type_, nodes);
     if (set_ != nullptr) set_->members.push_back({0, number, Member::whole});
     has_mid_nodes_ = has_mid_nodes_ || type_.nodes > type_.corners;
   }
@@ -352,13 +352,13 @@ class AbaqusReader {
     for (const Vector3& point : scope.points) mesh_.add_vertex(point);
     std::vector<bool> is_used(scope.points.size(), false);
     for (const auto& [type, numbers] : scope.cells) {
-      Corners corners{};
-      for (int k = 0; k < type.corners; ++k) {
+      ElementNodes nodes{};
+      for (int k = 0; k < type.kept(); ++k) {
         const int node = scope.nodes.at(numbers.at(k), *in_);
         is_used[node] = true;
-        corners.at(k) = scope.first_vertex + node;
+        nodes.at(k) = scope.first_vertex + node;
       }
-      mesh_.add_cell(type.kind, std::span(corners).first(type.corners));
+      mesh_.add_element(type, nodes);
     }
     // The format states no counts, so this is all that shows a file that was cut among its elements.
     if (ends_in_elements_ && !has_mid_nodes_ && std::ranges::count(is_used, false) > 0)

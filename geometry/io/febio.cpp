@@ -80,13 +80,13 @@ class FebioReader {
     return found->second;
   }
 
-  std::vector<int> corners_of(pugi::xml_node element, const ElementType& type) {
+  std::vector<int> nodes_of(pugi::xml_node element, const ElementType& type) {
     go_to(element);
     const std::vector<std::string_view> words = words_of(element);
     if (std::ssize(words) != type.nodes) in_.fail(fmt::format("this element needs {} nodes", type.nodes));
-    std::vector<int> corners(type.corners);
-    for (int k = 0; k < type.corners; ++k) corners[k] = nodes_.at(in_.to_integer(words[k]), in_);
-    return corners;
+    std::vector<int> nodes(type.kept());
+    for (int k = 0; k < type.kept(); ++k) nodes[k] = nodes_.at(in_.to_integer(words[k]), in_);
+    return nodes;
   }
 
   void read_nodes(pugi::xml_node section) {
@@ -106,7 +106,7 @@ class FebioReader {
     if (type.kind == CellKind::line)
       mesh_.notes.emplace_back("beams and trusses only define groups, and bear no load");
     for (const pugi::xml_node element : section.children("elem")) {
-      const int cell = mesh_.add_cell(type.kind, corners_of(element, type));
+      const int cell = mesh_.add_element(type, nodes_of(element, type));
       elements_.add(id_of(element), cell, in_);
       add_to_group(section, cell);
     }
@@ -126,7 +126,7 @@ class FebioReader {
     for (const pugi::xml_node side : section.children()) {
       const ElementType type = type_named(side.name());
       if (type.kind == CellKind::volume) in_.fail("a surface or an edge holds a volume element");
-      const std::vector<int> corners = corners_of(side, type);
+      const std::vector<int> corners = nodes_of(side, type);
       add_to_group(section, type.kind == CellKind::line ? mesh_.add_cell(type.kind, corners)
                                                         : mesh_.add_side(corners));
     }

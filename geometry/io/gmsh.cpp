@@ -193,18 +193,18 @@ class GmshReader {
   }
 
   void read_element(const ElementType& type, std::span<const long> physicals) {
-    Corners nodes{};
+    ElementNodes nodes{};
     for (int i = 0; i < type.nodes; ++i) {
       if (!binary_ && in_.at_line_end() && in_.bytes_left() > 0)
         in_.fail(fmt::format("this element needs {} nodes", type.nodes));
       const int node = nodes_.at(version_ < 4 ? small() : large(), in_);
-      if (i < type.corners) nodes.at(i) = node;
+      if (i < type.kept()) nodes.at(i) = node;
     }
     // Format 2.2 writes an element again for each further group.
     const auto corners = std::span(nodes).first(type.corners);
     int cell = mesh_.cell_count() - 1;
     if (cell < 0 || mesh_.kind_of(cell) != type.kind || !std::ranges::equal(corners, mesh_.corners_of(cell)))
-      cell = mesh_.add_cell(type.kind, corners);
+      cell = mesh_.add_element(type, nodes);
     for (const long physical : physicals) {
       if (physical != 0) members_[{static_cast<long>(type.kind), std::abs(physical)}].push_back(cell);
     }

@@ -143,12 +143,12 @@ class MeditReader {
     if (!section.type) mesh_.refuse_cell(fmt::format("a mesh with {}", section.keyword));
     const ElementType& type = *section.type;
     for (long i = 0; i < count; ++i) {
-      Corners corners{};
+      ElementNodes nodes{};
       for (int k = 0; k < type.nodes; ++k) {
         const int vertex = mesh_.vertex_numbered(integer(), mesh_.vertex_count(), 1);
-        if (k < type.corners) corners.at(k) = vertex;
+        if (k < type.kept()) nodes.at(k) = vertex;
       }
-      const int cell = mesh_.add_cell(type.kind, std::span(corners).first(type.corners));
+      const int cell = mesh_.add_element(type, nodes);
       mesh_.group(numbered_group(type.kind, integer())).push_back(cell);
     }
   }

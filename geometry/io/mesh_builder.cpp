@@ -8,6 +8,7 @@
 
 #include "geometry/io/encoding.h"
 #include "geometry/mesh/polygon.h"
+#include "geometry/mesh/quadratic_tables.h"
 #include "geometry/mesh/split_cell.h"
 
 namespace slipstick {
@@ -86,6 +87,38 @@ int MeshBuilder::add_cell(CellKind kind, std::span<const int> corners) {
   corners_.insert(corners_.end(), corners.begin(), corners.end());
   starts_.push_back(corners_.size());
   return cell_count() - 1;
+}
+
+int MeshBuilder::add_element(const ElementType& type, std::span<const int> nodes) {
+  if (type.is_quadratic_tet())
+    std::ranges::copy(nodes.first(type.nodes), quadratic_tets_.emplace_back().begin());
+  return add_cell(type.kind, nodes.first(type.corners));
+}
+
+/// Programs order the edges' nodes in three ways, and converters do not always reorder them. So the order
+/// that puts them nearest to their edges is taken.
+std::vector<Bulge> MeshBuilder::find_bulges() const {
+  using Order = std::array<std::array<int, 2>, 6>;
+  constexpr Order gmsh{{{0, 1}, {1, 2}, {0, 2}, {0, 3}, {2, 3}, {1, 3}}};
+  constexpr Order tetgen{{{2, 3}, {0, 3}, {0, 1}, {1, 2}, {1, 3}, {0, 2}}};
+  const auto bulge = [&](const ElementNodes& tet, const Order& order, std::size_t k) {
+    const auto [a, b] = std::minmax(tet[order[k][0]], tet[order[k][1]]);
+    return Bulge{{a, b}, vertices_[tet[4 + k]] - (vertices_[a] + vertices_[b]) / 2};
+  };
+  const Order order = std::ranges::min({tet_edges, gmsh, tetgen}, {}, [&](const Order& tried) {
+    double sum = 0;
+    for (const ElementNodes& tet : quadratic_tets_) {
+      for (std::size_t k = 0; k < tried.size(); ++k) sum += bulge(tet, tried, k).offset.norm();
+    }
+    return sum;
+  });
+  std::vector<Bulge> bulges;
+  for (const ElementNodes& tet : quadratic_tets_) {
+    for (std::size_t k = 0; k < order.size(); ++k) bulges.push_back(bulge(tet, order, k));
+  }
+  std::ranges::stable_sort(bulges, {}, &Bulge::ends);
+  bulges.erase(std::ranges::unique(bulges, {}, &Bulge::ends).begin(), bulges.end());
+  return bulges;
 }
 
 int MeshBuilder::add_side(std::span<const int> corners) {
@@ -219,7 +252,7 @@ AnyMesh MeshBuilder::finish() {
   Groups groups = split_groups(vertices);
   if (!tets.empty()) {
     note_losses(tets, triangles);
-    return TetMesh{std::move(vertices), std::move(tets), std::move(groups)};
+    return TetMesh{std::move(vertices), std::move(tets), std::move(groups), find_bulges()};
   }
   std::vector<Chart> charts = texture_of(triangles);
   return TriangleMesh{std::move(vertices), std::move(triangles), std::move(groups), std::move(charts)};

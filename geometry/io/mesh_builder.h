@@ -12,14 +12,19 @@ namespace slipstick {
 /// In the order of their dimension.
 enum class CellKind : std::uint8_t { point, line, polygon, volume };
 
-/// Those of any element but a polygon. A volume's are in VTK's order.
-using Corners = std::array<int, 8>;
+/// The nodes that count, of any element but a polygon. A volume's corners are in VTK's order.
+using ElementNodes = std::array<int, 10>;
 
 /// A kind of element in a file. Its corners come first among its nodes.
 struct ElementType {
   CellKind kind;
   int corners;
   int nodes = corners;
+
+  bool is_quadratic_tet() const { return kind == CellKind::volume && corners == 4 && nodes == 10; }
+
+  /// How many of its first nodes count. Only a quadratic tetrahedron keeps more than its corners.
+  int kept() const { return is_quadratic_tet() ? nodes : corners; }
 };
 
 /// The name of a group that has only a number, such as "surface 3".
@@ -61,6 +66,9 @@ class MeshBuilder {
   int add_vertex(const Vector3& point);
   int add_cell(CellKind kind, std::span<const int> corners);
 
+  /// `nodes` starts with those that the type keeps.
+  int add_element(const ElementType& type, std::span<const int> nodes);
+
   /// One that only groups use. It keeps its own winding.
   int add_side(std::span<const int> corners);
   int add_point(int vertex) { return add_cell(CellKind::point, {&vertex, 1}); }
@@ -98,6 +106,7 @@ class MeshBuilder {
   /// Appends a polygon's triangles, or any other cell's tetrahedra or corners.
   void split(const Points& vertices, int cell, std::vector<Tet>& tets,
              std::vector<Triangle>& triangles) const;
+  std::vector<Bulge> find_bulges() const;
   Groups split_groups(const Points& vertices) const;
   void note_losses(const std::vector<Tet>& tets, std::span<const Triangle> triangles);
   void require_room(std::size_t count, const char* what) const;
@@ -108,6 +117,7 @@ class MeshBuilder {
   std::vector<CellKind> kinds_;
   std::vector<std::size_t> starts_{0};
   std::vector<int> corners_;
+  std::vector<ElementNodes> quadratic_tets_;
   std::array<std::size_t, 4> counts_{};  ///< By kind.
   std::vector<int> sides_;               ///< The cells that `add_side` added, ascending.
   std::map<std::string, std::vector<int>> groups_;

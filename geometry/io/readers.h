@@ -3,7 +3,7 @@
 #include "geometry/io/mesh_builder.h"
 
 // One reader for each format. They check syntax and indices; `read_mesh` checks the geometry. Elements of a
-// higher order are read by their corners.
+// higher order are read by their corners, and quadratic tetrahedra with the bulges of their edges.
 namespace slipstick {
 
 /// Formats 1, 2.2 and 4.1, text or binary.

@@ -72,14 +72,14 @@ class Tables {
   static long optional(Scanner& in, long otherwise) { return in.at_line_end() ? otherwise : in.integer(); }
 
   int read_cell(Scanner& in, const ElementType& type) {
-    Corners corners{};
+    ElementNodes nodes{};
     for (int k = 0; k < type.nodes; ++k) {
       if (in.at_line_end() && in.bytes_left() > 0)
         in.fail(fmt::format("this element needs {} nodes", type.nodes));
       const int node = nodes_.at(in.integer(), in);
-      if (k < type.corners) corners.at(k) = node;
+      if (k < type.kept()) nodes.at(k) = node;
     }
-    return mesh_.add_cell(type.kind, std::span(corners).first(type.corners));
+    return mesh_.add_element(type, nodes);
   }
 
   MeshBuilder& mesh_;

@@ -34,7 +34,7 @@ void add_vtk_cell(long type, std::span<int> nodes, MeshBuilder& mesh, const Scan
       in.fail(fmt::format("a cell of VTK type {} has {} points", type, nodes.size()));
     if (type == pixel || type == voxel) std::swap(nodes[2], nodes[3]);
     if (type == voxel) std::swap(nodes[6], nodes[7]);
-    mesh.add_cell(kind, nodes.first(corners));
+    mesh.add_element({kind, corners, static_cast<int>(nodes.size())}, nodes);
   } else if (const auto chain = chains.find(type); chain != chains.end()) {
     const int corners = chain->second.corners;
     for (long first = 0; first + corners <= std::ssize(nodes); ++first) {

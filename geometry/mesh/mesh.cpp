@@ -67,10 +67,13 @@ double area(const TriangleMesh& mesh) {
   return sum;
 }
 
-double enclosed_volume(const Points& vertices, std::span<const Triangle> faces) {
+double enclosed_volume(const Points& vertices, std::span<const Triangle> faces,
+                       std::span<const double> weights) {
   double sum = 0;
-  for (const Triangle& face : faces)
-    sum += area_vector(vertices, face).dot(vertices.col(face[0]) - vertices.col(faces[0][0]));
+  for (std::size_t f = 0; f < faces.size(); ++f) {
+    sum += (weights.empty() ? 1 : weights[f]) *
+           area_vector(vertices, faces[f]).dot(vertices.col(faces[f][0]) - vertices.col(faces[0][0]));
+  }
   return sum / 3;
 }
 

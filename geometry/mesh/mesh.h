@@ -37,10 +37,17 @@ inline bool is_wound_upwards(std::span<const int> t) {
 /// The parts of a mesh that its file names.
 using Groups = std::map<std::string, std::vector<Cell>>;
 
+/// How far the middle of a quadratic element's edge lies from the middle of its chord.
+struct Bulge {
+  std::array<int, 2> ends;
+  Vector3 offset;
+};
+
 struct TetMesh {
   Points vertices;
   std::vector<Tet> tets;
   Groups groups;
+  std::vector<Bulge> bulges;  ///< Once for each edge that a file gives a node, or that a round shape curves.
 };
 
 struct TriangleMesh {
@@ -66,8 +73,9 @@ TetVertices corners(const Points& vertices, const Tet& tet);
 double volume(const TetMesh& mesh);
 double area(const TriangleMesh& mesh);
 
-/// Of a closed surface that is wound outwards.
-double enclosed_volume(const Points& vertices, std::span<const Triangle> faces);
+/// Of a closed surface that is wound outwards. If there are `weights`, each face counts that many times.
+double enclosed_volume(const Points& vertices, std::span<const Triangle> faces,
+                       std::span<const double> weights = {});
 
 /// The normal that the winding gives, with the triangle's area as its length.
 Vector3 area_vector(const Vector3& a, const Vector3& b, const Vector3& c);

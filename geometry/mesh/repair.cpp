@@ -41,6 +41,9 @@ std::vector<int> merge_vertices(Mesh& mesh, std::vector<int> same_as) {
     for (int& vertex : element) vertex = same_as[vertex];
   }
   renumber(mesh.groups, same_as);
+  if constexpr (std::is_same_v<Mesh, TetMesh>) {
+    for (Bulge& bulge : mesh.bulges) bulge.ends = {same_as[bulge.ends[0]], same_as[bulge.ends[1]]};
+  }
   return kept;
 }
 
@@ -170,7 +173,7 @@ void repair(TetMesh& mesh, const std::string& source, Notes& notes) {
     refuse_defects(defects, source);
   note_repair(notes, source, "turned", flipped, "flipped tetrahedra");
   note_repair(notes, source, "dropped", repeated, "repeated tetrahedra");
-  note_repair(notes, source, "dropped", drop_unused_vertices(mesh),
+  note_repair(notes, source, "dropped", drop_unused_vertices(mesh) - std::ssize(mesh.bulges),
               "vertices that are no tetrahedron's corner");
 }
 

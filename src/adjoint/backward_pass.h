@@ -22,6 +22,7 @@ class BackwardPass {
   /// Takes it from the state at t = 0 to the variables.
   void pull_start(const StateCotangent& cotangent);
 
+  const Discretisation& mesh() const { return *mesh_; }
   Sensitivities& sensitivities() { return sensitivities_; }
   const AdjointGrowth& growth() const { return growth_; }
   const Kinks& kinks() const { return kinks_; }

@@ -32,7 +32,7 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const U
     const Candidate& candidate = taped.candidate;
     frames.emplace_back() << candidate.normal, taped.slip_direction,
         candidate.normal.cross(taped.slip_direction);
-    contacts.push_back({candidate.site.nodes, candidate.site.weights, frames.back()});
+    contacts.push_back({&candidate.site, frames.back()});
     regimes.emplace_back(candidate.site.key, taped.slides);
   }
   Contacts assembled = assemble(contacts, unknowns.coordinates, mesh.mass, pass.velocity, span);

@@ -34,6 +34,10 @@ Sensitivities::Sensitivities(const SceneSpec& scene, const Model& model, const D
       by_placement_(Points::Zero(3, mesh.node_count())) {
   const std::vector<Variable> found = find_variables(scene, names);
   require_gradients(scene, found);
+  if (mesh.surfaces.has_mortar()) {
+    throw InputError(model.source, "mortar contact between solids has no gradient",
+                     "Set contact.mortar = false, or use `sweep` or `fit --optimiser bobyqa`.");
+  }
   const std::map<std::string, NumericKey> keys = numeric_keys(scene);
   // The scene is read twice for each variable, so most get it without the parts that are slow to read.
   const SceneRecipe whole{{scene.resolved, model.source}};

@@ -156,6 +156,12 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
                        "Remove that, or use `sweep` or `fit --optimiser bobyqa`.");
     }
   }
+  for (const SolidSpec& solid : scene.solids) {
+    if (std::ranges::all_of(solid.regions, [](const auto& region) { return region.material.prony.empty(); }))
+      continue;
+    throw InputError(solid.place, "a solid with `prony` has no gradient",
+                     "Remove that, or use `sweep` or `fit --optimiser bobyqa`.");
+  }
   for (const Variable& variable : variables) {
     if (!variable.rough_key.empty()) {
       throw InputError(scene.source,

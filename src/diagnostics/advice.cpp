@@ -90,9 +90,10 @@ Notes advise_on_materials(const Model& model) {
   Notes notes;
   for (const SolidSpec& solid : model.solids) {
     for (const auto& [name, where, material] : solid.regions) {
-      if (material.poisson <= 0.45 || material.nodal_volume || material.model == "arap") continue;
+      if (material.poisson <= 0.45 || material.nodal_volume || solid.order == 2 || material.model == "arap")
+        continue;
       notes.push_back(
-          fmt::format("at poisson = {}, the elements of '{}' lock and come out too stiff. Set "
+          fmt::format("at poisson = {:.6g}, the elements of '{}' lock and come out too stiff. Set "
                       "material.volume = \"nodal\"",
                       material.poisson, solid.name));
     }

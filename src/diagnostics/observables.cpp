@@ -57,7 +57,8 @@ double contact_area(const State& state, int node, const Vector3& push) {
     whole += third.norm();
   }
   // Only a node in a fold, or on a sheet's rim, has no face towards what it meets.
-  return facing > (has_two_sides ? 0.1 : 1e-6) * whole ? facing : whole;
+  return mesh.body_at(node).area_factor(node) *
+         (facing > (has_two_sides ? 0.1 : 1e-6) * whole ? facing : whole);
 }
 
 Traction traction(const State& state, std::span<const ActiveContact> contacts, const PairSpec& pair) {
@@ -74,6 +75,11 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
     total.normal_force += normal_force;
     friction += contact.force - normal_force * contact.normal;
     total.tangential_force += (contact.force - normal_force * contact.normal).norm();
+    if (const auto& patch = contact.site.patch) {
+      total.area += patch->area;
+      total.stuck_area += contact.sliding ? 0 : patch->area;
+      continue;
+    }
     contact.site.for_each_share([&](int node, double share, double side) {
       if (share < least_share) return;
       Carrier& carrier = carriers[{node, side < 0}];
@@ -89,6 +95,8 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
     areas.col(place.second ? 1 : 0) +=
         contact_area(state, place.first, carrier.push.normalized()) * Vector2(1, carrier.grip > 0 ? 1 : 0);
   }
+  // Pairs that guard a mortar contact lie within its area.
+  if (total.area > 0) return total;
   const Index side = pair.obstacle == nobody && areas(0, 1) < areas(0, 0) ? 1 : 0;
   total.area = areas(0, side);
   total.stuck_area = areas(1, side);

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "geometry/calculus/rotation.h"
+#include "src/diagnostics/locking.h"
 #include "src/diagnostics/merge_notes.h"
 #include "src/model/overlap.h"
 #include "src/step/failure.h"
@@ -38,6 +40,32 @@ void sample_shapes(const Model& model, const State& state, RunStatistics& statis
         std::max(statistics.greatest_turn[b], std::acos(std::clamp(cosine, -1.0, 1.0)));
     statistics.least_volume_ratio[b] =
         std::min(statistics.least_volume_ratio[b], body.elements->least_volume_ratio(state.displacement));
+  }
+}
+
+/// It matters most at the greatest strain, so it is judged again only when the energy has grown by half.
+void sample_locking(const State& state, RunStatistics& statistics) {
+  constexpr double growth = 1.5;
+  if (!(state.energy.elastic > growth * statistics.judged_energy)) return;
+  statistics.judged_energy = state.energy.elastic;
+  statistics.has_locked.resize(state.mesh->bodies.size());
+  for (const Body& body : state.mesh->bodies)
+    statistics.has_locked[body.number] = statistics.has_locked[body.number] || locks_in_bending(state, body);
+}
+
+void note_instabilities(const State& state, RunStatistics& statistics) {
+  statistics.instabilities.resize(state.mesh->bodies.size());
+  for (const Body& body : state.mesh->bodies) {
+    std::string& note = statistics.instabilities[body.number];
+    const std::optional<Matrix3> found =
+        note.empty() ? body.find_instability(state.displacement) : std::nullopt;
+    if (!found) continue;
+    const Vector3 stretches = found->jacobiSvd().singularValues();
+    note = fmt::format(
+        "at t = {:g} s the material of '{}' was unstable, at stretches of {:.3g}, {:.3g} and {:.3g}: its "
+        "stress "
+        "falls there as its strain rises. Fit its constants to tests that reach that range",
+        state.time, body.name, stretches[0], stretches[1], stretches[2]);
   }
 }
 
@@ -191,6 +219,14 @@ void warn_of_bodies(const Discretisation& mesh, const RunStatistics& statistics,
                     "than the fold's radius",
                     mesh.bodies[fold.body].name, describe(fold.place), fold.excess));
   }
+  std::ranges::remove_copy(statistics.instabilities, std::back_inserter(notes), std::string());
+  for (std::size_t b = 0; b < statistics.has_locked.size(); ++b) {
+    if (!statistics.has_locked[b]) continue;
+    notes.push_back(fmt::format(
+        "'{}' bends on too few linear elements, which lock and come out far too stiff. A finer mesh "
+        "helps slowly. Set order = 2",
+        mesh.bodies[b].name));
+  }
   for (std::size_t b = 0; b < statistics.greatest_turn.size(); ++b) {
     const Body& body = mesh.bodies[b];
     if (!body.is_objective && statistics.greatest_turn[b] > 3 * degree) {
@@ -264,8 +300,10 @@ void RunStatistics::add(const Model& model, const State& state, const StepReport
   limit_error = std::max(limit_error, report.limit_error);
   overload = std::max(overload, report.adaptation.overload);
   if (!model.realtime) fold = std::ranges::max(fold, find_locked_fold(state), {}, &LockedFold::excess);
+  note_instabilities(state, *this);
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
+  sample_locking(state, *this);
   if (!model.realtime) sample_pins(model, state, *this);
 }
 

@@ -46,7 +46,12 @@ struct RunStatistics {
   double limit_error = 0;  ///< The greatest, over the tolerance.
   double overload = 0;     ///< The greatest that cuts could not keep up with.
 
+  /// By body: when and where its material was first unstable. Empty for one that has not been.
+  std::vector<std::string> instabilities;
+
   // Sampled every few steps.
+  std::vector<bool> has_locked;  ///< By body.
+  double judged_energy = 0;      ///< J: the elastic energy when that was last judged.
   Intrusion intrusion;
   int pressed_pin = -1;                    ///< One whose vertices share a contact force in no definite way.
   std::vector<double> least_volume_ratio;  ///< By body.

@@ -23,12 +23,13 @@ std::string Simulation::solver() const { return parts_->report().solver; }
 std::vector<std::string> Simulation::bodies() const { return names_of_bodies(parts_->mesh()); }
 
 Points Simulation::positions(const std::string& body) const {
-  const Body& found = parts_->body(body);
-  return found.part(parts_->mesh().rest) + found.part(parts_->state().displacement);
+  const Points all = vertex_positions(parts_->mesh(), parts_->state().displacement);
+  return parts_->body(body).part(all);
 }
 
 Points Simulation::velocities(const std::string& body) const {
-  return parts_->body(body).part(parts_->state().velocity);
+  const Points all = converted(parts_->mesh(), parts_->state().velocity);
+  return parts_->body(body).part(all);
 }
 
 Eigen::MatrixXi Simulation::elements(const std::string& body) const {

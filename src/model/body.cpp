@@ -16,6 +16,15 @@ constexpr double coordinate_round_off = 16 * std::numeric_limits<double>::epsilo
 
 }  // namespace
 
+NodeMean NodeMean::from(const std::map<int, double>& by_node) {
+  NodeMean mean{{}, Vector(by_node.size())};
+  for (const auto& [node, weight] : by_node) {
+    mean.weights[std::ssize(mean.nodes)] = weight;
+    mean.nodes.push_back(node);
+  }
+  return mean;
+}
+
 Vector3 NodeMean::of(const Points& by_node) const {
   // Differences from the first node keep the digits of a mean far from the origin.
   const Vector3 first = by_node.col(nodes.front());
@@ -48,6 +57,12 @@ void Body::set_mass(Vector by_node) {
   centre = vertices.col(0) + (vertices.colwise() - vertices.col(0)) * node_mass / mass;
   const Points arms = vertices.colwise() - centre;
   second_moment = (arms * node_mass.asDiagonal()).lazyProduct(arms.transpose());
+}
+
+void Body::set_surface(std::vector<Triangle> faces) {
+  (edge_nodes.empty() ? surface : corner_faces_) = std::move(faces);
+  for (const Triangle& face : corner_faces_)
+    std::ranges::copy(control_net(edge_nodes.nodes_of(face)), std::back_inserter(surface));
 }
 
 std::string Body::describe_extent() const {

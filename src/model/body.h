@@ -4,6 +4,7 @@
 #include <span>
 
 #include "fem/terms/elastic_term.h"
+#include "geometry/mesh/quadratic.h"
 #include "src/model/model.h"
 
 namespace slipstick {
@@ -12,6 +13,8 @@ namespace slipstick {
 struct NodeMean {
   std::vector<int> nodes;
   Vector weights;
+
+  static NodeMean from(const std::map<int, double>& by_node);
 
   Vector3 of(const Points& by_node) const;
 };
@@ -74,6 +77,18 @@ class Body : public BodyIndices {
   /// The return mapping of plasticity, at the end of a step. True if it changed `internal`.
   virtual bool yield(const Points& /*displacement*/, InternalVariables& /*internal*/) const { return false; }
 
+  /// Whether its stress depends on the strains that it has had. The next two then bring that memory up to
+  /// date, at the start and at the end of a step that takes the time `elapsed`.
+  virtual bool has_memory() const { return false; }
+  virtual void begin_step(const Points& /*displacement*/, double /*elapsed*/,
+                          InternalVariables& /*internal*/) const {}
+  virtual void end_step(const Points& /*displacement*/, InternalVariables& /*internal*/) const {}
+
+  /// The deformation gradient of some element whose material is unstable at its strain.
+  virtual std::optional<Matrix3> find_instability(const Points& /*displacement*/) const {
+    return std::nullopt;
+  }
+
   virtual bool has_strain_limits() const { return false; }
 
   /// Updates the multipliers of those limits after a solve. Returns their violation over its tolerance.
@@ -90,6 +105,15 @@ class Body : public BodyIndices {
   }
 
   std::size_t element_count() const { return cells().cols(); }
+
+  /// The sides of its elements that make its surface, by their corners.
+  const std::vector<Triangle>& element_faces() const { return edge_nodes.empty() ? surface : corner_faces_; }
+
+  /// The area that a node bears, over a third of its triangles in `surface`. The nodes of a quadratic face
+  /// bear a sixth each, although a corner lies in one triangle of the control net and an edge in three.
+  double area_factor(int node) const {
+    return edge_nodes.empty() ? 1 : edge_nodes.is_edge(node) ? 2.0 / 3 : 2;
+  }
 
   /// Its own entries of a vector or of points that span the scene.
   template <class ByNode>
@@ -112,10 +136,14 @@ class Body : public BodyIndices {
   std::string name;
   BodyTraits traits;
   int node_count;
-  Points vertices;             ///< As placed, m.
-  Vector node_mass;            ///< Lumped, kg.
-  Vector thickness_stiffness;  ///< N/m by node, against the loss of half its thickness. Empty without one.
-  std::vector<Triangle> surface;
+  Points vertices;                ///< As placed, m.
+  Vector node_mass;               ///< Lumped, kg.
+  Vector thickness_stiffness;     ///< N/m by node, against the loss of half its thickness. Empty without one.
+  std::vector<Triangle> surface;  ///< What contact sees. Of quadratic elements, the control net.
+
+  /// Of quadratic elements. These nodes are control points, and lie off the body where it curves.
+  EdgeNodes edge_nodes;
+
   Groups groups;             ///< Of the mesh file. A remeshed body has none.
   std::vector<int> regions;  ///< By element, as numbered in the scene.
   std::shared_ptr<const ElasticTerm> elements;
@@ -124,17 +152,18 @@ class Body : public BodyIndices {
   double volume = 0;
   double thickness = 0;     ///< m. Zero if the surface encloses the body.
   double diagonal;          ///< m, of its bounding box as placed.
-  double element_size = 0;  ///< m: the edge of a regular element of the mean volume or area.
+  double element_size = 0;  ///< m: the spacing of the nodes in a regular element of the mean volume or area.
   Vector node_sizes;        ///< m: the same for the elements around each node, and no larger than that mean.
   double tolerance;         ///< m: a smaller gap counts as zero.
   Vector3 centre;           ///< Of mass, as placed.
   Vector3 up;               ///< Its own y axis, as placed.
   Matrix3 second_moment;    ///< Σ m r rᵀ about the centre.
 
-  double mass_damping;           ///< Rayleigh's α, 1/s.
-  double stiffness_damping;      ///< Rayleigh's β, s.
-  double wave_speed = INFINITY;  ///< m/s, of pressure waves in its softest region.
-  bool is_objective = true;      ///< Whether its forces turn with it.
+  double mass_damping;              ///< Rayleigh's α, 1/s.
+  double stiffness_damping;         ///< Rayleigh's β, s.
+  double wave_speed = INFINITY;     ///< m/s, of pressure waves in its softest region.
+  double shear_modulus = INFINITY;  ///< Pa, of a solid's softest region.
+  bool is_objective = true;         ///< Whether its forces turn with it.
 
  protected:
   /// `own_groups` count the body's vertices from 0.
@@ -143,6 +172,12 @@ class Body : public BodyIndices {
 
   /// Sets `node_mass`, and the mass, centre and second moment that follow from it.
   void set_mass(Vector by_node);
+
+  /// Sets `surface` from the elements' outer sides. Call it after `edge_nodes` is set.
+  void set_surface(std::vector<Triangle> faces);
+
+ private:
+  std::vector<Triangle> corner_faces_;
 };
 
 /// Adds `shift` to every node number.

@@ -35,9 +35,15 @@ Discretisation::Discretisation(const Model& model, std::vector<std::shared_ptr<c
     strain_size += body.elements->strain_size();
     append_surface_nodes(body, surface);
     if (!body.traits.has_thickness) solid_surface_size = surface.size();
-    body_surfaces.push_back({body.first_node, body.node_count, body.surface, body.thickness,
-                             body.element_size, body.tolerance,
-                             std::span(body.node_sizes.data(), body.node_count)});
+    body_surfaces.push_back({body.first_node,
+                             body.node_count,
+                             body.surface,
+                             body.thickness,
+                             body.element_size,
+                             body.tolerance,
+                             std::span(body.node_sizes.data(), body.node_count),
+                             {model.contact.mortar.value_or(!body.edge_nodes.empty()),
+                              !body.edge_nodes.empty(), body.shear_modulus}});
     if (const auto* cloth = dynamic_cast<const ClothBody*>(&body)) cloths.push_back(cloth);
   }
   surfaces = CollisionMesh(rest, body_surfaces, model.obstacles, model.contact.self_contact);

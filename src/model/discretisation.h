@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "contact/detection/collision_mesh.h"
+#include "fem/loads/surface_loads.h"
 #include "src/model/cloth_body.h"
 
 namespace slipstick {
@@ -16,8 +17,11 @@ struct PinNodes {
 struct LoadNodes {
   NodeMean shares;
   std::vector<Triangle> faces;  ///< Under a pressure.
+  std::vector<double> weights;  ///< Of those, where they stand for quadratic faces.
   bool is_on_back = false;      ///< Some are wound against their sheet.
   bool encloses = false;        ///< They are a closed surface of a solid, such as a cavity's.
+
+  PressedFaces pressed() const { return {faces, weights}; }
 };
 
 /// The bodies on their meshes, joined into one numbering of nodes. Pins, loads and probes are in the scene's
@@ -82,6 +86,20 @@ Points retraction_change(const Model& model, const Discretisation& mesh, double 
 
 /// The displacement of the surfaces that contact sees at a time.
 Points retracted(const Model& model, const Discretisation& mesh, Points displacement, double time);
+
+/// Applies one of `EdgeNodes`' conversions to all bodies. By default it gives the positions, or any other
+/// values, at the vertices, where quadratic elements have control points.
+template <class ByNode>
+ByNode converted(const Discretisation& mesh, ByNode by_node,
+                 void (EdgeNodes::*convert)(Eigen::Ref<Matrix>) const = &EdgeNodes::to_values) {
+  for (const Body& body : mesh.bodies) (body.edge_nodes.*convert)(by_node);
+  return by_node;
+}
+
+/// Where the vertices are, m.
+inline Points vertex_positions(const Discretisation& mesh, const Points& displacement) {
+  return converted<Points>(mesh, mesh.rest + displacement);
+}
 
 /// The displacements at the nodes of the first mesh.
 Points at_placed_nodes(const Discretisation& mesh, const Points& displacement);

@@ -12,7 +12,8 @@
 #include "geometry/mesh/groups.h"
 #include "geometry/mesh/inspect.h"
 #include "geometry/mesh/primitives.h"
-#include "geometry/mesh/refine.h"
+#include "geometry/mesh/quadratic.h"
+#include "geometry/mesh/raise_order.h"
 #include "geometry/mesh/repair.h"
 #include "geometry/mesh/subdivide.h"
 
@@ -58,6 +59,7 @@ struct Mesher {
                        "Remove mesh_size.");
     }
     TetMesh mesh = std::get<TetMesh>(std::move(read));
+    for (Bulge& bulge : mesh.bulges) bulge.offset = stretch.cwiseProduct(bulge.offset);
     name_cavities(mesh);
     if (const int pieces = count_pieces(mesh); pieces > 1) {
       log.notes.push_back(
@@ -82,6 +84,15 @@ struct CurvedSurface {
   }
 };
 
+/// Empty unless it is a built-in round shape.
+SurfaceMap round_surface(const SolidSpec& spec) {
+  const SurfaceMap round = std::visit(CurvedSurface{}, spec.shape);
+  if (!round) return {};
+  return [round, &spec](const Vector3& point) {
+    return Vector3(spec.stretch.cwiseProduct(round(point.cwiseQuotient(spec.stretch))));
+  };
+}
+
 /// Each time, an element becomes so many `pieces`.
 template <class Mesh>
 void subdivide_as_asked(const BodySpec& spec, std::size_t elements, double pieces, long most, Mesh& mesh) {
@@ -101,19 +112,27 @@ void refine_towards(const SolidSpec::Refinement& region, const SolidSpec& spec, 
             region.growth * std::max(0.0, spec.scale * (point - centre).norm() - region.radius)) /
            spec.scale;
   };
-  SurfaceMap surface = std::visit(CurvedSurface{}, spec.shape);
-  if (surface) {
-    surface = [round = surface, &spec](const Vector3& point) {
-      return Vector3(spec.stretch.cwiseProduct(round(point.cwiseQuotient(spec.stretch))));
-    };
-  }
   const std::size_t before = mesh.tets.size();
-  if (region.size < 1e-6 * spec.scale * diagonal(mesh.vertices) || !refine(mesh, size, surface)) {
+  if (region.size < 1e-6 * spec.scale * diagonal(mesh.vertices) || !refine(mesh, size, round_surface(spec))) {
     throw InputError(spec.place, "its refinement is too fine",
                      "Raise refine.size or refine.growth, or lower refine.radius.");
   }
   if (mesh.tets.size() == before)
     notes.push_back(fmt::format("refine leaves '{}' as it is. Check its place and size", spec.name));
+}
+
+void require_unfolded(const SolidSpec& spec, const TetMesh& mesh) {
+  const EdgeNodes edges(mesh.tets, static_cast<int>(mesh.vertices.cols()));
+  for (const Tet& tet : mesh.tets) {
+    const ControlPoints x = mesh.vertices(Eigen::all, edges.nodes_of(tet));
+    for (int k = 0; k < gauss_points; ++k) {
+      if (gauss_volume(x, k) > 0) continue;
+      throw InputError(spec.place,
+                       fmt::format("the edges of its element at {} curve so much that it folds over",
+                                   describe(middle_of(mesh.vertices, tet))),
+                       "Mesh it more finely there, or with straight edges.");
+    }
+  }
 }
 
 }  // namespace
@@ -124,8 +143,19 @@ TetMesh placed_mesh(const SolidSpec& spec, ReadingLog& log) {
         return Mesher{log, spec.welds, spec.stretch}.stretched(shape);
       },
       spec.shape);
+  if (spec.order == 1 && !mesh.bulges.empty()) {
+    log.notes.push_back(
+        fmt::format("the mesh of '{}' is quadratic, but only its corners are used, and linear elements are "
+                    "far stiffer in "
+                    "bending. Set order = 2",
+                    spec.name));
+  }
+  TetMesh curved = spec.order == 2 ? mesh : TetMesh();
   if (spec.refinement) refine_towards(*spec.refinement, spec, mesh, log.notes);
+  if (const SurfaceMap round = round_surface(spec); round && spec.order == 2)
+    curve_onto(round, curved = mesh);
   subdivide_as_asked(spec, mesh.tets.size(), 8, max_tets, mesh);
+  if (spec.order == 2) raise_order(curved, mesh);
   mesh.vertices = (spec.scale * spec.rotation * mesh.vertices).colwise() + spec.translation;
   for (const Tet& tet : mesh.tets) {
     const TetVertices x = corners(mesh.vertices, tet);
@@ -136,6 +166,7 @@ TetMesh placed_mesh(const SolidSpec& spec, ReadingLog& log) {
                        "Check its size, scale and translation.");
     }
   }
+  if (spec.order == 2) require_unfolded(spec, mesh);
   return mesh;
 }
 

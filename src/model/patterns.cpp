@@ -120,12 +120,7 @@ NodeMean followed(const NodeMean& placed, const Discretisation& mesh) {
     for (Index k = 0; k < point.weights.size(); ++k)
       weights[point.nodes[k]] += placed.weights[i] * point.weights[k];
   }
-  NodeMean mean{{}, Vector(weights.size())};
-  for (const auto& [node, weight] : weights) {
-    mean.weights[std::ssize(mean.nodes)] = weight;
-    mean.nodes.push_back(node);
-  }
-  return mean;
+  return NodeMean::from(weights);
 }
 
 /// The points, the edges and the faces of a selection.
@@ -154,15 +149,14 @@ LoadNodes recover_load(const LoadSpec& load, int selection, const LoadNodes& pla
   const ClothBody* cloth = with_pattern(mesh, load.body);
   if (cloth == nullptr) {
     const int shift = mesh.bodies[load.body].first_node - mesh.placed->bodies[load.body].first_node;
-    return {followed(placed.shares, mesh), renumbered(placed.faces, shift), placed.is_on_back,
+    return {followed(placed.shares, mesh), renumbered(placed.faces, shift), placed.weights, placed.is_on_back,
             placed.encloses};
   }
   const auto [points, edges, faces] = tagged_cells(*cloth, selection);
   // Where a tear has parted a loaded point, one side keeps the load.
   if (edges.empty()) return {followed(placed.shares, mesh), {}};
   const std::vector<Cell>& bearing = faces.empty() ? edges : faces;
-  LoadNodes nodes{{vertices_of(bearing)}};
-  nodes.shares.weights = load_shares(mesh.rest, bearing, nodes.shares.nodes);
+  LoadNodes nodes{NodeMean::from(load_shares(mesh.rest, bearing))};
   for (const Cell& face : faces) {
     if (load.pressure)
       nodes.faces.push_back(placed.is_on_back ? Triangle{face[0], face[2], face[1]}

@@ -4,6 +4,7 @@
 #include <slipstick/errors.h>
 
 #include <set>
+#include <utility>
 
 #include "fem/loads/surface_loads.h"
 #include "geometry/io/scanner.h"
@@ -67,7 +68,7 @@ std::vector<Triangle> outer_faces(const std::vector<Cell>& cells, const Body& bo
   std::set<Cell> wanted = sorted_cells(cells);
   for (const TetFace& face : sorted_faces(cells_with(4, cells))) wanted.insert(sorted_cell(face.sorted));
   std::vector<Triangle> faces;
-  std::ranges::copy_if(body.surface, std::back_inserter(faces),
+  std::ranges::copy_if(body.element_faces(), std::back_inserter(faces),
                        [&](const Triangle& face) { return wanted.contains(sorted_cell(face)); });
   return faces;
 }
@@ -88,8 +89,9 @@ std::vector<Cell> select_cells(const Selection& where, const Discretisation& mes
   std::vector<Cell> cells;
   if (where.group && wants_faces) cells = cells_with(3, find_group(where, body.groups));
   if (where.group && cells.empty()) cells = lowest_cells(find_group(where, body.groups));
-  for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node)
-    cells.push_back(cell_of({&node, 1}));
+  for (int node = body.first_node; !where.group && node < body.first_node + body.node_count; ++node) {
+    if (!body.edge_nodes.is_edge(node)) cells.push_back(cell_of({&node, 1}));
+  }
   std::erase_if(cells, [&](const Cell& cell) {
     return where.contains && !std::ranges::all_of(corners_of(cell), [&](int node) {
              return where.contains(mesh.rest.col(node));
@@ -107,7 +109,9 @@ std::vector<Cell> select_cells(const Selection& where, const Discretisation& mes
 std::vector<PinNodes> select_pins(const Model& model, const Discretisation& mesh) {
   std::vector<PinNodes> pins;
   for (const PinSpec& pin : model.pins) {
-    NodeMean vertices = select(pin.where, mesh, mesh.bodies[pin.body]);
+    const NodeMean corners = select(pin.where, mesh, mesh.bodies[pin.body]);
+    NodeMean vertices{mesh.bodies[pin.body].edge_nodes.with_edges(corners.nodes), corners.weights};
+    vertices.weights.conservativeResizeLike(Vector::Zero(std::ssize(vertices.nodes)));
     for (std::size_t p = 0; p < pins.size(); ++p) {
       const auto shared = std::ranges::find_if(
           vertices.nodes, [&](int node) { return std::ranges::binary_search(pins[p].vertices.nodes, node); });
@@ -128,12 +132,13 @@ LoadNodes select_load(const LoadSpec& load, const Discretisation& mesh) {
   const Body& body = mesh.bodies[load.body];
   const std::vector<Cell> cells = select_cells(load.where, mesh, body, static_cast<bool>(load.pressure));
   const std::size_t corners = corners_of(cells.front()).size();
-  LoadNodes selected{mean_of(cells), {}};
-  const std::vector<int>& nodes = selected.shares.nodes;
-  selected.shares.weights =
-      corners == 1 ? load_shares(mesh.rest, body.surface, nodes) : load_shares(mesh.rest, cells, nodes);
+  const std::vector<int> nodes = vertices_of(cells);
+  std::map<int, double> shares = load_shares(
+      mesh.rest, corners == 1 ? cells_under(body.element_faces(), nodes) : cells, body.edge_nodes);
+  for (const int node : nodes) shares.try_emplace(node, 0);
+  LoadNodes selected{NodeMean::from(shares)};
   if (!load.pressure) return selected;
-  selected.faces = corners == 1 ? faces_within(body.surface, nodes) : outer_faces(cells, body);
+  selected.faces = corners == 1 ? faces_within(body.element_faces(), nodes) : outer_faces(cells, body);
   if (corners == 3 && selected.faces.size() < cells.size()) {
     throw InputError(load.where.place,
                      fmt::format("{} faces of the group lie inside '{}', where no pressure acts",
@@ -156,6 +161,9 @@ LoadNodes select_load(const LoadSpec& load, const Discretisation& mesh) {
     }
   }
   selected.encloses = body.traits.sides == 1 && FaultyEdges(selected.faces).open.empty();
+  if (body.edge_nodes.empty()) return selected;
+  for (const Triangle& face : std::exchange(selected.faces, {}))
+    add_equivalent_triangles(body.edge_nodes.nodes_of(face), selected.faces, selected.weights);
   return selected;
 }
 

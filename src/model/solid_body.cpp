@@ -19,12 +19,8 @@ constexpr BodyTraits solid_traits{
 /// coordinate may be this far below zero.
 constexpr double least_barycentric = -0.25;
 
-/// Each coordinate is linear, and 1 at its own corner.
-Eigen::Vector4d barycentric(const TetVertices& x, const Vector3& point) {
-  const TetVertices gradient = volume_gradient(x) / signed_volume(x);
-  return Eigen::Vector4d::Ones() -
-         (gradient.array() * (x.colwise() - point).array()).colwise().sum().matrix().transpose();
-}
+/// A curved element stays within this barycentric coordinate of its corners' tetrahedron.
+constexpr double farthest_bulge = -1;
 
 }  // namespace
 
@@ -32,7 +28,7 @@ SolidBody::SolidBody(const Model& model, const BodyIndices& indices, const TetMe
                      std::span<const int> element_regions)
     : Body(model.body(indices.number), indices, solid_traits, mesh.vertices, mesh.groups) {
   const SolidSpec& spec = model.solids[number];
-  std::vector<std::shared_ptr<const ElasticTerm>> terms;
+  const EdgeNodes edges = spec.order == 2 ? EdgeNodes(mesh.tets, node_count) : EdgeNodes();
   Vector lumped = Vector::Zero(node_count);
   for (int r = 0; r < std::ssize(spec.regions); ++r) {
     TetMesh region{vertices};
@@ -40,28 +36,48 @@ SolidBody::SolidBody(const Model& model, const BodyIndices& indices, const TetMe
       if (element_regions[t] == r) region.tets.push_back(mesh.tets[t]);
     }
     if (region.tets.empty()) continue;
-    std::ranges::copy(renumbered(region.tets, first_node), std::back_inserter(tets_));
+    add_region(spec.regions[r].material, region, edges);
     regions.resize(tets_.size(), r);
-
-    const SolidSpec::Material& given = spec.regions[r].material;
-    const std::shared_ptr<const Material> material =
-        material_model(given.model).create(lame_from(given.young, given.poisson));
-    terms.push_back(std::make_shared<Solid>(
-        region, first_node, SolidProperties{material, stiffness_damping, given.nodal_volume}));
-    lumped += given.density * nodal_volumes(region);
-    const Lame lame = material->linearised();
-    wave_speed = std::min(wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / given.density));
-    is_objective = is_objective && material->is_objective();
+    lumped += spec.regions[r].material.density * nodal_volumes(region, edges);
   }
-  elements = sum_of(std::move(terms));
+  elements = sum_of({solids_.begin(), solids_.end()});
   set_mass(std::move(lumped));
-  surface = boundary(tets_);
-  volume = slipstick::volume(mesh);
-  element_size = std::cbrt(6 * std::numbers::sqrt2 * volume / static_cast<double>(tets_.size()));
-  Vector tets_around = Vector::Zero(node_count);
-  for (const Tet& tet : mesh.tets) tets_around(tet).array() += 1;
-  const Vector mean_volumes = 4 * nodal_volumes(mesh).cwiseQuotient(tets_around);
-  node_sizes = (6 * std::numbers::sqrt2 * mean_volumes).array().pow(1.0 / 3).min(element_size);
+  if (spec.order == 2) {
+    edge_nodes = EdgeNodes(tets_, first_node + node_count);
+    for (const Tet& tet : tets_) quadratic_tets_.push_back(edge_nodes.nodes_of(tet));
+  }
+  set_surface(boundary(tets_));
+  set_sizes(mesh, edges);
+}
+
+void SolidBody::add_region(const SolidSpec::Material& material, const TetMesh& region,
+                           const EdgeNodes& edges) {
+  std::ranges::copy(renumbered(region.tets, first_node), std::back_inserter(tets_));
+  const SolidProperties properties{material.law, stiffness_damping, material.nodal_volume, material.prony,
+                                   memory_size_};
+  memory_size_ +=
+      solids_.emplace_back(std::make_shared<Solid>(region, first_node, properties, edges))->memory_size();
+  const Lame lame = material.law->linearised();
+  wave_speed = std::min(wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / material.density));
+  shear_modulus = std::min(shear_modulus, lame.mu);
+  is_objective = is_objective && material.law->is_objective();
+}
+
+void SolidBody::set_sizes(const TetMesh& mesh, const EdgeNodes& edges) {
+  const Vector volumes = nodal_volumes(mesh, edges);
+  volume = edges.empty() ? slipstick::volume(mesh) : volumes.sum();
+  // The cube of the nodes' spacing in a regular element, over its volume.
+  const double cube = 6 * std::numbers::sqrt2 / (edges.empty() ? 1 : 8);
+  element_size = std::cbrt(cube * volume / static_cast<double>(tets_.size()));
+  const CellTable table = cells();
+  Vector shares = Vector::Zero(node_count);
+  for (const int node : table.reshaped()) shares[node - first_node] += 1 / static_cast<double>(table.rows());
+  node_sizes = (cube * volumes.cwiseQuotient(shares)).array().pow(1.0 / 3).min(element_size);
+}
+
+CellTable SolidBody::cells() const {
+  if (quadratic_tets_.empty()) return {tets_.front().data(), std::tuple_size_v<Tet>, std::ssize(tets_)};
+  return {quadratic_tets_.front().data(), std::tuple_size_v<QuadraticTet>, std::ssize(tets_)};
 }
 
 TetVertices SolidBody::placed_corners(Tet tet) const {
@@ -77,10 +93,14 @@ double SolidBody::worst_quality() const {
 
 NodeMean SolidBody::locate(const Vector3& point, const std::string& place) const {
   Tet nearest = tets_.front();
-  Eigen::Vector4d weights = Eigen::Vector4d::Constant(-INFINITY);
+  Barycentric weights = Barycentric::Constant(-INFINITY);
   for (const Tet& tet : tets_) {
-    const Eigen::Vector4d here = barycentric(placed_corners(tet), point);
-    if (here.minCoeff() > weights.minCoeff()) {
+    Barycentric here = barycentric(placed_corners(tet), point);
+    if (!edge_nodes.empty() && here.minCoeff() > farthest_bulge) {
+      const Eigen::Array<int, 10, 1> nodes(edge_nodes.nodes_of(tet).data());
+      here = curved_barycentric(vertices(Eigen::all, nodes - first_node), point);
+    }
+    if (here.allFinite() && here.minCoeff() > weights.minCoeff()) {
       weights = here;
       nearest = tet;
     }
@@ -89,12 +109,44 @@ NodeMean SolidBody::locate(const Vector3& point, const std::string& place) const
     throw InputError(place, fmt::format("the point {} is outside '{}'", describe(point), name),
                      describe_extent() + " Choose a point in its material.");
   }
-  return {{nearest.begin(), nearest.end()}, weights};
+  if (edge_nodes.empty()) return {{nearest.begin(), nearest.end()}, weights};
+  const QuadraticTet nodes = edge_nodes.nodes_of(nearest);
+  return {{nodes.begin(), nodes.end()}, bernstein(weights)};
 }
 
 std::shared_ptr<const Body> SolidBody::rebuilt(const Model& model, const BodyIndices& indices) const {
   return std::make_shared<SolidBody>(model, indices, TetMesh{vertices, renumbered(tets_, -first_node)},
                                      regions);
+}
+
+std::vector<ElementStress> SolidBody::stresses(const Points& displacement,
+                                               const InternalVariables* internal) const {
+  std::vector<ElementStress> all = solids_.front()->stresses(displacement, internal);
+  for (const auto& solid : std::span(solids_).subspan(1))
+    std::ranges::move(solid->stresses(displacement, internal), std::back_inserter(all));
+  return all;
+}
+
+std::optional<InternalVariables> SolidBody::initial_internal() const {
+  if (!has_memory()) return std::nullopt;
+  return InternalVariables{.memory = Vector::Zero(memory_size_)};
+}
+
+void SolidBody::begin_step(const Points& displacement, double elapsed, InternalVariables& internal) const {
+  internal.elapsed = elapsed;
+  for (const auto& solid : solids_) solid->remember(displacement, Solid::StepEnd::start, internal);
+}
+
+void SolidBody::end_step(const Points& displacement, InternalVariables& internal) const {
+  for (const auto& solid : solids_) solid->remember(displacement, Solid::StepEnd::end, internal);
+  internal.elapsed = 0;
+}
+
+std::optional<Matrix3> SolidBody::find_instability(const Points& displacement) const {
+  for (const auto& solid : solids_) {
+    if (std::optional<Matrix3> found = solid->find_instability(displacement)) return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace slipstick

@@ -18,7 +18,30 @@ struct SnapshotHandle {
   RunningScene::Progress progress;
 };
 
-StateCotangent cotangent_of(const Motion& motion) {
+// Python sees the vertices of quadratic elements, and the state holds their control points.
+using Conversion = void (EdgeNodes::*)(Eigen::Ref<Matrix>) const;
+
+Motion converted_motion(const Discretisation& mesh, Motion motion, Conversion convert) {
+  for (Points& values : motion) values = converted(mesh, std::move(values), convert);
+  return motion;
+}
+
+/// A pin that holds an edge holds its ends too.
+Controls converted_controls(const Discretisation& mesh, Controls controls, Conversion of_forces,
+                            Conversion of_targets) {
+  if (controls.force.size() > 0) controls.force = converted(mesh, std::move(controls.force), of_forces);
+  for (auto& [pin, targets] : controls.pin_targets) {
+    const std::vector<int>& nodes = mesh.pins.at(pin).vertices.nodes;
+    if (mesh.body_at(nodes.front()).edge_nodes.empty()) continue;
+    Points all = Points::Zero(3, mesh.node_count());
+    all(Eigen::all, nodes) = targets;
+    targets = converted(mesh, std::move(all), of_targets)(Eigen::all, nodes);
+  }
+  return controls;
+}
+
+StateCotangent cotangent_of(const Discretisation& mesh, const Motion& by_values) {
+  const Motion motion = converted_motion(mesh, by_values, &EdgeNodes::to_control_forces);
   StateCotangent cotangent(0);
   std::tie(cotangent.now.position, cotangent.now.velocity, cotangent.previous.position,
            cotangent.previous.velocity) = std::tuple_cat(motion);
@@ -35,7 +58,7 @@ auto layout_of(const RunningScene& running) {
     bodies.emplace_back(body.name, body.first_node, body.node_count, body.changes_mesh());
   for (std::size_t p = 0; p < mesh.pins.size(); ++p)
     pins.emplace_back(running.model().pins[p].name, mesh.pins[p].vertices.nodes);
-  return std::tuple(bodies, pins, mesh.rest, mesh.mass);
+  return std::tuple(bodies, pins, converted(mesh, mesh.rest), mesh.mass);
 }
 
 /// Names, and for each contact its position, normal, force, slip speed and whether it slides.
@@ -73,8 +96,10 @@ void bind_running_scene(nb::module_& module) {
       .def("motion",
            [](const RunningScene& running) {
              const State& state = running.state();
-             return Motion{state.displacement, state.velocity, state.previous_displacement,
-                           state.previous_velocity};
+             return converted_motion(
+                 running.mesh(),
+                 {state.displacement, state.velocity, state.previous_displacement, state.previous_velocity},
+                 &EdgeNodes::to_values);
            })
       .def("elements",
            [](const RunningScene& running, const std::string& name) {
@@ -84,11 +109,17 @@ void bind_running_scene(nb::module_& module) {
       .def("columns", &RunningScene::columns)
       .def("value", column_value)
       .def("warnings", &RunningScene::warnings)
-      .def("set_motion", &RunningScene::set_motion, WithoutGil())
+      .def(
+          "set_motion",
+          [](RunningScene& running, const Motion& motion, bool is_jump) {
+            running.set_motion(converted_motion(running.mesh(), motion, &EdgeNodes::to_controls), is_jump);
+          },
+          WithoutGil())
       .def(
           "set_controls",
           [](RunningScene& running, const Points& force, const PinTargets& targets) {
-            running.set_controls({force, targets});
+            running.set_controls(converted_controls(running.mesh(), {force, targets},
+                                                    &EdgeNodes::to_control_forces, &EdgeNodes::to_controls));
           },
           WithoutGil())
       .def("save", [](const RunningScene& running) { return SnapshotHandle{running.progress()}; })
@@ -114,17 +145,20 @@ void bind_simulations(nb::module_& module) {
       .def(
           "pull",
           [](BackwardPass& backward, const TapeHandle& handle, const Motion& motion) {
-            StateCotangent pulled = cotangent_of(motion);
-            const Controls controls = backward.pull(handle.tape, pulled);
-            return std::tuple(Motion{pulled.now.position, pulled.now.velocity, pulled.previous.position,
-                                     pulled.previous.velocity},
+            StateCotangent pulled = cotangent_of(backward.mesh(), motion);
+            const Controls controls = converted_controls(backward.mesh(), backward.pull(handle.tape, pulled),
+                                                         &EdgeNodes::to_values, &EdgeNodes::to_value_forces);
+            return std::tuple(converted_motion(backward.mesh(),
+                                               {pulled.now.position, pulled.now.velocity,
+                                                pulled.previous.position, pulled.previous.velocity},
+                                               &EdgeNodes::to_value_forces),
                               controls.force, controls.pin_targets, backward.sensitivities().take());
           },
           WithoutGil())
       .def(
           "pull_start",
           [](BackwardPass& backward, const Motion& motion) {
-            backward.pull_start(cotangent_of(motion));
+            backward.pull_start(cotangent_of(backward.mesh(), motion));
             return backward.sensitivities().take();
           },
           WithoutGil())

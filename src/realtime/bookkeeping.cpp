@@ -8,6 +8,7 @@
 
 #include "src/step/derived_state.h"
 #include "src/step/forces.h"
+#include "src/step/slip_distance.h"
 
 namespace slipstick::particles {
 namespace {
@@ -90,11 +91,14 @@ class StepBooks {
   void book_slip() {
     Vector weighted_slip = Vector::Zero(state_.slip.size());
     Vector pressed = weighted_slip;
+    std::vector<double> distances;
     for (const ActiveContact& contact : report.contacts) {
       const double load = std::max(0.0, contact.normal.dot(contact.force));
-      weighted_slip[contact.site.body] += load * contact.slip_speed * model_.time.step;
+      weighted_slip[contact.site.body] +=
+          load * distances.emplace_back(contact.slip_speed * model_.time.step);
       pressed[contact.site.body] += load;
     }
+    add_slip_distances(report.contacts, distances, state_.node_slip);
     state_.slip += (pressed.array() > 0).select(weighted_slip.cwiseQuotient(pressed), 0);
     for (Index body = 0; body < pressed.size(); ++body) {
       state_.footings[body].slip = state_.slip[body];

@@ -9,6 +9,8 @@ namespace {
 
 /// False if one of its vertices is gone.
 bool renumber_site(const std::vector<int>& numbers, ContactSite& site) {
+  // Mortar contacts join solids, which come first and keep their numbers.
+  if (site.patch) return true;
   bool remains = true;
   const auto renumber = [&](int& vertex) {
     vertex = vertex >= 0 && vertex < std::ssize(numbers) ? numbers[vertex] : nobody;
@@ -144,6 +146,8 @@ State Transfer::state() const {
     if (bodies_[b].moving != nullptr) carry_motion(b, next);
   }
   next.previous_velocity = next.velocity - interpolated(state_.velocity - state_.previous_velocity);
+  if (state_.node_slip.size() > 0)
+    next.node_slip = interpolated(state_.node_slip.transpose().replicate<3, 1>()).row(0);
   next.controls.dragged_nodes.clear();
   // Only bodies that keep their meshes can have controls.
   if (next.controls.force.size() > 0) next.controls.force = interpolated(next.controls.force);

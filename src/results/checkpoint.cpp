@@ -86,6 +86,10 @@ class Archive {
     archive("weights", site.weights)("force", contact.force)("normal", contact.normal);
     archive("slip_speed", contact.slip_speed)("sliding", contact.sliding)("landing", contact.landing);
     archive.optional("slid", contact.slid).optional("is_in_gross_slip", contact.is_in_gross_slip);
+    if (archive.loading_ ? !archive.json_.contains("patch_area") : !site.patch) return;
+    MortarPatch patch = site.patch ? *site.patch : MortarPatch();
+    archive("patch_weights", patch.weights)("patch_area", patch.area);
+    site.patch = std::make_shared<const MortarPatch>(std::move(patch));
   }
 
   friend void fields(Archive& archive, Footing& footing) {
@@ -102,6 +106,7 @@ class Archive {
 
   friend void fields(Archive& archive, InternalVariables& own) {
     archive("folds", own.folds)("limit_stresses", own.limit_stresses)("limit_gain", own.limit_gain);
+    archive.optional("memory", own.memory).optional("elapsed", own.elapsed);
   }
 
   friend void fields(Archive& archive, PatternVertex& vertex) {
@@ -145,6 +150,7 @@ class Archive {
     archive("room", state.offsets.thickness_shares)("released", state.offsets.released);
     archive.optional("internal", state.internal).optional("footings", state.footings);
     archive.optional("substeps", state.substeps).optional("relaxation_span", state.relaxation_span);
+    archive.optional("node_slip", state.node_slip);
   }
 
   friend void fields(Archive& archive, SolverChange& change) {
@@ -177,6 +183,8 @@ class Archive {
         .optional("squeeze_inner_share", statistics.squeeze.inner_share);
     archive.optional("squeeze_pinned_body", statistics.squeeze.pinned_body);
     archive.optional("limit_error", statistics.limit_error).optional("overload", statistics.overload);
+    archive.optional("has_locked", statistics.has_locked).optional("judged_energy", statistics.judged_energy);
+    archive.optional("instabilities", statistics.instabilities);
   }
 
   friend void fields(Archive& archive, Checkpoint& checkpoint) {
@@ -230,7 +238,10 @@ bool has_vertices(const Discretisation& mesh, const Points& vertices) {
 
 bool fits(const ContactSite& site, const Model& model, const Discretisation& mesh) {
   const auto is_within = [](int index, Index first, Index end) { return index >= first && index < end; };
-  return is_within(site.body, 0, std::ssize(mesh.bodies)) &&
+  bool has_nodes = true;
+  site.for_each_node(
+      [&](int node, double /*weight*/) { has_nodes = has_nodes && is_within(node, 0, mesh.node_count()); });
+  return has_nodes && is_within(site.body, 0, std::ssize(mesh.bodies)) &&
          is_within(site.other_body, nobody, std::ssize(mesh.bodies)) &&
          is_within(site.obstacle(), nobody, std::ssize(model.obstacles)) &&
          std::ranges::all_of(site.nodes, [&](int node) { return is_within(node, 0, mesh.node_count()); });
@@ -245,11 +256,11 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
   const Index bodies = std::ssize(mesh.bodies);
   const Index if_newmark = model.time.integrator == Integrator::newmark ? 1 : 0;
   const auto fits_faces = [blank = initial_internals(mesh)](const Internals& internal) {
-    return std::ranges::equal(internal, blank,
-                              [](const InternalVariables& one, const InternalVariables& other) {
-                                return one.folds.cols() == other.folds.cols() &&
-                                       one.limit_stresses.cols() == other.limit_stresses.cols();
-                              });
+    return std::ranges::equal(
+        internal, blank, [](const InternalVariables& one, const InternalVariables& other) {
+          return one.folds.cols() == other.folds.cols() && one.memory.size() == other.memory.size() &&
+                 one.limit_stresses.cols() == other.limit_stresses.cols();
+        });
   };
   const auto fits_mesh = [&](const std::shared_ptr<const Linearisation>& at) {
     return fits_faces(at->internal) && at->displacement.cols() == nodes &&
@@ -270,7 +281,8 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          statistics.snap.body < bodies && statistics.fold.body >= nobody && statistics.fold.body < bodies &&
          statistics.squeeze.pinned_body >= nobody && statistics.squeeze.pinned_body < bodies &&
          (statistics.compression.size() == 0 || statistics.compression.size() == bodies) &&
-         state.pin_holds.size() == model.pins.size() &&
+         (state.node_slip.size() == 0 || state.node_slip.size() == nodes) &&
+         std::ssize(statistics.has_locked) <= bodies && state.pin_holds.size() == model.pins.size() &&
          are_all(statistics.greatest_turn.empty() ? 0 : bodies,
                  {std::ssize(statistics.least_volume_ratio), std::ssize(statistics.greatest_turn)}) &&
          statistics.pressed_pin < std::ssize(model.pins) && statistics.intrusion.body < mesh.bodies.size() &&

@@ -34,7 +34,8 @@ class RowBuilder {
     for (std::size_t l = 0; l < model.loads.size(); ++l) {
       if (mesh_.loads[l].encloses)
         add(model.loads[l].name, ".volume",
-            std::abs(enclosed_volume(mesh_.rest + state.displacement, mesh_.loads[l].faces)));
+            std::abs(enclosed_volume(mesh_.rest + state.displacement, mesh_.loads[l].faces,
+                                     mesh_.loads[l].weights)));
     }
   }
 

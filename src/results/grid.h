@@ -11,23 +11,26 @@ struct Field {
   bool whole = false;  ///< Stored as integers.
 };
 
-/// Points with cells of any of four kinds. Cell fields run over the kinds in the order of the members.
+/// Points with cells of several kinds. Cell fields run over the kinds in the order of the members.
 struct Grid {
   Points points;
-  std::vector<Tet> tets;
+  std::vector<Eigen::MatrixXi> volumes;  ///< Each has a column of four or of ten nodes for each tetrahedron.
   std::vector<Triangle> triangles;
   std::vector<std::array<int, 2>> lines;
   std::vector<std::array<int, 1>> dots;
   std::vector<Field> point_fields;
   std::vector<Field> cell_fields;
 
-  /// Appends cells of one kind, from a column of corners for each.
-  void add_cells(const Eigen::Map<const Eigen::MatrixXi>& corners) {
-    const auto append = [&](auto& cells) {
-      cells.resize(cells.size() + corners.cols());
-      Eigen::MatrixXi::Map((cells.end() - corners.cols())->data(), corners.rows(), corners.cols()) = corners;
-    };
-    corners.rows() == std::tuple_size_v<Tet> ? append(tets) : append(triangles);
+  /// Appends cells of one kind, from a column of nodes for each.
+  void add_cells(const Eigen::Map<const Eigen::MatrixXi>& nodes) {
+    if (nodes.rows() != std::tuple_size_v<Triangle>) return volumes.push_back(nodes);
+    for (const auto& cell : nodes.colwise()) triangles.push_back({cell[0], cell[1], cell[2]});
+  }
+
+  Index cell_count() const {
+    Index count = std::ssize(triangles) + std::ssize(lines) + std::ssize(dots);
+    for (const Eigen::MatrixXi& block : volumes) count += block.cols();
+    return count;
   }
 };
 

@@ -6,6 +6,7 @@
 #include "geometry/shapes/tessellate.h"
 #include "src/diagnostics/observables.h"
 #include "src/remesh/revision.h"
+#include "src/results/stress_fields.h"
 
 namespace slipstick {
 namespace {
@@ -13,12 +14,17 @@ namespace {
 /// The contact fields of some points. A node in several contacts sums their forces and stresses.
 struct ContactFields {
   explicit ContactFields(Index count)
-      : force(Matrix::Zero(3, count)), pressure(Matrix::Zero(1, count)), shear(pressure), regime(pressure) {}
+      : force(Matrix::Zero(3, count)),
+        traction(force),
+        pressure(Matrix::Zero(1, count)),
+        shear(pressure),
+        regime(pressure) {}
 
   /// `share` of the contact's force goes to this point, over `area`. `side` is its sign there.
   void add(Index point, const ActiveContact& contact, double share, double side, double area) {
     const double normal_force = contact.normal.dot(contact.force);
     force.col(point) += side * share * contact.force;
+    traction.col(point) += side * share / area * contact.force;
     pressure(point) += share * normal_force / area;
     shear(point) += share * (contact.force - normal_force * contact.normal).norm() / area;
     if (share >= least_share) regime(point) = std::max(regime(point), contact.sliding ? 2.0 : 1.0);
@@ -28,10 +34,12 @@ struct ContactFields {
     grid.point_fields.insert(grid.point_fields.end(), {{"contact_force", force},
                                                        {"contact_pressure", pressure.cwiseMax(0)},
                                                        {"contact_shear", shear.cwiseMax(0)},
-                                                       {"contact_state", regime, true}});
+                                                       {"contact_state", regime, true},
+                                                       {"contact_traction", traction}});
   }
 
   Matrix force;
+  Matrix traction;
   Matrix pressure;
   Matrix shear;
   Matrix regime;
@@ -42,12 +50,12 @@ Field numbering(const std::string& name, const std::vector<double>& numbers) {
 }
 
 Grid placed_bodies(const Discretisation& mesh) {
-  Grid grid{.points = mesh.rest};
+  Grid grid{.points = converted(mesh, mesh.rest)};
   std::vector<double> owners;
   std::vector<double> regions;
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
     grid.add_cells(mesh.bodies[b].cells());
-    owners.resize(grid.tets.size() + grid.triangles.size(), static_cast<double>(b));
+    owners.resize(grid.cell_count(), static_cast<double>(b));
     regions.insert(regions.end(), mesh.bodies[b].regions.begin(), mesh.bodies[b].regions.end());
   }
   grid.cell_fields.push_back(numbering("body", owners));
@@ -55,30 +63,10 @@ Grid placed_bodies(const Discretisation& mesh) {
   return grid;
 }
 
-void add_stresses(const State& state, Grid& grid) {
-  const Index count = std::ssize(grid.tets) + std::ssize(grid.triangles);
-  Matrix von_mises(1, count);
-  Matrix stress(6, count);
-  Matrix volume_ratio(1, count);
-  const Points shape = without_translation(*state.mesh, state.displacement);
-  Index cell = 0;
-  for (const Body& body : state.mesh->bodies) {
-    const InternalVariables* internal = state.internal.empty() ? nullptr : &state.internal[body.number];
-    for (const auto& [cauchy, ratio] : body.stresses(shape, internal)) {
-      von_mises(cell) = std::sqrt(1.5) * (cauchy - cauchy.trace() / 3 * Matrix3::Identity()).norm();
-      stress.col(cell) << cauchy(0, 0), cauchy(1, 1), cauchy(2, 2), cauchy(0, 1), cauchy(1, 2), cauchy(0, 2);
-      volume_ratio(cell++) = ratio;
-    }
-  }
-  grid.cell_fields.push_back({"von_mises", std::move(von_mises)});
-  grid.cell_fields.push_back({"stress", std::move(stress)});
-  grid.cell_fields.push_back({"volume_ratio", std::move(volume_ratio)});
-}
-
 void add_folds(const State& state, Grid& grid) {
   if (std::ranges::all_of(state.internal, [](const InternalVariables& own) { return own.folds.size() == 0; }))
     return;
-  Matrix angles = Matrix::Zero(1, std::ssize(grid.tets) + std::ssize(grid.triangles));
+  Matrix angles = Matrix::Zero(1, grid.cell_count());
   for (Index first = 0, b = 0; const Body& body : state.mesh->bodies) {
     const Points& folds = state.internal[b++].folds;
     if (folds.size() > 0)
@@ -107,16 +95,20 @@ Points surroundings(const State& state, const Pose& pose) {
 
 Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
   Grid grid = placed_bodies(*state.mesh);
-  grid.points += state.displacement;
-  grid.point_fields = {{"displacement", state.displacement}, {"velocity", state.velocity}};
+  const Points displacement = converted(*state.mesh, state.displacement);
+  grid.points += displacement;
+  grid.point_fields = {{"displacement", displacement}, {"velocity", converted(*state.mesh, state.velocity)}};
   ContactFields fields(state.mesh->node_count());
   for (const ActiveContact& contact : contacts) {
     contact.site.for_each_share([&](int node, double share, double side) {
       fields.add(node, contact, share, side, contact_area(state, node, side * contact.normal));
     });
   }
+  for (Matrix* stresses : {&fields.traction, &fields.pressure, &fields.shear})
+    *stresses = converted(*state.mesh, std::move(*stresses));
   fields.add_to(grid);
-  add_stresses(state, grid);
+  if (state.node_slip.size() > 0) grid.point_fields.push_back({"slip_distance", state.node_slip.transpose()});
+  add_stress_fields(state, grid);
   add_folds(state, grid);
   return grid;
 }
@@ -179,7 +171,8 @@ Snapshot take_snapshot(const Model& model, const State& state, std::span<const A
            .displacement = state.displacement,
            .velocity = state.velocity,
            .internal = state.internal,
-           .contacts = {contacts.begin(), contacts.end()}},
+           .contacts = {contacts.begin(), contacts.end()},
+           .node_slip = state.node_slip},
           obstacle_grid(model, state)};
 }
 
@@ -197,7 +190,7 @@ Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
     contact.site.for_each_share([&](int node, double share, double side) {
       if (side > 0) area += share * contact_area(state, node, contact.normal);
     });
-    fields.add(i, contact, 1, 1, area);
+    fields.add(i, contact, 1, 1, contact.site.patch ? contact.site.patch->area : area);
     normals.col(i) = contact.normal;
     slip_speeds(i) = contact.slip_speed;
   }
@@ -209,7 +202,8 @@ Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
 Grid mode_grid(const Discretisation& mesh, const Vibration& vibration) {
   Grid grid = placed_bodies(mesh);
   for (const Points& shape : vibration.shapes) {
-    grid.point_fields.push_back({"mode_" + std::to_string(grid.point_fields.size() + 1), shape});
+    grid.point_fields.push_back(
+        {"mode_" + std::to_string(grid.point_fields.size() + 1), converted(mesh, shape)});
   }
   return grid;
 }

@@ -38,8 +38,9 @@ std::string encode_for_paraview(const AnyMesh& mesh) {
   Grid grid;
   std::vector<double> qualities;
   if (const auto* solid = std::get_if<TetMesh>(&mesh)) {
-    grid = {.points = solid->vertices, .tets = solid->tets};
-    for (const Tet& tet : grid.tets) qualities.push_back(quality(corners(grid.points, tet)));
+    grid.points = solid->vertices;
+    grid.add_cells({solid->tets.front().data(), std::tuple_size_v<Tet>, std::ssize(solid->tets)});
+    for (const Tet& tet : solid->tets) qualities.push_back(quality(corners(grid.points, tet)));
     mark_groups(solid->groups, solid->tets, grid);
   } else {
     const auto& surface = std::get<TriangleMesh>(mesh);

@@ -8,10 +8,11 @@ namespace {
 TriangleMesh outer_surface(const State& state) {
   const Discretisation& mesh = *state.mesh;
   TriangleMesh surface{Points(3, std::ssize(mesh.surface))};
+  const Points positions = vertex_positions(mesh, state.displacement);
   std::vector<int> number_of(mesh.node_count());
   for (int i = 0; i < surface.vertices.cols(); ++i) {
     const int node = mesh.surface[i].node;
-    surface.vertices.col(i) = mesh.rest.col(node) + state.displacement.col(node);
+    surface.vertices.col(i) = positions.col(node);
     number_of[node] = i;
   }
   for (const Body& body : mesh.bodies) {

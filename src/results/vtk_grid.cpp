@@ -52,17 +52,20 @@ void set_cells(const Grid& grid, vtkUnstructuredGrid& data) {
   const vtkNew<vtkTypeInt32Array> corners;
   const vtkNew<vtkUnsignedCharArray> types;
   offsets->InsertNextValue(0);
-  const auto add = [&]<std::size_t n>(VTKCellType type, const std::vector<std::array<int, n>>& cells) {
-    if (cells.empty()) return;
-    const vtkIdType count = std::ssize(cells);
+  const auto add_block = [&](VTKCellType type, const int* nodes, int each, vtkIdType count) {
     auto end = static_cast<int>(corners->GetNumberOfValues());
-    std::memcpy(corners->WritePointer(end, vtkIdType{n} * count), cells.data(),
-                sizeof(cells[0]) * cells.size());
+    std::copy_n(nodes, each * count, corners->WritePointer(end, each * count));
     std::generate_n(offsets->WritePointer(offsets->GetNumberOfValues(), count), count,
-                    [&] { return end += n; });
+                    [&] { return end += each; });
     std::fill_n(types->WritePointer(types->GetNumberOfValues(), count), count, type);
   };
-  add(VTK_TETRA, grid.tets);
+  const auto add = [&]<std::size_t n>(VTKCellType type, const std::vector<std::array<int, n>>& cells) {
+    if (!cells.empty()) add_block(type, cells.front().data(), n, std::ssize(cells));
+  };
+  for (const Eigen::MatrixXi& block : grid.volumes) {
+    add_block(block.rows() == std::tuple_size_v<Tet> ? VTK_TETRA : VTK_QUADRATIC_TETRA, block.data(),
+              static_cast<int>(block.rows()), block.cols());
+  }
   add(VTK_TRIANGLE, grid.triangles);
   add(VTK_LINE, grid.lines);
   add(VTK_VERTEX, grid.dots);

@@ -25,8 +25,8 @@ class StreamWriter final : public vtkXMLUnstructuredGridWriter {
 
 /// At least the size of the file.
 std::size_t room_for(const Grid& grid) {
-  Index numbers = grid.points.size() + 3 * (std::ssize(grid.tets) + std::ssize(grid.triangles) +
-                                            std::ssize(grid.lines) + std::ssize(grid.dots));
+  Index numbers = grid.points.size() + 3 * grid.cell_count();
+  for (const Eigen::MatrixXi& block : grid.volumes) numbers += (block.rows() - 4) * block.cols() / 2;
   for (const auto* fields : {&grid.point_fields, &grid.cell_fields}) {
     for (const Field& field : *fields) numbers += field.values.size() + 50;
   }

@@ -2,6 +2,7 @@
 
 #include "src/scene/body_keys.h"
 
+#include <fmt/core.h>
 #include <slipstick/material.h>
 
 #include <algorithm>
@@ -51,20 +52,47 @@ Key damping() {
                     .or_else("0")});
 }
 
+/// Models may share a key. Each checks its own range when the material is read.
+void add_parameter(const MaterialModel& model, const MaterialParameter& parameter, std::vector<Key>& keys) {
+  const Range range{parameter.above, parameter.below, true};
+  const auto known = std::ranges::find(keys, parameter.name, &Key::name);
+  Key& key =
+      known != keys.end()
+          ? *known
+          : keys.emplace_back(
+                number(parameter.name.c_str(), parameter.help.c_str()).in(parameter.unit).within(range));
+  key.range = {std::min(key.range.low, range.low), std::max(key.range.high, range.high), true};
+  if (parameter.is_list) std::tie(key.length, key.takes_one) = std::pair(Key::any_length, true);
+  if (parameter.help.empty()) return;
+  const std::string default_value =
+      parameter.default_value ? fmt::format(", by default {}", *parameter.default_value) : "";
+  key.help += fmt::format(" For `{}`{}.", model.name, default_value);
+}
+
 Key material() {
   std::vector<std::string> models;
-  for (const MaterialModel& model : material_models()) models.push_back(model.name);
-  return table("material", "")
-      .needed()
-      .holding({text("model", "").from(models).or_else(in_quotes(models.front())),
-                number("young", "Young's modulus.").in("Pa").within(positive).needed(),
-                number("poisson", "Poisson's ratio.").within({-1, 0.5, true}).needed(),
-                number("density", "").in("kg/m³").within(positive).needed(),
-                text("volume",
-                     "`nodal` averages the pressure at nodes, so that a nearly incompressible solid "
-                     "does not lock.")
-                    .from({"element", "nodal"})
-                    .or_else(in_quotes("element"))});
+  std::vector<Key> constants{
+      number("young", "Young's modulus, for a model without constants of its own.").in("Pa").within(positive),
+      number("poisson", "Poisson's ratio.").within({-1, 0.5, true})};
+  for (const MaterialModel& model : material_models()) {
+    models.push_back(model.name);
+    for (const MaterialParameter& parameter : model.parameters) add_parameter(model, parameter, constants);
+  }
+  constants.insert(constants.begin(), text("model", "").from(models).or_else(in_quotes(models.front())));
+  constants.insert(
+      constants.end(),
+      {number("density", "").in("kg/m³").within(positive).needed(),
+       text("volume",
+            "`nodal` averages the pressure at nodes, so that nearly incompressible linear elements do not "
+            "lock. Quadratic ones need neither.")
+           .from({"element", "nodal"})
+           .or_else(in_quotes("element")),
+       table("prony",
+             "[Shear relaxation](solids.md#viscoelasticity). The constants above are the instantaneous ones.")
+           .list_of(Key::any_length)
+           .holding({number("g", "The part of the shear stress that decays.").within({0, 1}).needed(),
+                     number("tau", "Its relaxation time.").in("s").within(positive).needed()})});
+  return table("material", "").needed().holding(constants);
 }
 
 Key cloth_material() {
@@ -219,7 +247,7 @@ Key settle() {
 }
 
 Key solids() {
-  return named("solids", "A deformable body of linear tetrahedra.")
+  return named("solids", "A deformable body of tetrahedra.")
       .holding(with_placement(
           {table("box", "Centred.")
                .as_alternative()
@@ -268,6 +296,9 @@ Key solids() {
                     number("growth", "Outside, edges may be longer by this times their distance from it.")
                         .within({0.05, 2})
                         .or_else("0.5")}),
+           count("order", "Of its elements. [Quadratic ones](solids.md#quadratic-elements) have ten nodes.")
+               .within({1, 2})
+               .or_else("1"),
            subdivide(), weld(), velocity(), angular_velocity(), material(), regions(material()), damping()}));
 }
 

@@ -1,7 +1,6 @@
 #include "src/scene/read_bodies.h"
 
 #include <fmt/format.h>
-#include <slipstick/material.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +12,7 @@
 #include "geometry/io/wires.h"
 #include "geometry/mesh/repair.h"
 #include "src/scene/read_adaptive.h"
+#include "src/scene/read_material.h"
 
 namespace slipstick {
 namespace {
@@ -99,21 +99,10 @@ std::optional<SolidSpec::Refinement> read_refinement(const Value* table) {
   return spec;
 }
 
-/// Each kind of cloth has its own keys, and any other would be ignored.
 void require_keys(const Value& material, const std::string& kind, const std::vector<std::string>& needed,
                   std::vector<std::string> allowed) {
-  allowed.insert(allowed.begin(), needed.begin(), needed.end());
   allowed.emplace_back("compression");
-  for (const Value& item : material.items) {
-    if (item.key == "model" || std::ranges::count(allowed, item.key) > 0) continue;
-    item.reject("does not apply to " + kind,
-                fmt::format("Remove it. That takes: {}.", fmt::join(allowed, ", ")));
-  }
-  for (const std::string& key : needed) {
-    if (material.find(key) == nullptr)
-      material.reject(fmt::format("lacks '{}'", key),
-                      fmt::format("Add it: {} needs {}.", kind, fmt::join(needed, ", ")));
-  }
+  require_material_keys(material, kind, needed, std::move(allowed));
 }
 
 /// In Pa.
@@ -183,16 +172,6 @@ ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& 
   return spec;
 }
 
-SolidSpec::Material read_solid_material(const Value& material) {
-  const MaterialModel& model = material_model(material["model"].text);
-  if (const Value& poisson = material["poisson"]; poisson.number < model.least_poisson) {
-    poisson.reject(fmt::format("is {}, where the {} energy has no lower bound", poisson.number, model.name),
-                   fmt::format("Use at least {}, or another model.", model.least_poisson));
-  }
-  return {model.name, material["density"].number, material["young"].number, material["poisson"].number,
-          material["volume"].text == "nodal"};
-}
-
 template <class ReadMaterial>
 auto read_regions(const Value& body, const SignalReader& signals, const ReadMaterial& read_material) {
   std::vector<Region<decltype(read_material(body))>> regions{{"", {}, read_material(body["material"])}};
@@ -252,7 +231,7 @@ std::shared_ptr<const ObstacleMesh> read_obstacle_mesh(const Value& obstacle, Re
 
 SolidSpec read_solid(const Value& solid, const SignalReader& signals) {
   return {read_body(solid), read_solid_shape(solid), read_refinement(solid.find("refine")),
-          read_regions(solid, signals, read_solid_material)};
+          read_regions(solid, signals, read_solid_material), count_of(solid["order"])};
 }
 
 ClothSpec read_cloth(const Value& cloth, const SignalReader& signals) {

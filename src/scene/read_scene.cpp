@@ -206,6 +206,7 @@ ContactSpec read_contact(const Value& root) {
                    .self_contact = contact["self"].flag,
                    .releases_pinched = contact["pinch"].text == "release",
                    .interference = number_or(contact, "interference", 0)};
+  if (const Value* mortar = contact.find("mortar")) spec.mortar = mortar->flag;
   std::set<std::array<int, 3>> seen;
   for (const Value& pair : contact["pairs"].items) {
     spec.pairs.push_back(read_pair(pair, root));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <slipstick/contact_method.h>
+#include <slipstick/material.h>
 
 #include <array>
 #include <cmath>
@@ -12,6 +13,7 @@
 #include "fem/adaptive/sizing_settings.h"
 #include "fem/assembly/hold.h"
 #include "fem/cloth/sheet.h"
+#include "fem/solids/prony.h"
 #include "geometry/io/mesh_file.h"
 
 // A scene as plain, validated values in SI units. docs/scene-keys.md gives the meaning of each.
@@ -93,14 +95,17 @@ struct SolidSpec : BodySpec {
   struct Material {
     std::string model;
     double density;
-    double young;
+    double young;  ///< As given, or else of the law at small strain.
     double poisson;
     bool nodal_volume;
+    std::shared_ptr<const slipstick::Material> law;
+    std::vector<PronyTerm> prony;
   };
 
   std::variant<BoxGrid, SphereGrid, HemisphereGrid, CylinderGrid, MeshFile> shape;
   std::optional<Refinement> refinement;
   std::vector<Region<Material>> regions;  ///< The first is all that the others leave.
+  int order;                              ///< Of its elements: 1 or 2.
 };
 
 struct ClothSpec : BodySpec {
@@ -275,6 +280,7 @@ struct ContactSpec {
   bool releases_pinched;
   double interference =
       0;  ///< s, over which solids that start overlapping are pushed apart. Zero refuses them.
+  std::optional<bool> mortar;  ///< By default, where either solid is quadratic.
 };
 
 struct RealtimeSpec {

@@ -124,6 +124,10 @@ Key contact() {
                       "this time.")
                    .in("s")
                    .within(positive),
+               Declare(Type::flag, "mortar",
+                       "Whether solids meet each other by [area-weighted "
+                       "constraints](contact.md#mortar-contact). "
+                       "By default they do where either has order 2."),
                Declare(Type::flag, "self", "Whether a body collides with itself.").or_else("true"),
                text("pinch",
                     "Where obstacles leave cloth no room: `fail`, or `release` those vertices until they are "

@@ -90,6 +90,25 @@ class Accountant : public Accounts {
                                    ((site.sum(mesh_.rest) - motion.pivot) + middle);
   }
 
+  /// A Prony series' new memory lowers the stored energy at the step's end. The loss is the mean of that fall
+  /// at both ends of the step, which is the trapezoidal rule for the work of its stress.
+  void book_relaxation() {
+    for (const Body& body : mesh_.bodies) {
+      if (!body.has_memory()) continue;
+      std::vector<double> unused(body.elements->strain_size());
+      const auto fall_at = [&](const Points& displacement) {
+        const Points shape = without_translation(mesh_, displacement);
+        const auto stored = [&](const Internals& internal) {
+          return body.elements->measure(shape, {.internal = &internal[body.number]}, unused).elastic;
+        };
+        return stored(state_.internal) - stored(attempt_.internal);
+      };
+      const double fall = fall_at(attempt_.displacement);
+      energy.elastic -= fall;
+      energy.damping_loss += (fall_at(state_.displacement) + fall) / 2;
+    }
+  }
+
   void book_bodies() {
     const Potentials potentials =
         measure_potentials(mesh_, without_translation(mesh_, attempt_.displacement),
@@ -97,6 +116,7 @@ class Accountant : public Accounts {
     energy.kinetic = scheme_.is_static() ? 0 : kinetic_energy(mesh_, attempt_.velocity);
     energy.compression = compression_energy(mesh_, attempt_.compressed);
     energy.elastic = potentials.elastic + energy.compression;
+    book_relaxation();
     (model_.contact.solver.method.corrects_positions ? deferred_damping_ : energy.damping_loss) +=
         2 * potentials.viscous;
     for (const Body& body : mesh_.bodies) {
@@ -230,6 +250,7 @@ class Accountant : public Accounts {
         landings += landing_loss(motion);
       }
     }
+    for (const ContactSlip& one : slips) slip_distances.push_back(one.slip.norm());
     mark_gross_slip(state_, slips, report.contacts);
     supports.book(model_, state_, scheme_, attempt_.displacement, footings);
     // Newmark's friction opposes the velocity at the end of the step, and can do work where an impact

@@ -13,6 +13,7 @@ struct Accounts {
   Vector strain;
   Points pin_force;
   StepReport report;
+  std::vector<double> slip_distances;  ///< m, of the report's contacts.
 };
 
 Accounts book(const Model& model, const State& state, const Attempt& attempt);

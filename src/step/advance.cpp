@@ -7,6 +7,7 @@
 
 #include "src/step/failure.h"
 #include "src/step/forces.h"
+#include "src/step/slip_distance.h"
 
 namespace slipstick {
 namespace {
@@ -108,6 +109,7 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
   state.linearisations = std::move(attempt.linearisations);
   state.energy = accounts.energy;
   state.slip = accounts.slip;
+  add_slip_distances(state.contacts, accounts.slip_distances, state.node_slip);
   state.footings = std::move(accounts.footings);
   state.internal = std::move(attempt.internal);
   apply_plasticity(state);

@@ -20,8 +20,10 @@ Points nodal_area_vectors(const State& state) {
   const Points positions = state.mesh->rest + state.displacement;
   Points areas = Points::Zero(3, positions.cols());
   for (const Body& body : state.mesh->bodies) {
-    for (const Triangle& face : body.surface)
-      areas(Eigen::all, face).colwise() += area_vector(positions, face) / 3;
+    for (const Triangle& face : body.surface) {
+      const Vector3 third = area_vector(positions, face) / 3;
+      for (const int node : face) areas.col(node) += body.area_factor(node) * third;
+    }
   }
   return areas;
 }
@@ -54,7 +56,9 @@ std::vector<ContactGeometry::Site> describe_sites(const State& state,
                      .area = 0,
                      .stiffness = 1 / compliance,
                      .skin = std::max(skin, candidate->tolerance),
-                     .leeway = is_unguarded ? unguarded_depth / CollisionMesh::skin_ratio * skin : skin / 2,
+                     .leeway = is_unguarded
+                                   ? unguarded_depth / mesh.surfaces.parts[site.body].skin_share * skin
+                                   : skin / 2,
                      .deferred_gap = candidate->deferred_gap});
   }
   const Points areas = nodal_area_vectors(state);

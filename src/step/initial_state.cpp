@@ -66,6 +66,7 @@ State initial_state(const Model& model, const std::shared_ptr<const Discretisati
   state.first_order_steps = model.time.integrator == Integrator::bdf2 ? 1 : 0;
   for (const PinSpec& pin : model.pins) state.pin_holds.push_back(pin.until > 0);
   state.slip = Vector::Zero(std::ssize(mesh->bodies));
+  state.node_slip = Vector::Zero(mesh->node_count());
   state.footings.resize(mesh->bodies.size());
   update_derived(model, state);
   state.energy.initial = state.energy.peak_supply = state.energy.kinetic + state.energy.elastic;

@@ -32,6 +32,17 @@ Stencil prescribed_stencil(const Coefficients& coefficients, double start, doubl
   return {{end, end - step / 2, start}, one_sided(end, -step / 2).weights};
 }
 
+Internals internal_for_step(const State& state, double end_time) {
+  Internals internal = state.internal;
+  const Discretisation& mesh = *state.mesh;
+  for (const Body& body : mesh.bodies) {
+    if (body.has_memory())
+      body.begin_step(without_translation(mesh, state.displacement), end_time - state.time,
+                      internal[body.number]);
+  }
+  return internal;
+}
+
 }  // namespace
 
 const Coefficients& coefficients_of(Integrator integrator) {
@@ -81,7 +92,7 @@ Scheme make_scheme(const State& state, Integrator integrator, double step, doubl
           base(state.displacement, state.previous_displacement, state.velocity),
           base(state.velocity, state.previous_velocity, state.acceleration),
           extrapolated(state.strain, state.previous_strain),
-          state.internal};
+          internal_for_step(state, end_time)};
 }
 
 Scheme make_static_scheme(const State& state, double span, double step, double end_time) {

@@ -43,7 +43,7 @@ void Loads::add_wind(const Points& displacement, const Points& velocity, const A
 void Loads::add_followers(const Points& displacement, const Points& velocity, Points& force) const {
   if (model_.wind) add_wind(displacement, velocity, values_.wind, force);
   for (Index l = 0; l < values_.pressures.size(); ++l)
-    add_pressure_force(mesh_.rest, displacement, mesh_.loads[l].faces, values_.pressures[l], force);
+    add_pressure_force(mesh_.rest, displacement, mesh_.loads[l].pressed(), values_.pressures[l], force);
 }
 
 void Loads::add_tangent(const Linearisation& at, Curvature curvature, NodeMatrix& matrix) const {
@@ -53,7 +53,8 @@ void Loads::add_tangent(const Linearisation& at, Curvature curvature, NodeMatrix
                        matrix);
   }
   for (Index l = 0; l < values_.pressures.size() && curvature == Curvature::exact; ++l)
-    add_pressure_stiffness(mesh_.rest, at.displacement, mesh_.loads[l].faces, values_.pressures[l], matrix);
+    add_pressure_stiffness(mesh_.rest, at.displacement, mesh_.loads[l].pressed(), values_.pressures[l],
+                           matrix);
 }
 
 std::vector<FaceSlopes> Loads::face_slopes(const Points& displacement, const Points& velocity) const {
@@ -64,8 +65,9 @@ std::vector<FaceSlopes> Loads::face_slopes(const Points& displacement, const Poi
       slopes.push_back(wind_slopes(mesh_.rest, displacement, velocity, face, values_.wind));
   }
   for (Index l = 0; l < values_.pressures.size(); ++l) {
-    for (const Triangle& face : mesh_.loads[l].faces)
-      slopes.push_back(pressure_slopes(face, values_.pressures[l]));
+    const PressedFaces faces = mesh_.loads[l].pressed();
+    for (std::size_t f = 0; f < faces.triangles.size(); ++f)
+      slopes.push_back(pressure_slopes(faces.triangles[f], faces.weight(f) * values_.pressures[l]));
   }
   return slopes;
 }
@@ -92,7 +94,7 @@ void Loads::pull_followers(const Points& weights, const Points& displacement, co
   }
   for (Index l = 0; l < values_.pressures.size(); ++l) {
     if (!model_.loads[l].pressure) continue;
-    add_pressure_force(mesh_.rest, displacement, mesh_.loads[l].faces, 1, unit_force.setZero());
+    add_pressure_force(mesh_.rest, displacement, mesh_.loads[l].pressed(), 1, unit_force.setZero());
     by_values.pressures[l] = weights.cwiseProduct(unit_force).sum();
   }
 }

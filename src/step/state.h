@@ -121,7 +121,8 @@ struct State {
   Linearisations linearisations;  ///< At most one for each span, the latest last.
 
   EnergyBudget energy;
-  Vector slip;  ///< By body: the impulse-weighted distance that its contacts have slipped, m.
+  Vector slip;       ///< By body: the impulse-weighted distance that its contacts have slipped, m.
+  Vector node_slip;  ///< The same by node. Empty in a run that began under a release that did not keep it.
   std::vector<Footing> footings;  ///< By body.
 };
 

@@ -48,9 +48,8 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
                                                 : candidate.gap(lead)) +
         scheme_.span * candidate.normal.dot(obstacle_velocity);
     const double closing_share = scheme_.closing_share(gap);
-    const Contact contact{
-        candidate.site.nodes, candidate.site.weights,      frame_from_normal(candidate.normal),
-        closing_share * gap,  friction.in(model_.contact), obstacle_velocity};
+    const Contact contact{&candidate.site, frame_from_normal(candidate.normal), closing_share * gap,
+                          friction.in(model_.contact), obstacle_velocity};
     if (!can_respond(contact, unknowns_.coordinates)) continue;
     contacts.push_back(contact);
     gathered_.push_back({&candidate, contact.frame, start_velocity, friction, closing_share});
@@ -157,17 +156,14 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     const double slip = slip_speed * (scheme_.is_static() ? scheme_.span : scheme_.step);
     const double slid = sliding ? slip + (landing ? 0 : before->slid) : 0;
     const double approach = candidate.normal.dot(gathered_[i].start_velocity);
+    const double speed = scheme_.is_static() ? slip / scheme_.step : slip_speed;
+    ActiveContact contact{site, candidate.force, candidate.normal, speed, sliding, landing, slid};
     attempt.contacts.push_back(
-        {{site, candidate.force, candidate.normal, scheme_.is_static() ? slip / scheme_.step : slip_speed,
-          sliding, landing, slid},
-         candidate.start_gap,
-         approach,
-         relative[3 * i] - contacts.gap_rate[i],
+        {std::move(contact), candidate.start_gap, approach, relative[3 * i] - contacts.gap_rate[i],
          contacts.mass[i],
          site.obstacle() != nobody ? obstacle_motions_[site.obstacle()].anchor_move(candidate)
-                                   : Vector3::Zero()});
-    attempt.contacts.back().is_impact =
-        landing && std::max(std::abs(candidate.start_gap), -approach * scheme_.step) > candidate.slack;
+                                   : Vector3::Zero(),
+         landing && std::max(std::abs(candidate.start_gap), -approach * scheme_.step) > candidate.slack});
   }
 }
 

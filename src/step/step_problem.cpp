@@ -23,7 +23,7 @@ StepProblem::StepProblem(const Model& model, const State& state, Workspace& work
       balance_(model, state, workspace, std::move(scheme)),
       contacts_(model, state, workspace, balance_),
       attempt_{.scheme = static_cast<const StepTimes&>(balance_.scheme()),
-               .internal = state.internal,
+               .internal = balance_.scheme().internal,
                .linearisations = state.linearisations},
       inverse_(state, balance_, workspace, attempt_.linearisations),
       solution_{first_guess()} {
@@ -152,7 +152,9 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
     const bool goes_on = limits.update(attempt_.displacement, attempt_.internal);
     attempt_.limit_error = limits.error();
     // Limits that cannot be met would raise their multipliers from step to step.
-    if (limits.has_stalled()) attempt_.internal = state_.internal;
+    for (const ClothBody* cloth : state_.mesh->cloths) {
+      if (limits.has_stalled()) attempt_.internal[cloth->number] = state_.internal[cloth->number];
+    }
     if (!goes_on) return;
     balance_.set_internal(attempt_.internal);
   }
@@ -169,6 +171,9 @@ Attempt StepProblem::finish() {
   for (InternalVariables& own : attempt_.internal) {
     attempt_.has_taut_limits = attempt_.has_taut_limits || !own.limit_stresses.isZero(0);
     own.limit_gain = 1;
+  }
+  for (const Body& body : state_.mesh->bodies) {
+    if (body.has_memory()) body.end_step(balance_.shape(solution_.velocity), attempt_.internal[body.number]);
   }
   attempt_.velocity = balance_.node_velocity(solution_.velocity);
   attempt_.applied_force = balance_.applied_force(solution_.velocity);

@@ -149,7 +149,7 @@ class Study {
     for (std::size_t b = 0; b < summary.bodies.size(); ++b) {
       const double share =
           static_cast<double>(first_.bodies[b].elements) / static_cast<double>(summary.bodies[b].elements);
-      const auto dimensions = static_cast<double>(base_.mesh().bodies[b].cells().rows() - 1);
+      const double dimensions = base_.mesh().bodies[b].traits.has_thickness ? 2 : 3;
       size = std::min(size, std::pow(share, 1 / dimensions));
     }
     return size;

@@ -4,7 +4,10 @@
 #include <slipstick/types.h>
 
 #include <functional>
+#include <limits>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,9 +39,31 @@ class Material {
 
   /// False for a small-strain law, whose energy changes under rotation.
   virtual bool is_objective() const { return true; }
+
+  /// True if its constants may make it unstable at some strain. A run then asks `is_stable_at` for each
+  /// element.
+  virtual bool may_be_unstable() const { return false; }
+
+  /// Whether its stress rises with its strain in every direction, at this F.
+  virtual bool is_stable_at(const Matrix3& /*f*/) const { return true; }
 };
 
 Lame lame_from(double young, double poisson);
+
+/// Declares the scene key `material.NAME`.
+struct MaterialParameter {
+  std::string name;
+  std::string unit;
+  std::string help;
+  std::optional<double> default_value;  ///< Without one the scene must give it, unless it `is_optional`.
+  bool is_optional = false;
+  bool is_list = false;
+  double above = -std::numeric_limits<double>::infinity();  ///< Its values lie strictly between these.
+  double below = std::numeric_limits<double>::infinity();
+};
+
+/// By parameter. One that is no list has a single value, and an optional one may be missing.
+using MaterialConstants = std::map<std::string, std::vector<double>>;
 
 /// A row of the table that `material.model` chooses from.
 struct MaterialModel {
@@ -46,6 +71,12 @@ struct MaterialModel {
   std::string description;
   std::function<std::unique_ptr<Material>(const Lame&)> create;
   double least_poisson = -1;  ///< Below this the energy has no lower bound.
+
+  /// A model with parameters of its own takes these in place of `young` and `poisson`, and is made by
+  /// `create_from` in place of `create`. That throws std::invalid_argument, with the reason, for constants
+  /// that do not go together.
+  std::vector<MaterialParameter> parameters;
+  std::function<std::unique_ptr<Material>(const MaterialConstants&)> create_from;
 };
 
 /// The default model comes first.

@@ -1,0 +1,170 @@
+// One-sided mortar contact (Puso and Laursen 2004). Of two solids, one is the slave. Each of its surface
+// nodes has one contact, whose gap and slip are means over the node's faces, weighted by its shape function.
+// The contact pressure is thus a field in the slave's own basis, and a uniform one passes between any two
+// meshes.
+
+#include "contact/detection/mortar_candidates.h"
+
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+#include "contact/detection/broad_phase.h"
+#include "contact/detection/mortar_integrals.h"
+#include "contact/detection/thresholds.h"
+
+namespace slipstick {
+namespace {
+
+/// Facets count fully if they are parallel, and less and less down to this cosine (60°). A sudden limit would
+/// make the gaps jump as bodies turn.
+constexpr double facing_cosine = 0.5;
+
+/// Each facet is searched this many skins around, which is half an element. A node that is about to touch
+/// then has all of its faces in the mean.
+constexpr double reach_skins = 10;
+
+/// Facets that start behind each other by more than this many of their skins are the far sides of thin
+/// solids.
+constexpr double deepest_start_skins = 2;
+
+/// A contact is listed while its gap is below this many skins of its node, even if it is not closing.
+constexpr double listing_skins = 2;
+
+/// A node has no contact if less than this part of its area faces the master. Its neighbours hold that
+/// sliver.
+constexpr double least_area_share = 1e-4;
+
+/// The part of a node's skin by which its gap may differ from the linearised one: 1e-5 of an element.
+constexpr double mortar_slack = 2e-4;
+
+/// What a slave node has gathered from the facets of one master.
+struct Row {
+  std::vector<std::pair<int, double>> weights;
+  Vector3 normal = Vector3::Zero();
+  double area = 0;
+
+  void add(int node, double weight) {
+    const auto known = std::ranges::find(weights, node, &std::pair<int, double>::first);
+    (known != weights.end() ? *known : weights.emplace_back(node, 0)).second += weight;
+  }
+};
+
+/// The slave should be the finer and the softer one, or it would miss the master's shape. Sizes matter more.
+double coarseness(const CollisionMesh& surfaces, const CollisionMesh::Part& part) {
+  // In single precision, so that round-off does not choose between like bodies.
+  return static_cast<float>(std::pow(part.mortar.modulus, 0.25) /
+                            surfaces.skins(part.outer_vertices).cwiseInverse().mean());
+}
+
+class Interface {
+ public:
+  Interface(const SweptMotion& swept, const Points& start, const Points& end,
+            const CollisionMesh::Part& slave, const CollisionMesh::Part& master)
+      : swept_(swept), surfaces_(swept.surfaces), start_(start), end_(end), slave_(slave), master_(master) {}
+
+  /// The faces come in either order.
+  void add_faces(int face, int other) {
+    if (&surfaces_.part_of(surfaces_.faces[face][0]) != &slave_) std::swap(face, other);
+    const Facet& slave = facet(face);
+    const Facet& master = facet(other);
+    const double weight =
+        (-slave.area.normalized().dot(master.area.normalized()) - facing_cosine) / (1 - facing_cosine);
+    if (!(weight > 0)) return;
+    // The softer surface conforms to the stiffer one, whose facets therefore tell the normal.
+    const Vector3 normal =
+        (master_.mortar.modulus * master.area.normalized() - slave_.mortar.modulus * slave.area.normalized())
+            .normalized();
+    const std::optional<MortarIntegrals> sums = integrate_overlap(slave, master, normal);
+    if (!sums || starts_behind(slave, master, *sums, normal)) return;
+    for (Index i = 0; const int node : slave.nodes()) {
+      Row& row = rows_[node];
+      for (Index j = 0; const int own : slave.nodes()) row.add(own, weight * sums->own(i, j++));
+      for (Index j = 0; const int opposite : master.nodes())
+        row.add(opposite, -weight * sums->opposite(i, j++));
+      const double area = weight * sums->own.row(i++).sum();
+      row.area += area;
+      row.normal += area * normal;
+    }
+  }
+
+  void list(Detection& found) {
+    for (auto& [node, row] : rows_) {
+      const double skin = surfaces_.skins[node];
+      if (row.area < least_area_share * std::pow(skin / slave_.skin_share, 2)) continue;
+      for (auto& [other, weight] : row.weights) weight /= row.area;
+      // The key names no second vertex, and so cannot be that of a feature pair.
+      const ContactSite site{
+          .key = {nobody, node, nobody, nobody, master_.first_vertex},
+          .body = slave_.body,
+          .other_body = master_.body,
+          .nodes = {node},
+          .patch = std::make_shared<MortarPatch>(MortarPatch{std::move(row.weights), row.area})};
+      const Vector3 normal = row.normal.normalized();
+      const double start_gap = normal.dot(site.sum(start_));
+      const Vector3 move = site.sum(end_) - site.sum(start_);
+      const double gap = start_gap + normal.dot(move);
+      found.penetration.add(-gap, skin, site);
+      if (gap > listing_skins * skin + (approach_margin + swept_.lead) * std::abs(normal.dot(move)) +
+                    swept_.reach.moves * move.norm())
+        continue;
+      const double tolerance = std::max(slave_.tolerance, master_.tolerance);
+      found.candidates.push_back({.site = site,
+                                  .normal = normal,
+                                  .start_gap = start_gap,
+                                  .still_gap = start_gap,
+                                  .thickness = 0,
+                                  .tolerance = tolerance,
+                                  .slack = tolerance + mortar_slack * skin + move_slack * move.norm()});
+    }
+  }
+
+ private:
+  const Facet& facet(int face) { return facets_.try_emplace(face, surfaces_, face, end_).first->second; }
+
+  bool starts_behind(const Facet& slave, const Facet& master, const MortarIntegrals& sums,
+                     const Vector3& normal) const {
+    double gap = 0;
+    for (Index j = 0; const int node : slave.nodes())
+      gap += sums.own.col(j++).sum() * normal.dot(start_.col(node));
+    for (Index j = 0; const int node : master.nodes())
+      gap -= sums.opposite.col(j++).sum() * normal.dot(start_.col(node));
+    const double skins = surfaces_.skins[slave.nodes().front()] + surfaces_.skins[master.nodes().front()];
+    return gap < -deepest_start_skins * skins * sums.own.sum();
+  }
+
+  const SweptMotion& swept_;
+  const CollisionMesh& surfaces_;
+  const Points& start_;
+  const Points& end_;
+  const CollisionMesh::Part& slave_;
+  const CollisionMesh::Part& master_;
+  std::unordered_map<int, Facet> facets_;
+  std::map<int, Row> rows_;  ///< By slave node.
+};
+
+}  // namespace
+
+void find_mortar_contacts(const SweptMotion& swept, Detection& found) {
+  const CollisionMesh& surfaces = swept.surfaces;
+  if (!surfaces.has_mortar()) return;
+  const Points start = surfaces.positions(swept.start, swept.obstacles, swept.start_time);
+  const Points end = surfaces.positions(swept.end, swept.obstacles, swept.end_time);
+  const BroadPhase near(surfaces, start, end, reach_skins * surfaces.skins);
+  std::vector<std::pair<double, const CollisionMesh::Part*>> solids;
+  for (const CollisionMesh::Part& part : surfaces.parts) {
+    if (part.is_solid()) solids.emplace_back(coarseness(surfaces, part), &part);
+  }
+  std::ranges::sort(solids);
+  for (auto slave = solids.begin(); slave != solids.end(); ++slave) {
+    for (auto master = slave + 1; master != solids.end(); ++master) {
+      if (!slave->second->meets_by_mortar(*master->second)) continue;
+      Interface interface(swept, start, end, *slave->second, *master->second);
+      near.for_each_face_pair({slave->second->root, master->second->root},
+                              [&](int face, int other) { interface.add_faces(face, other); });
+      interface.list(found);
+    }
+  }
+}
+
+}  // namespace slipstick
