@@ -1,10 +1,12 @@
 """What the experiments share: running the program, and drawing a figure with gnuplot."""
 
 import argparse
+import array
 import csv
 import json
 import math
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -31,6 +33,31 @@ def read_history(folder: Path) -> dict[str, list[float]]:
 def read_table(path: Path) -> list[dict[str, str]]:
     with path.open() as file:
         return list(csv.DictReader(file))
+
+
+def read_field(frame: Path, name: str, type_code: str = "d") -> list[float]:
+    """One array of a frame. Its first eight bytes give its length."""
+    head, _, data = frame.read_bytes().partition(b'<AppendedData encoding="raw">')
+    offset = re.findall(f'Name="{name}"[^>]* offset="([0-9]+)"', head.decode())[0]
+    start = data.index(b"_") + 1 + int(offset) + 8
+    return list(
+        array.array(type_code, data[start : start + int.from_bytes(data[start - 8 : start], "little")])
+    )
+
+
+def make_mesh(geometry: str, path: Path, **numbers: float) -> str:
+    """Has Gmsh fill one of the experiments' geometries with ten-node elements. Gives the value of `mesh`."""
+    words = [word for name, value in numbers.items() for word in ("-setnumber", name, str(value))]
+    subprocess.run(
+        ["gmsh", "-3", "-order", "2", "-format", "msh2", "-v", "1", *words, HERE / geometry, "-o", path],
+        check=True,
+    )
+    return json.dumps(str(path.resolve()))
+
+
+def observed_order(values: Sequence[float]) -> float:
+    """From the last three of a series in which each resolution is twice the one before."""
+    return math.log2(abs((values[-3] - values[-2]) / (values[-2] - values[-1])))
 
 
 def late_rate(history: Mapping[str, Sequence[float]], column: str) -> float:
@@ -98,8 +125,13 @@ class Study:
         marks: bool = False,
         closed_forms: Sequence[str] = (),
         dots: bool = False,
+        samples: Curves | None = None,
     ) -> None:
-        """`set_up` is gnuplot commands, and `closed_forms` are plot clauses. A name keeps its look."""
+        """`set_up` is gnuplot commands, `closed_forms` are plot clauses, and `samples` get no line.
+
+        A name keeps its look.
+        """
+        curves = {**curves, **(samples or {})}
         self._names += [name for name in curves if name not in self._names]
         clauses = [f"{form} with lines linecolor '#bbbbbb' linewidth 6" for form in closed_forms]
         data = ""
@@ -108,6 +140,8 @@ class Study:
             look = f"linespoints linetype {k}" if marks else f"lines linetype {k} dashtype {k}"
             if dots:
                 look = f"points linetype {k} pointtype 7 pointsize 0.6"
+            if samples and name in samples:
+                look = f"points linetype {k}"
             clauses.append(f"'-' with {look} linewidth 2 title '{name}'")
             data += "".join(f"{x:.9g} {y:.9g}\n" for x, y in points) + "e\n"
         self._panels.append(f"{set_up}\nplot {', '.join(clauses)}\n{data}")

@@ -16,6 +16,7 @@ add_executable(slipstick_tests
   cli/released_test.cpp
   cli/reports_test.cpp
   cli/scoreboard_test.cpp
+  cli/solids_test.cpp
   cli/stored_work_test.cpp
   cli/sweep_test.cpp
   contact/detection/broad_phase_test.cpp
@@ -64,12 +65,15 @@ add_executable(slipstick_tests
   verification/integrators_test.cpp
   verification/methods_test.cpp
   verification/models_test.cpp
+  verification/mortar_test.cpp
   verification/obstacles_test.cpp
   verification/outcomes_test.cpp
+  verification/quadratic_test.cpp
   verification/random_scenes_test.cpp
   verification/realtime_test.cpp
   verification/regions_test.cpp
   verification/robustness_test.cpp
+  verification/rubber_test.cpp
   verification/spin_test.cpp
   verification/statics_test.cpp
   verification/substeps_test.cpp)
@@ -132,14 +136,14 @@ if(SLIPSTICK_PYTHON)
 endif()
 
 add_test(NAME Experiments.benchmarks
-  COMMAND python3 -B -m experiments.benchmarks --short --only sofa calculix siconos frames solids landing cloth million adaptive sweep
+  COMMAND python3 -B -m experiments.benchmarks --short --only sofa calculix quadratic siconos frames solids landing cloth million adaptive sweep
           -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
 foreach(name adaptive_drape adaptive_flag arch buckling card_house cost fingers fitted_dress folded_paper friction_modes geometric_error heading
-             hertz phase_diagram pile ring rollers sewn_skirt silicone skirt sock spinning_sphere spring_pile stick_slip stiffness stopping strip
-             tear tilting_ramp toppling twist wind_fit)
+             hertz phase_diagram pile pneumatic_finger punch ring rollers rolling_resistance sewn_skirt silicone skirt sock spinning_sphere
+             spring_pile stick_slip stiffness stopping strip tear tension_fit tilting_ramp toppling twist two_spheres wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

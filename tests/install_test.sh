@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks the Debian package outside the checkout, and builds and runs the two examples against it alone.
+# Unpacks the Debian package outside the checkout, and builds and runs the examples against it alone.
 # Usage: install_test.sh SOURCE_FOLDER [BUILD_FOLDER]
 # Without a build folder, it builds a clone of the repository, and deletes that before it uses the package.
 set -euo pipefail
@@ -7,7 +7,7 @@ source=$(readlink -f "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-cp -r "$source"/experiments/{own_method,embedding} .
+cp -r "$source"/experiments/{own_method,own_material,embedding} .
 if (($# > 1)); then
   cmake --install "$2" --prefix prefix >/dev/null
   cpack --config "$2/CPackConfig.cmake" -B package >/dev/null
@@ -40,3 +40,8 @@ build/own_method compare incline --methods newton,jacobi --for jacobi:contact.ja
 build/own_method scoreboard --tests creep -o board >/dev/null
 grep -q '^jacobi,creep,ok,' board/scoreboard.csv
 test "$(wc -l <own_method/jacobi.cpp)" -lt 80
+
+cmake -S own_material -B material -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+cmake --build material
+material/own_material gradient own_material/scene.toml --wrt limit --json | python3 "$source/tests/check_example.py" own_material
+(material/own_material check own_material/scene.toml --set limit=-1 2>&1 || true) | grep -q 'material.limit is -1'

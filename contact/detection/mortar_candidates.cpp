@@ -43,6 +43,7 @@ struct Row {
   std::vector<std::pair<int, double>> weights;
   Vector3 normal = Vector3::Zero();
   double area = 0;
+  double depth = 0;  ///< Of the deepest point on its faces, m.
 
   void add(int node, double weight) {
     const auto known = std::ranges::find(weights, node, &std::pair<int, double>::first);
@@ -84,6 +85,7 @@ class Interface {
         row.add(opposite, -weight * sums->opposite(i, j++));
       const double area = weight * sums->own.row(i++).sum();
       row.area += area;
+      row.depth = std::max(row.depth, sums->depth);
       row.normal += area * normal;
     }
   }
@@ -104,7 +106,7 @@ class Interface {
       const double start_gap = normal.dot(site.sum(start_));
       const Vector3 move = site.sum(end_) - site.sum(start_);
       const double gap = start_gap + normal.dot(move);
-      found.penetration.add(-gap, skin, site);
+      found.penetration.add(row.depth, skin, site);
       if (gap > listing_skins * skin + (approach_margin + swept_.lead) * std::abs(normal.dot(move)) +
                     swept_.reach.moves * move.norm())
         continue;

@@ -62,11 +62,8 @@ Facet::Facet(const CollisionMesh& surfaces, int face, const Points& positions) {
     quarter_ = (face - part.first_face) % 4;
     nodes_ = face_of_net(std::span(surfaces.faces).subspan(face - quarter_).first<4>());
   }
-  for (Index k = 0; k < 3; ++k) {
-    const Basis weights = basis(Vector3::Unit(k));
-    corners.col(k).setZero();
-    for (Index i = 0; const int node : nodes()) corners.col(k) += weights[i++] * positions.col(node);
-  }
+  for (Index i = 0; const int node : nodes()) positions_.col(i++) = positions.col(node);
+  for (Index k = 0; k < 3; ++k) corners.col(k) = point(Vector3::Unit(k));
   area = area_vector(corners.col(0), corners.col(1), corners.col(2));
 }
 
@@ -106,6 +103,8 @@ std::optional<MortarIntegrals> integrate_overlap(const Facet& slave, const Facet
       }
     }
   }
+  for (const Vector3& at : std::span(common.corners).first(sums ? common.count : 0))
+    sums->depth = std::max(sums->depth, normal.dot(master.point(to_master * at) - slave.point(at)));
   return sums;
 }
 

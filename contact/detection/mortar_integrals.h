@@ -24,11 +24,14 @@ class Facet {
   /// The weights of the nodes at a point with these barycentric coordinates in the facet.
   Basis basis(const Vector3& at) const;
 
+  Vector3 point(const Vector3& at) const { return positions_ * basis(at); }
+
   Matrix3 corners;
   Vector3 area;  ///< Its outward area vector, m².
 
  private:
   std::array<int, most_nodes> nodes_{};
+  Eigen::Matrix<double, 3, most_nodes> positions_ = decltype(positions_)::Zero();
   int quarter_ = -1;
 };
 
@@ -38,6 +41,7 @@ struct MortarIntegrals {
   using Table = Eigen::Matrix<double, Facet::most_nodes, Facet::most_nodes>;
   Table own = Table::Zero();
   Table opposite = Table::Zero();
+  double depth = 0;  ///< m: the greatest by which the surfaces overlap at a corner of the common polygon.
 };
 
 /// Looks along `normal`, against which both facets must have some area. Nothing if they do not overlap.

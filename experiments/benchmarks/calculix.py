@@ -2,14 +2,13 @@
 
 import resource
 import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
 import tomllib
 
-from experiments.benchmarks.bench import AbsentError, Bench, Headline
+from experiments.benchmarks.bench import AbsentError, Bench, Headline, watch
 from experiments.benchmarks.meshes import read_frame
 from experiments.study import HERE
 
@@ -79,21 +78,14 @@ def write_deck(bench: Bench, cells: int, path: Path) -> None:
     )
 
 
-def run_calculix(deck: Path) -> tuple[float, list[float]]:
-    """Its CPU time, and the last force on the block's base."""
+def run_calculix(deck: Path) -> tuple[float, float]:
+    """Its CPU time, and its peak memory in MB."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(
-        ["env", "OMP_NUM_THREADS=1", "ccx", deck.stem],
-        cwd=deck.parent,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    printed, memory = watch(["env", "-C", deck.parent, "ccx", deck.stem], "", {"OMP_NUM_THREADS": "1"})
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if done.returncode != 0 or "*ERROR" in done.stdout:
-        raise SystemExit(f"CalculiX failed:\n{done.stdout[-2000:]}")
-    force = [float(word) for word in deck.with_suffix(".dat").read_text().split()[-3:]]
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, force
+    if "*ERROR" in printed:
+        raise SystemExit(f"CalculiX failed:\n{printed[-2000:]}")
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, memory
 
 
 def measure(bench: Bench) -> None:
@@ -104,7 +96,8 @@ def measure(bench: Bench) -> None:
         deck = bench.folder / "indentation.inp"
         write_deck(bench, cells, deck)
         ours = bench.fastest(SCENE, {"cells": cells})
-        seconds, (across, up, _) = run_calculix(deck)
+        seconds, _ = run_calculix(deck)
+        across, up, _ = map(float, deck.with_suffix(".dat").read_text().split()[-3:])
         name = f"Indentation, {ours.elements:,} tetrahedra"
         table.append([name, "Slipstick", ours.cpu, ours.history["base.fy"][-1], -ours.history["base.fx"][-1]])
         table.append(["", "CalculiX", seconds, up, -across])

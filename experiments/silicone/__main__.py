@@ -1,25 +1,12 @@
 """A silicone hemisphere that is pressed by a force, dragged and released."""
 
-import array
 import math
-import re
-from pathlib import Path
 
-from experiments.study import Study, print_table
+from experiments.study import Study, print_table, read_field
 
 LOAD, RADIUS, MU, MODULUS = 0.3, 0.01, 0.8, 3e5 / (1 - 0.49**2)
 PATCH = (3 * LOAD * RADIUS / (4 * MODULUS)) ** (1 / 3)
 FULL_SLIP = 3 * MU * LOAD * (2 - 0.49) / (16 * 3e5 / (2 * 1.49) * PATCH)  # Mindlin's travel, m
-
-
-def read_field(frame: Path, name: str, type_code: str) -> list[float]:
-    """One array of a frame. Its first eight bytes give its length."""
-    head, _, data = frame.read_bytes().partition(b'<AppendedData encoding="raw">')
-    offset = re.findall(f'Name="{name}"[^>]* offset="([0-9]+)"', head.decode())[0]
-    start = data.index(b"_") + 1 + int(offset) + 8
-    return list(
-        array.array(type_code, data[start : start + int.from_bytes(data[start - 8 : start], "little")])
-    )
 
 
 study = Study("silicone", __doc__, "silicone/scene.toml")
@@ -52,7 +39,7 @@ study.add_panel(
     },
 )
 frame = study.folder / "run/frames/contacts_000035.vtu"
-points, states = read_field(frame, "Points", "d"), read_field(frame, "contact_state", "i")
+points, states = read_field(frame, "Points"), read_field(frame, "contact_state", "i")
 study.add_panel(
     "set title 'the patch at 0.7 s'; set xlabel 'x (mm)'; set ylabel 'z (mm)'; set size ratio -1;"
     "set xrange [-3:3]; set yrange [-3:3]",

@@ -48,9 +48,6 @@ bool locks_in_bending(const State& state, const Body& body) {
   }
   double smooth = 0;
   for (int node = 0; node < body.node_count; ++node) smooth += sums[node].squaredNorm() / volumes[node];
-  if (getenv("DBG"))
-    fprintf(stderr, "%s t %g turn %.3g jump %.3g strain %.2g\n", body.name.c_str(), state.time,
-            turned / strained, 1 - smooth / strained, std::sqrt(strained / body.volume));
   return strained > least_bending_strain * least_bending_strain * body.volume &&
          turned > least_turn_ratio * strained && strained - smooth > greatest_jump_share * strained;
 }

@@ -86,7 +86,7 @@ void sample_pins(const Model& model, const State& state, RunStatistics& statisti
 std::string cause_of_overlap(const Model& model, const State& state, const StepReport& report) {
   const ContactSite& site = report.penetration.site;
   if (report.penetration.is_unheld) return unheld_cause;
-  for (std::size_t p = 0; p < state.pin_holds.size(); ++p) {
+  for (std::size_t p = 0; p < state.pin_holds.size() && !site.patch; ++p) {
     const auto heaviest = std::ranges::max_element(site.weights) - site.weights.begin();
     if (state.pin_holds[p] && (!model.pins[p].has_loose_axis() || model.pins[p].motion.moves()) &&
         std::ranges::binary_search(state.mesh->pins[p].vertices.nodes, site.nodes[heaviest]))
@@ -95,6 +95,9 @@ std::string cause_of_overlap(const Model& model, const State& state, const StepR
   if (!report.converged) return "in a step that did not converge";
   if (!model.contact.solver.method.solves_exact_cone)
     return fmt::format("which the method {} allows", model.contact.solver.method.name);
+  if (site.patch)
+    return "because mortar contact closes only the mean gap over an element. Refine the meshes there, or set "
+           "contact.mortar = false";
   return "because the surfaces turned too far within one step. Reduce time.step";
 }
 
@@ -222,10 +225,10 @@ void warn_of_bodies(const Discretisation& mesh, const RunStatistics& statistics,
   std::ranges::remove_copy(statistics.instabilities, std::back_inserter(notes), std::string());
   for (std::size_t b = 0; b < statistics.has_locked.size(); ++b) {
     if (!statistics.has_locked[b]) continue;
-    notes.push_back(fmt::format(
-        "'{}' bends on too few linear elements, which lock and come out far too stiff. A finer mesh "
-        "helps slowly. Set order = 2",
-        mesh.bodies[b].name));
+    notes.push_back(
+        fmt::format("'{}' bends on too few linear elements, which lock and come out too stiff. A finer mesh "
+                    "helps slowly. Set order = 2",
+                    mesh.bodies[b].name));
   }
   for (std::size_t b = 0; b < statistics.greatest_turn.size(); ++b) {
     const Body& body = mesh.bodies[b];

@@ -46,8 +46,9 @@ std::pair<Distance, Vector3> deepest_point(const Obstacle& obstacle, const Discr
 void check_shape(const Obstacle& obstacle, const Discretisation& mesh, const Body& body, const BodySpec& spec,
                  const Points& start, Notes& notes) {
   const auto [deepest, place] = deepest_point(obstacle, mesh, body, start);
-  const std::string cause = fmt::format("'{}' starts {:.3g} m inside '{}', at {}", body.name, -deepest.value,
-                                        obstacle.name, describe(place));
+  const std::string cause = fmt::format("{}'{}' starts {:.3g} m inside '{}', at {}",
+                                        body.edge_nodes.empty() ? "" : "the control net of ", body.name,
+                                        -deepest.value, obstacle.name, describe(place));
   if (-deepest.value > refused_overlap * body.diagonal) {
     const Vector3 shift = (body.thickness / 2 - deepest.value) * (obstacle.pose(0).rotation * deepest.normal);
     const bool shift_helps =

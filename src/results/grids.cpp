@@ -104,8 +104,10 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
       fields.add(node, contact, share, side, contact_area(state, node, side * contact.normal));
     });
   }
+  // An edge that only ends on the contact gets none of its stress.
+  const auto is_loaded = (fields.force.colwise().squaredNorm().array() > 0).cast<double>().eval();
   for (Matrix* stresses : {&fields.traction, &fields.pressure, &fields.shear})
-    *stresses = converted(*state.mesh, std::move(*stresses));
+    *stresses = converted(*state.mesh, std::move(*stresses)).array().rowwise() * is_loaded;
   fields.add_to(grid);
   if (state.node_slip.size() > 0) grid.point_fields.push_back({"slip_distance", state.node_slip.transpose()});
   add_stress_fields(state, grid);

@@ -16,7 +16,7 @@ struct BlockRows {
     Matrix3 block;
   };
 
-  explicit BlockRows(const SparseRows& matrix) : rows((matrix.rows() + 2) / 3) {
+  explicit BlockRows(const SparseRows& matrix) : rows((matrix.rows() + 2) / 3), columns_so_far(rows.size()) {
     std::vector<int> place((matrix.cols() + 2) / 3, -1);
     for (Index row = 0; row < matrix.rows(); ++row) {
       std::vector<Term>& terms = rows[row / 3];
@@ -30,26 +30,22 @@ struct BlockRows {
         if (term == terms.end()) term = terms.insert(term, {column, Matrix3::Zero()});
         term->block(row % 3, entry.index() % 3) = entry.value();
       }
+      columns_so_far[row / 3] = static_cast<int>(columns.size());
     }
   }
 
   std::vector<std::vector<Term>> rows;
-  std::vector<int> columns;  ///< Those in use.
+  std::vector<int> columns;         ///< Those in use, in the order in which the rows first use them.
+  std::vector<int> columns_so_far;  ///< By row.
 };
 
-/// left middle rightᵀ. Written out, since the compiler would call Eigen for each column.
-Matrix3 congruence(const Matrix3& left, const Matrix3& middle, const Matrix3& right) {
-  Matrix3 half;
-  Matrix3 whole;
+/// Written out, since the compiler would call Eigen for each column.
+template <class Right>
+void add_product(const Matrix3& left, const Right& right, Matrix3& sum) {
 #pragma GCC unroll 9
   for (int k = 0; k < 9; ++k)
-    half(k) = left(k % 3, 0) * middle(0, k / 3) + left(k % 3, 1) * middle(1, k / 3) +
-              left(k % 3, 2) * middle(2, k / 3);
-#pragma GCC unroll 9
-  for (int k = 0; k < 9; ++k)
-    whole(k) = half(k % 3, 0) * right(k / 3, 0) + half(k % 3, 1) * right(k / 3, 1) +
-               half(k % 3, 2) * right(k / 3, 2);
-  return whole;
+    sum(k) += left(k % 3, 0) * right(0, k / 3) + left(k % 3, 1) * right(1, k / 3) +
+              left(k % 3, 2) * right(2, k / 3);
 }
 
 }  // namespace
@@ -113,11 +109,14 @@ Matrix ReusedFactorisation::compliance(const SparseRows& jacobian, const std::fu
   const Index count = std::ssize(turned.rows);
   Matrix product(3 * count, 3 * count);
   for_each_index(count, 16, [&](Index b) {
+    // Row b of J R A₀⁻¹, as far as the rows up to b need it.
+    std::vector<Matrix3> half(turned.columns_so_far[b], Matrix3::Zero());
+    for (const auto& [i, left] : turned.rows[b]) {
+      for (int j = 0; j < turned.columns_so_far[b]; ++j) add_product(left, inverse(i, j), half[j]);
+    }
     for (Index a = 0; a <= b; ++a) {
       Matrix3 sum = Matrix3::Zero();
-      for (const auto& [i, left] : turned.rows[b]) {
-        for (const auto& [j, right] : turned.rows[a]) sum += congruence(left, inverse(i, j), right);
-      }
+      for (const auto& [j, right] : turned.rows[a]) add_product(half[j], right.transpose(), sum);
       product.block<3, 3>(3 * a, 3 * b) = sum.transpose();
       product.block<3, 3>(3 * b, 3 * a) = sum;
     }

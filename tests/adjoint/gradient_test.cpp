@@ -128,6 +128,26 @@ TEST(Adjoint, FollowsALandingUnderEachIntegrator) {
                        {"time.integrator=" + integrator});
 }
 
+TEST(Adjoint, FollowsQuadraticElementsAndAModelsOwnConstants) {
+  expect_differences(thrown_block, "mu,young,rho,beta,turn,p,q",
+                     {"solids.block.order=2", "solids.block.box.cells=[1, 1, 1]",
+                      "solids.block.material={ model = 'ogden', mu = ['young / 3', '4e3 * p'], alpha = ['1.5 "
+                      "* q', -2], bulk = 1e6, "
+                      "density = 'rho' }"});
+}
+
+TEST(Adjoint, RefusesPronySeriesAndMortarContactByName) {
+  const auto cause = [](const std::string& change) {
+    return refusal([&] { gradient_of(request_of(thrown_block, "mu", {change})); });
+  };
+  EXPECT_THAT(cause("solids.block.material.prony=[{ g = 0.5, tau = 1 }]"), HasSubstr("prony"));
+  EXPECT_THAT(
+      cause(
+          "solids.cap={ box = { size = [0.1, 0.1, 0.1], cells = [1, 1, 1] }, translate = [0, 0.3, 0], order "
+          "= 2, material = { young = 1e5, poisson = 0.3, density = 1000 } }"),
+      HasSubstr("mortar"));
+}
+
 TEST(Adjoint, FollowsSpinOrientationAndSubsteps) {
   const std::string loss =
       "loss.targets=[{ column = 'block.wy', value = 0 }, { column = 'block.qz', value = 1 }, { column = "

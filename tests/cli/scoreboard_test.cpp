@@ -35,6 +35,16 @@ TEST_F(Scoreboard, TheDefaultMethodMeetsEveryClosedForm) {
   }
 }
 
+TEST_F(Scoreboard, TheAcceleratedIterationsHoldTheStack) {
+  const auto runs =
+      json_of("slipstick scoreboard --tests stack --methods auto,gauss-seidel,staggered -o out")["runs"];
+  ASSERT_EQ(runs.size(), 3);
+  for (const auto& run : runs) {
+    EXPECT_NEAR(run["error"], runs[0]["error"], 1e-6) << run;
+    EXPECT_EQ(run["unconverged_steps"], 0) << run;
+  }
+}
+
 TEST_F(Scoreboard, ARunWithoutAnAnswerKeepsItsRow) {
   const auto runs = json_of(
       "slipstick scoreboard --tests friction_angle -o out --methods lcp,auto,auto.rough "

@@ -12,7 +12,9 @@
 #include "fem/solids/solid.h"
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/primitives.h"
+#include "geometry/mesh/raise_order.h"
 #include "tests/support/differences.h"
+#include "tests/support/materials.h"
 #include "tests/support/random.h"
 #include "tests/support/surfaces.h"
 
@@ -99,10 +101,10 @@ TEST(Materials, ForcesAndStiffnessesMatchDifferences) {
       for (const double damping : {0.0, 0.02}) {
         // Stretched, squashed, and turned inside out.
         for (const double stretch : {1.6, 0.4, -0.45}) {
-          if (stretch < 0 && model.name == "neo-hookean") continue;
+          if (stretch < 0 && (model.name == "neo-hookean" || !model.create)) continue;
           SCOPED_TRACE(model.name + (nodal_volume ? " nodal " : " ") + std::to_string(damping) + " " +
                        std::to_string(stretch));
-          const Solid solid(mesh, 0, {model.create(lame_from(1e5, 0.35)), damping, nodal_volume});
+          const Solid solid(mesh, 0, {sample_material(model.name, 1e5, 0.35), damping, nodal_volume});
           std::vector<double> base(solid.strain_size());
           solid.measure(0.1 * random.matrix(3, 12), {}, base);
           const Points shape =
@@ -110,6 +112,30 @@ TEST(Materials, ForcesAndStiffnessesMatchDifferences) {
           expect_consistent_derivatives(solid, shape - mesh.vertices, {base, 0.01});
         }
       }
+    }
+  }
+}
+
+TEST(Materials, CurvedQuadraticElementsAndPronySeriesMatchDifferences) {
+  const TetMesh linear = box_mesh({1, 1, 1}, {1, 1, 1});
+  TetMesh quadratic = linear;
+  raise_order(linear, quadratic);
+  Random random(8);
+  quadratic.vertices += 0.02 * random.matrix(3, 27);
+  for (const MaterialModel& model : material_models()) {
+    for (const bool is_quadratic : {false, true}) {
+      SCOPED_TRACE(model.name + (is_quadratic ? " quadratic" : " linear"));
+      const TetMesh& mesh = is_quadratic ? quadratic : linear;
+      const Solid solid(mesh, 0,
+                        {sample_material(model.name, 1e5, 0.45), 0.02, true, {{0.3, 0.02}, {0.2, 1}}},
+                        is_quadratic ? EdgeNodes(mesh.tets, 27) : EdgeNodes());
+      const auto noise = [&] { return Points(0.03 * random.matrix(3, mesh.vertices.cols())); };
+      InternalVariables internal{.memory = Vector::Zero(solid.memory_size()), .elapsed = 0.01};
+      solid.remember(noise(), Solid::StepEnd::start, internal);
+      std::vector<double> base(solid.strain_size());
+      solid.measure(noise(), {}, base);
+      const Points shape = rotation_about({1, 2, 3}, 2) * Vector3(1.1, 1.4, 0.7).asDiagonal() * mesh.vertices;
+      expect_consistent_derivatives(solid, shape + noise() - mesh.vertices, {base, 0.01, &internal});
     }
   }
 }
@@ -187,10 +213,10 @@ TEST(Pressure, StiffnessMatchesDifferencesOnAClosedSurface) {
   const std::vector<Triangle> faces = boundary(mesh.tets);
   const Vector x = 0.2 * Random(3).matrix(24, 1);
   NodeMatrix stiffness = pattern_of(Solid(mesh, 0, {material_models().front().create({1, 1})}), 8);
-  add_pressure_stiffness(mesh.vertices, as_points(x), faces, 7, stiffness);
+  add_pressure_stiffness(mesh.vertices, as_points(x), {faces}, 7, stiffness);
   const auto resistance = [&](const Vector& y) {
     Points force = Points::Zero(3, 8);
-    add_pressure_force(mesh.vertices, as_points(y), faces, 7, force);
+    add_pressure_force(mesh.vertices, as_points(y), {faces}, 7, force);
     return Vector(-force.reshaped());
   };
   EXPECT_LT(derivative_error(resistance, x, dense(stiffness, 8)), 1e-8);

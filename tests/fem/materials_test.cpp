@@ -1,3 +1,5 @@
+#include "tests/support/materials.h"
+
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
@@ -25,7 +27,7 @@ TetMesh distorted_cube() {
 }
 
 Solid solid_of(const TetMesh& mesh, const std::string& model, bool nodal_volume = false, double damping = 0) {
-  return {mesh, 0, {material_model(model).create(lame_from(young, poisson)), damping, nodal_volume}};
+  return {mesh, 0, {sample_material(model, young, poisson), damping, nodal_volume}};
 }
 
 Points gradient_of(const Solid& solid, const Points& displacement, const StrainHistory& rate = {}) {
@@ -97,6 +99,19 @@ TEST(Materials, AnInvertedElementPushesBackWhereTheModelAllows) {
     }
     EXPECT_FALSE(gradient_of(solid_of(mesh, "neo-hookean"), pressed).allFinite());
   }
+}
+
+TEST(Materials, RubberModelsAgreeWhereTheirConstantsDo) {
+  const TetMesh mesh = distorted_cube();
+  const Points displacement = 0.4 * Matrix3(Random(9).matrix(3, 3)) * mesh.vertices;
+  const auto gradient = [&](const char* model, MaterialConstants constants) {
+    constants["bulk"] = {50};
+    return gradient_of({mesh, 0, {material_model(model).create_from(constants)}}, displacement);
+  };
+  const Points mooney = gradient("mooney-rivlin", {{"c10", {3}}, {"c01", {1}}});
+  EXPECT_TRUE(gradient("ogden", {{"mu", {6, 2}}, {"alpha", {2, -2}}}).isApprox(mooney, 1e-11));
+  EXPECT_TRUE(
+      gradient("ogden", {{"mu", {6}}, {"alpha", {2}}}).isApprox(gradient("yeoh", {{"c10", {3}}}), 1e-11));
 }
 
 TEST(Kernels, EveryInstructionSetGivesTheSameForces) {

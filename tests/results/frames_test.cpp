@@ -1,4 +1,5 @@
 #include <tbb/global_control.h>
+#include <vtkCell.h>
 #include <vtkCellData.h>
 #include <vtkPointData.h>
 #include <vtkUnstructuredGrid.h>
@@ -55,6 +56,42 @@ TEST(Frames, HoldTheStressAndPressureOfAUniformCompression) {
   double area = 0;
   for (const Triangle& face : surface.triangles) area += area_vector(surface.vertices, face).norm();
   EXPECT_NEAR(area, 0.1, 1e-6);
+}
+
+TEST(Frames, HoldQuadraticCellsWithTheirStrainTractionAndSlip) {
+  const TempFolder folder;
+  // It is squeezed to 90% of its height without friction, and dragged by 30 mm.
+  RunningScene running(parse_scene(
+      block_scene, "", {},
+      {"world.gravity=[0, 0, 0]", "mu=0", "solids.block.order=2", "solids.block.box.cells=[1, 1, 1]",
+       "solids.block.material={ model = 'linear', young = 1e6, poisson = 0, density = 1000 }",
+       "time={ integrator = 'static', step = 0.5, duration = 1 }",
+       "pins.top={ body = 'block', where = 'y > 0.19', motion.translate = ['0.03 * t', '-0.02 * t', 0] }"}));
+  run(running, {folder / "a"});
+
+  const auto bodies = read_grid(folder / "a/frames/bodies_000002.vtu");
+  ASSERT_EQ(bodies->GetNumberOfPoints(), 27);
+  const auto at_point = [&](const char* name, int node, int component) {
+    return bodies->GetPointData()->GetArray(name)->GetComponent(node, component);
+  };
+  const auto position = [&](vtkIdType node) { return Vector3(Vector3::Map(bodies->GetPoint(node))); };
+  for (int cell = 0; cell < 6; ++cell) {
+    ASSERT_EQ(bodies->GetCellType(cell), VTK_QUADRATIC_TETRA);
+    EXPECT_NEAR(bodies->GetCellData()->GetArray("strain")->GetComponent(cell, 1), std::log(0.9), 1e-8);
+    for (int k = 0; k < 6; ++k) {
+      vtkCell* edge = bodies->GetCell(cell)->GetEdge(k);
+      EXPECT_LT(
+          (position(edge->GetPointId(0)) + position(edge->GetPointId(1)) - 2 * position(edge->GetPointId(2)))
+              .norm(),
+          1e-8);
+    }
+  }
+  for (int node = 0; node < 27; ++node) {
+    const bool touches = position(node).y() < 1e-6;
+    EXPECT_NEAR(at_point("vertex_stress", node, 1), -1e5, 0.1);
+    EXPECT_NEAR(at_point("contact_traction", node, 1), touches ? 1e5 : 0, 0.1);
+    EXPECT_NEAR(at_point("slip_distance", node, 0), touches ? 0.03 : 0, 1e-8);
+  }
 }
 
 TEST(Frames, AreTheSameWhenASecondThreadWritesThem) {

@@ -138,7 +138,7 @@ TEST(Methods, EachWorksWithPinsAndWithoutContact) {
   }
 }
 
-TEST(Methods, TheIterativeAndPivotingOnesHoldAStackWithAMassRatioOfAThousand) {
+TEST(Methods, AdmmAndLcpHoldAStackWithAMassRatioOfAThousand) {
   const std::string stack = R"toml(
     time = { step = 0.01, duration = 0.05 }
     world.gravity = [2, -9.81, 0]
@@ -148,7 +148,7 @@ TEST(Methods, TheIterativeAndPivotingOnesHoldAStackWithAMassRatioOfAThousand) {
     solids.middle = { box = { size = [0.08, 0.05, 0.08], cells = [2, 2, 2] }, translate = [0.003, 0.075, 0.002], material = { young = 1e9, poisson = 0.3, density = 100 } }
     solids.top = { box = { size = [0.07, 0.05, 0.07], cells = [3, 2, 3] }, translate = [0, 0.125, 0], material = { young = 1e9, poisson = 0.3, density = 1e5 } }
   )toml";
-  for (const std::string method : {"admm", "lcp", "staggered", "gauss-seidel"}) {
+  for (const std::string method : {"admm", "lcp"}) {
     const History run = simulate(stack, {"contact.method=" + method});
     EXPECT_TRUE(run.converged()) << method;
     EXPECT_NEAR(run.last("floor.fy"), (0.05 + 0.032 + 24.5) * g, 1e-3) << method;

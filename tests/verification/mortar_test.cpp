@@ -1,0 +1,87 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/history.h"
+
+namespace slipstick::testing {
+namespace {
+
+constexpr const char* two_layers = R"toml(
+world.gravity = [0, 0, 0]
+time = { integrator = "static", step = 0.5, duration = 1 }
+contact = { mortar = true, friction = 0.3, tolerance = 1e-10 }
+pins.base = { body = "lower", where = "y < 1e-9" }
+loads.top = { body = "upper", where = "y > 1 - 1e-9", pressure = "100 * t" }
+[solids.lower]
+box = { size = [1, 0.5, 1], cells = [2, 1, 3] }
+translate = [0, 0.25, 0]
+material = { young = 1e6, poisson = 0, density = 1000 }
+[solids.upper]
+box = { size = [1, 0.5, 1], cells = [3, 1, 4] }
+translate = [0, 0.75, 0]
+material = { young = 3e5, poisson = 0, density = 1000 }
+)toml";
+
+constexpr const char* ball_on_slab = R"toml(
+time = { step = 0.01, duration = 0.3 }
+contact = { mortar = true, friction = 0.4 }
+pins.base = { body = "slab", where = "y < -0.049" }
+[solids.slab]
+box = { size = [0.4, 0.05, 0.2], cells = [6, 1, 3] }
+translate = [0, -0.025, 0]
+material = { young = 2e5, poisson = 0.3, density = 1000 }
+[solids.ball]
+sphere = { radius = 0.05, cells = 2 }
+translate = [0, 0.06, 0]
+material = { young = 1e5, poisson = 0.3, density = 1000 }
+)toml";
+
+TEST(Mortar, PassesThePatchTestOnMeshesThatDoNotMatch) {
+  for (const auto& [lower, upper] : {std::pair(1, 1), {1, 2}, {2, 1}, {2, 2}}) {
+    const History run = simulate(two_layers, {fmt::format("solids.lower.order={}", lower),
+                                              fmt::format("solids.upper.order={}", upper)});
+    for (const Body& body : run.end.mesh->bodies) {
+      for (const ElementStress& element : body.stresses(run.end.displacement, nullptr))
+        ASSERT_NEAR(element.cauchy(1, 1), -100, 0.02) << lower << upper;
+    }
+  }
+}
+
+/// The ball is pressed 4 mm into the slab without friction, and dragged over two of its cells.
+History drag(int order, int ball_cells) {
+  return simulate(ball_on_slab,
+                  {"world.gravity=[0, 0, 0]", "time={ integrator = 'static', step = 0.05, duration = 1 }",
+                   "contact.friction=0", "solids.ball.translate.1=0.05",
+                   fmt::format("solids.ball.sphere.cells={}", ball_cells),
+                   fmt::format("solids.slab.order={}", order), fmt::format("solids.ball.order={}", order),
+                   "pins.holder={ body = 'ball', where = 'y > 0.049', motion.translate = ['0.08 * t', "
+                   "'-0.004 * min(20 * t, 1)', 0] }"});
+}
+
+TEST(Mortar, ASoftTipFeelsNoFacetsOfASoftSlab) {
+  for (const int order : {1, 2}) {
+    const History run = drag(order, 8 / order);
+    ASSERT_TRUE(run.converged());
+    // Without friction, nothing but facets could resist the drag.
+    EXPECT_LT(run["holder.fx"].cwiseQuotient(run["holder.fy"]).tail(20).cwiseAbs().maxCoeff(), 0.02) << order;
+  }
+}
+
+TEST(Mortar, APatchWithinOneElementShowsAsPenetration) {
+  const History run = drag(1, 2);
+  EXPECT_GT(run.last("penetration"), 0.002);
+  EXPECT_THAT(run.warnings, ::testing::Contains(::testing::HasSubstr("mean gap")));
+}
+
+TEST(Mortar, AFastBallDoesNotPassIntoTheSlab) {
+  for (const char* order : {"solids.ball.order=1", "solids.ball.order=2"}) {
+    const History run = simulate(ball_on_slab, {order, "solids.ball.velocity=[0.2, -4, 0]"});
+    EXPECT_TRUE(run.converged());
+    EXPECT_GT(run["ball.y"].minCoeff(), 0.01);
+    // The skins of the two are a twentieth of their elements.
+    EXPECT_LT(run["penetration"].maxCoeff(), 0.05 * (0.05 + 0.07));
+    EXPECT_GT(run["ball.vy"].maxCoeff(), 0.3);
+  }
+}
+
+}  // namespace
+}  // namespace slipstick::testing
