@@ -28,6 +28,9 @@ slipstick_layer(contact
   guard/standstill.cpp
   guard/tangles.cpp
   guard/untangling.cpp
+  laws/elliptic_cone.cpp
+  laws/rate_and_state.cpp
+  laws/varying_cone.cpp
   methods/admm.cpp
   methods/auto.cpp
   methods/barrier.cpp

@@ -118,6 +118,14 @@ class Study:
         self.call("run", name, settings)
         return read_history(self.folder / name)
 
+    def fit(self, record: Mapping[float, float], column: str, bounds: Sequence[str]) -> Any:
+        """Fits the parameters that have bounds, each as NAME=LOW:HIGH, to one column's values by time."""
+        path = (self.folder / "measured.csv").resolve()
+        path.write_text(f"time,{column}\n" + "".join(f"{time},{value}\n" for time, value in record.items()))
+        names = ",".join(bound.partition("=")[0] for bound in bounds)
+        options = [word for bound in bounds for word in ("--bounds", bound)]
+        return self.call("fit", "fit", {"loss.trajectory": json.dumps(str(path))}, "--wrt", names, *options)
+
     def add_panel(
         self,
         set_up: str,

@@ -20,6 +20,7 @@ slipstick_layer(core
   adjoint/backward_pass.cpp
   adjoint/contact_rows.cpp
   adjoint/force_jacobian.cpp
+  adjoint/friction_slopes.cpp
   adjoint/kinks.cpp
   adjoint/observable.cpp
   adjoint/reverse_contacts.cpp
@@ -94,11 +95,13 @@ slipstick_layer(core
   scene/key.cpp
   scene/keyframes.cpp
   scene/migration.cpp
+  scene/model_keys.cpp
   scene/numeric_keys.cpp
   scene/overrides.cpp
   scene/quantities.cpp
   scene/read_adaptive.cpp
   scene/read_bodies.cpp
+  scene/read_friction.cpp
   scene/read_material.cpp
   scene/read_realtime.cpp
   scene/read_scene.cpp
@@ -124,6 +127,7 @@ slipstick_layer(core
   step/footing.cpp
   step/forces.cpp
   step/friction_choice.cpp
+  step/friction_state.cpp
   step/gross_slip.cpp
   step/infeasibility.cpp
   step/initial_state.cpp
@@ -138,6 +142,7 @@ slipstick_layer(core
   step/step.cpp
   step/step_contacts.cpp
   step/step_detection.cpp
+  step/step_laws.cpp
   step/step_problem.cpp
   step/step_report.cpp
   step/strain_limit_iteration.cpp
@@ -179,7 +184,8 @@ slipstick_own_unit(sweeps studies/grid.cpp studies/journal.cpp studies/pool.cpp 
 slipstick_own_unit(comparisons studies/compare.cpp studies/compare_step.cpp studies/contenders.cpp studies/side_by_side.cpp)
 slipstick_own_unit(balance step/balance.cpp step/discrete_gradient.cpp step/forces.cpp step/lagged_force.cpp step/loads.cpp
   step/reused_factorisation.cpp step/unknowns.cpp step/warped_inverse.cpp step/workspace.cpp)
-slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp step/contact_sites.cpp step/friction_choice.cpp
+slipstick_own_unit(laws step/contact_sites.cpp step/friction_choice.cpp step/friction_state.cpp step/step_laws.cpp)
+slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp
   step/infeasibility.cpp step/obstacle_motion.cpp step/step_contacts.cpp step/step_detection.cpp step/step_problem.cpp
   step/strain_limit_iteration.cpp)
 target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -26,6 +26,7 @@ add_executable(slipstick_tests
   contact/detection/shapes_test.cpp
   contact/detection/stage.cpp
   contact/detection/surfaces_test.cpp
+  contact/cones_test.cpp
   contact/geometric_test.cpp
   contact/laws_test.cpp
   contact/multipliers_test.cpp
@@ -58,6 +59,7 @@ add_executable(slipstick_tests
   verification/equilibrium_test.cpp
   verification/features_test.cpp
   verification/compression_test.cpp
+  verification/friction_laws_test.cpp
   verification/garments_test.cpp
   verification/hertz_test.cpp
   verification/incline_test.cpp
@@ -141,8 +143,9 @@ add_test(NAME Experiments.benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 
-foreach(name adaptive_drape adaptive_flag arch buckling card_house cost fingers fitted_dress folded_paper friction_modes geometric_error heading
-             hertz phase_diagram pile pneumatic_finger punch ring rollers rolling_resistance sewn_skirt silicone skirt sock spinning_sphere
+foreach(name adaptive_drape adaptive_flag arch buckling card_house cost crawler fingers fitted_dress folded_paper friction_modes geometric_error heading
+             hertz law_fit phase_diagram pile pneumatic_finger punch rate_and_state ring rollers rolling_resistance sewn_skirt shear_strength
+             silicone skirt sock spinning_sphere veering_slab
              spring_pile stick_slip stiffness stopping strip tear tension_fit tilting_ramp toppling twist two_spheres wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}

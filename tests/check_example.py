@@ -1,4 +1,4 @@
-"""Checks what an example program prints. Usage: PROGRAM | check_example.py ramp|own_material|own_method"""
+"""Checks what an example program prints. Usage: PROGRAM | check_example.py ramp|own_law|own_material|own_method"""
 
 import json
 import math
@@ -14,6 +14,13 @@ elif sys.argv[1] == "own_material":
     force = 1e-4 * 1e5 * (2 - 1 / 4) / (1 - 2 / 10)
     assert math.isclose(found["loss"], force**2, rel_tol=2e-3), found
     assert math.isclose(found["gradient"]["limit"], -2 * force**2 * 2 / (10 * 8), rel_tol=2e-3), found
+elif sys.argv[1] == "own_law":
+    found = json.load(sys.stdin)
+    lengths = 2e-5 / 8 * math.expm1(8) / 0.005
+    force = 0.4 + 0.4 * math.exp(-lengths)
+    assert math.isclose(found["loss"], force**2, rel_tol=1e-3), found
+    slope = 2 * force * (force - 0.4) * lengths / 0.005
+    assert math.isclose(found["gradient"]["contact.friction.length"], slope, rel_tol=1e-3), found
 else:
     row = json.load(sys.stdin)["methods"][1]
     assert row["method"] == "jacobi" and row["block.outcome"] == "slide", row

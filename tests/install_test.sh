@@ -7,7 +7,7 @@ source=$(readlink -f "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-cp -r "$source"/experiments/{own_method,own_material,embedding} .
+cp -r "$source"/experiments/{own_method,own_material,own_law,law_fit,embedding} .
 if (($# > 1)); then
   cmake --install "$2" --prefix prefix >/dev/null
   cpack --config "$2/CPackConfig.cmake" -B package >/dev/null
@@ -45,3 +45,9 @@ cmake -S own_material -B material -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix"
 cmake --build material
 material/own_material gradient own_material/scene.toml --wrt limit --json | python3 "$source/tests/check_example.py" own_material
 (material/own_material check own_material/scene.toml --set limit=-1 2>&1 || true) | grep -q 'material.limit is -1'
+
+cmake -S own_law -B law -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+cmake --build law
+law/own_law gradient law_fit/scene.toml --wrt contact.friction.length --json \
+  --set 'contact.friction={ law = "slip-weakening", peak = 0.8, residual = 0.4, length = 0.005 }' \
+  --set 'loss.targets=[{ column = "holder.fx", value = 0 }]' | python3 "$source/tests/check_example.py" own_law

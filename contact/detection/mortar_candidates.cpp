@@ -1,10 +1,15 @@
 // One-sided mortar contact (Puso and Laursen 2004). Of two solids, one is the slave. Each of its surface
-// nodes has one contact, whose gap and slip are means over the node's faces, weighted by its shape function.
-// The contact pressure is thus a field in the slave's own basis, and a uniform one passes between any two
-// meshes.
+// nodes has one contact, whose gap and slip are weighted means over the node's faces. The weights add up to 1
+// everywhere, so a uniform pressure passes between any two meshes.
+//
+// They are the dual shape functions of Wohlmuth (2000), by which a node's mean of its own surface is the node
+// itself. The shape functions themselves would keep the centre of pressure a third of an element inside the
+// slave's rim. But the dual ones would extend the master beyond its rim, so a face that is only partly
+// covered does without them.
 
 #include "contact/detection/mortar_candidates.h"
 
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <map>
 #include <unordered_map>
@@ -38,24 +43,68 @@ constexpr double least_area_share = 1e-4;
 /// The part of a node's skin by which its gap may differ from the linearised one: 1e-5 of an element.
 constexpr double mortar_slack = 2e-4;
 
-/// What a slave node has gathered from the facets of one master.
-struct Row {
-  std::vector<std::pair<int, double>> weights;
-  Vector3 normal = Vector3::Zero();
-  double area = 0;
-  double depth = 0;  ///< Of the deepest point on its faces, m.
+// The weights turn into the dual ones as the covered part of a face grows from the first of these to the
+// second.
+constexpr double least_dual_cover = 0.8;
+constexpr double full_dual_cover = 0.95;
 
-  void add(int node, double weight) {
-    const auto known = std::ranges::find(weights, node, &std::pair<int, double>::first);
-    (known != weights.end() ? *known : weights.emplace_back(node, 0)).second += weight;
+template <class Value>
+void add_at(int node, const Value& value, std::vector<std::pair<int, Value>>& sums) {
+  const auto known = std::ranges::find(sums, node, &std::pair<int, Value>::first);
+  if (known != sums.end()) {
+    known->second += value;
+  } else {
+    sums.emplace_back(node, value);
   }
+}
+
+/// The integrals over one face of a slave's element, with its shape functions as weights.
+struct CoveredFace {
+  std::span<const int> nodes;
+  MortarIntegrals::Table own = MortarIntegrals::Table::Zero();
+  std::vector<std::pair<int, Facet::Basis>> opposite;  ///< By node of the master.
+  Eigen::Matrix<double, 3, Facet::most_nodes> normals = decltype(normals)::Zero();
+  double cover = 0;  ///< The part of its area.
+  double depth = 0;  ///< Of its deepest point, m.
 };
 
-/// The slave should be the finer and the softer one, or it would miss the master's shape. Sizes matter more.
+/// What a slave node has gathered from the facets of one master.
+struct Row {
+  std::vector<std::pair<int, double>> own;
+  std::vector<std::pair<int, double>> opposite;
+  Vector3 normal = Vector3::Zero();
+  double area = 0;
+  double depth = 0;
+};
+
+void add_rows(const CoveredFace& face, std::map<int, Row>& rows) {
+  using Table = MortarIntegrals::Table;
+  const double dual =
+      std::clamp((face.cover - least_dual_cover) / (full_dual_cover - least_dual_cover), 0.0, 1.0);
+  const Facet::Basis areas = face.own.rowwise().sum();
+  const Table own = (1 - dual) * face.own + dual * Table(areas.asDiagonal());
+  // From the shape functions to the weights. The solve leaves out the rows that a linear face does not use.
+  const Table weights = dual > 0 ? Table(face.own.ldlt().solve(own).transpose()) : Table::Identity();
+  for (Index i = 0; const int node : face.nodes) {
+    Row& row = rows[node];
+    for (Index j = 0; const int other : face.nodes) {
+      if (const double weight = own(i, j++); weight != 0) add_at(other, weight, row.own);
+    }
+    for (const auto& [other, integrals] : face.opposite)
+      add_at(other, -weights.row(i).dot(integrals), row.opposite);
+    row.area += areas[i];
+    row.normal += face.normals.col(i++);
+    row.depth = std::max(row.depth, face.depth);
+  }
+}
+
+/// The slave should be the finer one, or it would miss the master's shape. Of two like meshes it should be
+/// the smaller, whose faces are then covered whole.
 double coarseness(const CollisionMesh& surfaces, const CollisionMesh::Part& part) {
+  const auto places = surfaces.rest(Eigen::all, part.outer_vertices);
+  const double diagonal = (places.rowwise().maxCoeff() - places.rowwise().minCoeff()).norm();
   // In single precision, so that round-off does not choose between like bodies.
-  return static_cast<float>(std::pow(part.mortar.modulus, 0.25) /
-                            surfaces.skins(part.outer_vertices).cwiseInverse().mean());
+  return static_cast<float>(std::sqrt(diagonal) / surfaces.skins(part.outer_vertices).cwiseInverse().mean());
 }
 
 class Interface {
@@ -78,30 +127,32 @@ class Interface {
             .normalized();
     const std::optional<MortarIntegrals> sums = integrate_overlap(slave, master, normal);
     if (!sums || starts_behind(slave, master, *sums, normal)) return;
-    for (Index i = 0; const int node : slave.nodes()) {
-      Row& row = rows_[node];
-      for (Index j = 0; const int own : slave.nodes()) row.add(own, weight * sums->own(i, j++));
-      for (Index j = 0; const int opposite : master.nodes())
-        row.add(opposite, -weight * sums->opposite(i, j++));
-      const double area = weight * sums->own.row(i++).sum();
-      row.area += area;
-      row.depth = std::max(row.depth, sums->depth);
-      row.normal += area * normal;
-    }
+    const int parts = slave.is_quadratic() ? 4 : 1;
+    CoveredFace& covered = covered_[(face - slave_.first_face) / parts];
+    covered.nodes = slave.nodes();
+    covered.own += weight * sums->own;
+    for (Index j = 0; const int node : master.nodes())
+      add_at(node, Facet::Basis(weight * sums->opposite.col(j++)), covered.opposite);
+    covered.normals += weight * normal * sums->own.colwise().sum();
+    covered.cover += sums->share / parts;
+    covered.depth = std::max(covered.depth, sums->depth);
   }
 
   void list(Detection& found) {
-    for (auto& [node, row] : rows_) {
+    std::map<int, Row> rows;
+    for (const auto& [number, face] : covered_) add_rows(face, rows);
+    for (auto& [node, row] : rows) {
       const double skin = surfaces_.skins[node];
       if (row.area < least_area_share * std::pow(skin / slave_.skin_share, 2)) continue;
-      for (auto& [other, weight] : row.weights) weight /= row.area;
+      MortarPatch patch{row.own, static_cast<int>(row.own.size()), row.area};
+      patch.weights.insert(patch.weights.end(), row.opposite.begin(), row.opposite.end());
+      for (auto& [other, weight] : patch.weights) weight /= row.area;
       // The key names no second vertex, and so cannot be that of a feature pair.
-      const ContactSite site{
-          .key = {nobody, node, nobody, nobody, master_.first_vertex},
-          .body = slave_.body,
-          .other_body = master_.body,
-          .nodes = {node},
-          .patch = std::make_shared<MortarPatch>(MortarPatch{std::move(row.weights), row.area})};
+      const ContactSite site{.key = {nobody, node, nobody, nobody, master_.first_vertex},
+                             .body = slave_.body,
+                             .other_body = master_.body,
+                             .nodes = {node},
+                             .patch = std::make_shared<MortarPatch>(std::move(patch))};
       const Vector3 normal = row.normal.normalized();
       const double start_gap = normal.dot(site.sum(start_));
       const Vector3 move = site.sum(end_) - site.sum(start_);
@@ -142,7 +193,7 @@ class Interface {
   const CollisionMesh::Part& slave_;
   const CollisionMesh::Part& master_;
   std::unordered_map<int, Facet> facets_;
-  std::map<int, Row> rows_;  ///< By slave node.
+  std::map<int, CoveredFace> covered_;
 };
 
 }  // namespace
@@ -167,6 +218,15 @@ void find_mortar_contacts(const SweptMotion& swept, Detection& found) {
       interface.list(found);
     }
   }
+}
+
+std::vector<Candidate> find_mortar_overlaps(const CollisionMesh& surfaces,
+                                            std::span<const Obstacle> obstacles, const Points& displacement) {
+  const ContactOffsets offsets = ContactOffsets::none(surfaces.node_count);
+  Detection found;
+  find_mortar_contacts({surfaces, obstacles, offsets, displacement, displacement, 0, 0}, found);
+  std::erase_if(found.candidates, [](const Candidate& one) { return one.start_gap >= -one.slack; });
+  return std::move(found.candidates);
 }
 
 }  // namespace slipstick

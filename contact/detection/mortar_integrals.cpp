@@ -93,6 +93,7 @@ std::optional<MortarIntegrals> integrate_overlap(const Facet& slave, const Facet
     const double share = triangle.determinant();
     if (share < least_overlap) continue;
     if (!sums) sums.emplace();
+    sums->share += share;
     for (const auto& [twice, weight] : rule) {
       for (Index corner = 0; corner < 3; ++corner) {
         const Vector3 at = twice * triangle.rowwise().sum() + (1 - 3 * twice) * triangle.col(corner);

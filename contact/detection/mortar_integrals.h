@@ -41,6 +41,7 @@ struct MortarIntegrals {
   using Table = Eigen::Matrix<double, Facet::most_nodes, Facet::most_nodes>;
   Table own = Table::Zero();
   Table opposite = Table::Zero();
+  double share = 0;  ///< Of the slave facet's area.
   double depth = 0;  ///< m: the greatest by which the surfaces overlap at a corner of the common polygon.
 };
 

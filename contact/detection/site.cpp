@@ -14,8 +14,9 @@ Vector3 ContactSite::mean(const Points& by_node) const {
   Vector3 total = Vector3::Zero();
   double shares = 0;
   for_each_node([&](int node, double weight) {
-    total += std::abs(weight) * by_node.col(node);
-    shares += std::abs(weight);
+    const double share = patch && weight < 0 ? 0 : std::abs(weight);
+    total += share * by_node.col(node);
+    shares += share;
   });
   return total / shares;
 }

@@ -24,8 +24,9 @@ using ContactKey = std::array<int, 5>;
 
 /// The two sides of a mortar contact, as means over an area.
 struct MortarPatch {
-  std::vector<std::pair<int, double>>
-      weights;  ///< With their nodes. Those of the site's `body` are positive.
+  /// With their nodes. The first `own_count` are on the site's `body` and add up to 1, and the others to −1.
+  std::vector<std::pair<int, double>> weights;
+  int own_count;
   double area;  ///< m²
 };
 
@@ -73,8 +74,9 @@ struct ContactSite {
     constexpr double round_off = 1e-12;
     double side = 1;
     double sum = 0;
+    int count = 0;
     for_each_node([&](int node, double weight) {
-      if (patch) side = std::copysign(1.0, weight);
+      if (patch) side = count++ < patch->own_count ? 1 : -1;
       visit(node, side * weight, side);
       sum += weight;
       if (other_body != nobody && std::abs(sum - 1) < round_off) side = -1;

@@ -1,5 +1,6 @@
 #include "contact/guard/retraction.h"
 
+#include "contact/detection/mortar_candidates.h"
 #include "contact/guard/tangles.h"
 
 namespace slipstick {
@@ -84,9 +85,18 @@ class Retraction {
       const auto [first, second] = tangle.parts;
       if (first == second || surfaces_.parts[first].is_sheet() || surfaces_.parts[second].is_sheet())
         continue;
-      has_meshes_ = true;
+      has_meshes_ = has_meshes_ || !surfaces_.parts[first].meets_by_mortar(surfaces_.parts[second]);
       std::ranges::copy_if(tangle.vertices, std::back_inserter(deep),
                            [&](int vertex) { return is_solid(surfaces_.part_of(vertex)); });
+    }
+    if (!deep.empty()) return deep;
+    // The skins of mortar contact are too thick to show a small overlap.
+    for (const Candidate& overlap :
+         find_mortar_overlaps(surfaces_, obstacles_, moves(0).leftCols(surfaces_.node_count))) {
+      const int node = overlap.site.nodes[0];
+      double& depth = depths_[surfaces_.part_numbers[node]];
+      depth = std::max(depth, -overlap.start_gap);
+      deep.push_back(node);
     }
     return deep;
   }

@@ -27,7 +27,8 @@ ContactMethodEntry admm_entry() {
       .create = [](const Settings& /*settings*/) { return std::make_unique<Admm>(); },
       .max_iterations = 50,
       .solve_local = [](const LocalProblem& problem,
-                        const Settings& /*settings*/) { return solve_by_splitting(problem); }};
+                        const Settings& /*settings*/) { return solve_by_splitting(problem); },
+      .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

@@ -89,7 +89,7 @@ class Auto final : public ContactMethod {
     const bool is_soft = is_short_lived(problem.inverse)
                              ? suits_matrix_free(problem)
                              : problem.balance.stiffness_ratio() < stiffest_soft_solid;
-    if (!is_soft || pause_.lasts() || !has_point_contacts_only(problem))
+    if (!is_soft || pause_.lasts() || !has_plain_contacts_only(problem))
       return finished_by("newton", newton_.solve(problem));
     const Costs costs(problem);
     if (is_short_lived(problem.inverse)) return begin_matrix_free(problem, costs);
@@ -177,7 +177,8 @@ ContactMethodEntry auto_entry() {
           .create = [](const Settings& settings) { return std::make_unique<Auto>(settings); },
           .retries_in_halves = true,
           .solve_local = solve_local_by_choice,
-          .solves_sparse_form = true};
+          .solves_sparse_form = true,
+          .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

@@ -140,9 +140,9 @@ class DrumwrightShell final : public ContactMethod, ByIslands {
   }
 
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
-                                            const Vector& friction) override {
-    return std::make_unique<TwoPhases>(compliance, friction, program_tolerance_share * problem.tolerance,
-                                       raises_cap_);
+                                            const Frictions& friction) override {
+    return std::make_unique<TwoPhases>(compliance, friction.coefficients,
+                                       program_tolerance_share * problem.tolerance, raises_cap_);
   }
 
   void require_size(Index contacts) const override { limit_.require(contacts); }

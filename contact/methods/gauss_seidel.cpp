@@ -18,10 +18,10 @@ namespace {
 class Sweeper {
  public:
   template <class Compliance>
-  Sweeper(const Compliance& compliance, const Vector& friction, double relaxation = 1)
+  Sweeper(const Compliance& compliance, const Frictions& friction, double relaxation = 1)
       : relaxation_(relaxation) {
     for (Index i = 0; i < friction.size(); ++i)
-      contacts_.emplace_back(compliance.block(3 * i, 3 * i, 3, 3), friction[i]);
+      contacts_.emplace_back(compliance.block(3 * i, 3 * i, 3, 3), friction.coefficients[i], friction.law(i));
   }
 
   /// Solves each contact once. `push(i, change)` must add the effect of a change of contact i's impulse to
@@ -75,7 +75,7 @@ struct SweepSettings {
 class IslandSweeps final : public IslandSolver {
  public:
   /// `relaxation` is carried from one outer iteration of a step to the next.
-  IslandSweeps(const Matrix& compliance, const Vector& friction, double tolerance, SweepSettings settings,
+  IslandSweeps(const Matrix& compliance, const Frictions& friction, double tolerance, SweepSettings settings,
                double& relaxation)
       : compliance_(compliance),
         friction_(friction),
@@ -116,7 +116,7 @@ class IslandSweeps final : public IslandSolver {
   }
 
   const Matrix& compliance_;
-  const Vector& friction_;
+  const Frictions& friction_;
   double tolerance_;
   SweepSettings settings_;
   double& relaxation_;
@@ -136,7 +136,7 @@ class GaussSeidel final : public ContactMethod, ByIslands {
 
  private:
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
-                                            const Vector& friction) override {
+                                            const Frictions& friction) override {
     return std::make_unique<IslandSweeps>(compliance, friction, problem.tolerance, settings_, relaxation_);
   }
 
@@ -187,7 +187,8 @@ ContactMethodEntry gauss_seidel_entry() {
       .max_iterations = 50,
       .advise = [](const SceneFacts& scene,
                    const Settings& settings) { return SizeLimit("gauss-seidel", settings).advise(scene); },
-      .solve_local = solve_local_by_gauss_seidel};
+      .solve_local = solve_local_by_gauss_seidel,
+      .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

@@ -99,6 +99,7 @@ class Geometric final : public ContactMethod {
     for (auto& [name, rule] : slip_rules(std::get<double>(settings.at("slip")))) {
       if (name == std::get<std::string>(settings.at("mode"))) slip_rule_ = rule;
     }
+    uses_friction_ = std::get<std::string>(settings.at("mode")) == "coulomb";
   }
 
   ContactSolution solve(const ContactProblem& problem) override {
@@ -130,6 +131,8 @@ class Geometric final : public ContactMethod {
     const double slip = slip_rule_(depth, remaining.norm(), contacts.friction[i]);
     Vector3 change;
     change << depth, (slip - 1) * remaining;
+    if (const double mass = contacts.mass[i]; uses_friction_ && contacts.law(i) != nullptr)
+      change = contacts.project(i, mass * Vector3(depth, -remaining[0], -remaining[1]), mass) / mass;
 
     const Vector3 impulse = impulse_for(problem, i, change);
     solution.impulses.segment<3>(3 * i) = impulse;
@@ -141,6 +144,7 @@ class Geometric final : public ContactMethod {
   }
 
   SlipRule slip_rule_;
+  bool uses_friction_;
   std::optional<Vector> free_velocity_;
 };
 
@@ -227,7 +231,8 @@ ContactMethodEntry geometric_entry() {
       .longest_step = longest_step,
       .compresses_cloth = false,
       .refusal_of_statics = "needs inertia to hold a body up",
-      .corrects_positions = true};
+      .corrects_positions = true,
+      .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

@@ -20,8 +20,8 @@ class Lcp final : public ContactMethod, ByIslands {
 
  private:
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& /*problem*/, const Matrix& compliance,
-                                            const Vector& friction) override {
-    return std::make_unique<PyramidLcp>(compliance, friction, pyramid_);
+                                            const Frictions& friction) override {
+    return std::make_unique<PyramidLcp>(compliance, friction.coefficients, pyramid_);
   }
 
   void require_size(Index contacts) const override { limit_.require(contacts); }

@@ -23,7 +23,8 @@ ContactMethodEntry multipliers_entry() {
       .name = "multipliers",
       .description = "the exact Coulomb cone, by an augmented Lagrangian; suits cloth and redundant contacts",
       .create = [](const Settings& /*settings*/) { return std::make_unique<Multipliers>(); },
-      .retries_in_halves = true};
+      .retries_in_halves = true,
+      .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

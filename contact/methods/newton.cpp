@@ -51,7 +51,8 @@ ContactMethodEntry newton_entry() {
                         .whole = true}},
           .retries_in_halves = true,
           .solve_local = solve_local_by_newton,
-          .solves_sparse_form = true};
+          .solves_sparse_form = true,
+          .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

@@ -39,7 +39,7 @@ void respond_as_particles(const ContactProblem& problem, const Vector& velocity,
       }
     }
     const Vector3 before = impulses.segment<3>(3 * i);
-    const Vector3 after = project_on_cone(before - contacts.mass[i] * relative, contacts.friction[i]);
+    const Vector3 after = contacts.project(i, before - contacts.mass[i] * relative, contacts.mass[i]);
     impulses.segment<3>(3 * i) = after;
     for (Index k = 0; k < 3; ++k)
       unbalanced += (after[k] - before[k]) * contacts.jacobian.row(3 * i + k).transpose();
@@ -142,7 +142,8 @@ ContactMethodEntry pd_entry() {
                         .help = "Lets contacts respond through the constant matrix, and adds Anderson "
                                 "acceleration. `false` is Ly et "
                                 "al.'s update as published."}},
-          .max_iterations = 3000};
+          .max_iterations = 3000,
+          .takes_friction_laws = true};
 }
 
 }  // namespace slipstick

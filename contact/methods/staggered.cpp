@@ -142,8 +142,8 @@ class Staggered final : public ContactMethod, ByIslands {
 
  private:
   std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
-                                            const Vector& friction) override {
-    return std::make_unique<Projections>(compliance, friction, pyramid_,
+                                            const Frictions& friction) override {
+    return std::make_unique<Projections>(compliance, friction.coefficients, pyramid_,
                                          projection_reduction * problem.tolerance, accelerated_);
   }
 

@@ -1,6 +1,7 @@
 #include "contact/problem/contact.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace slipstick {
 namespace {
@@ -26,6 +27,21 @@ Vector3 project_on_cone(const Vector3& impulse, double friction) {
   const double tangential = impulse.tail<2>().norm();
   const double scale = tangential > friction * normal ? friction * normal / tangential : 1;
   return {normal, scale * impulse[1], scale * impulse[2]};
+}
+
+Matrix3 FrictionSlope::matrix() const {
+  const Eigen::Matrix2d grip =
+      grip_across * Eigen::Matrix2d::Identity() + (grip_along - grip_across) * along * along.transpose();
+  Matrix3 whole;
+  whole << 1, 0, 0, lean - grip * lean, grip;
+  return whole;
+}
+
+FrictionSlope sliding_slope(const Vector3& trial, double friction) {
+  const double length = trial.tail<2>().norm();
+  const Vector2 along = length > 0 ? Vector2(trial.tail<2>() / length) : Vector2::UnitX();
+  return {true, along, friction * along, 0,
+          friction * trial[0] / std::max(length, std::numeric_limits<double>::min())};
 }
 
 Vector Contacts::relative_velocity(const Vector& velocity) const { return jacobian * velocity + offset; }

@@ -44,7 +44,9 @@ Residual residual(const BalanceSample& balance, const Contacts& contacts,
   const Vector relative = contacts.relative_velocity(velocity);
   const auto law_error = [&](Index i, double weight) {
     const Vector3 impulse = impulses.segment<3>(3 * i);
-    return (impulse - project(impulse - weight * relative.segment<3>(3 * i), contacts.friction[i]))
+    const Vector3 trial = impulse - weight * relative.segment<3>(3 * i);
+    const ContactLaw* law = contacts.law(i);
+    return (impulse - (law != nullptr ? law->project(trial, weight) : project(trial, contacts.friction[i])))
         .squaredNorm();
   };
 

@@ -44,8 +44,9 @@ AugmentedNewton::AugmentedNewton(ContactSystem& system, PrimalDual start, double
   now_.imbalance = system.imbalance(now_.iterate.velocity);
   Vector centre = now_.iterate.impulses;
   for (Index i = 0; i < system.size(); ++i) {
-    centre.segment<3>(3 * i) = project_on_cone(centre.segment<3>(3 * i), friction_[i]);
-    if (const double bound = friction_[i] * centre[3 * i]; bound > 0)
+    if (friction_.law(i) != nullptr) continue;
+    centre.segment<3>(3 * i) = project_on_cone(centre.segment<3>(3 * i), friction_.coefficients[i]);
+    if (const double bound = friction_.coefficients[i] * centre[3 * i]; bound > 0)
       friction_shares_.col(i) = centre.segment<2>(3 * i + 1) / bound;
   }
   set_centre(std::move(centre));
@@ -55,7 +56,7 @@ void AugmentedNewton::project(Point& point) const {
   Vector& impulses = point.iterate.impulses;
   impulses.resize(point.trials.size());
   for (Index i = 0; i < friction_.size(); ++i)
-    impulses.segment<3>(3 * i) = project_on_cone(point.trials.segment<3>(3 * i), friction_[i]);
+    impulses.segment<3>(3 * i) = friction_.project(i, point.trials.segment<3>(3 * i), weights_[i]);
   point.unbalanced = point.imbalance - system_.spread(impulses);
 }
 
@@ -78,7 +79,8 @@ void AugmentedNewton::set_centre(Vector centre) {
 }
 
 bool AugmentedNewton::descends_on_energy() const {
-  return !system_.is_linear() && (is_nonlinear() || stiffness_ <= stiffest_for_energy || friction_.isZero(0));
+  return !system_.is_linear() &&
+         (is_nonlinear() || stiffness_ <= stiffest_for_energy || friction_.coefficients.isZero(0));
 }
 
 // The blocks are ρ ∂Π/∂z. The true one has no stiffness along the slip, and so overshoots a contact that is
@@ -91,20 +93,12 @@ std::vector<Matrix3> AugmentedNewton::slopes() const {
     const Vector3 trial = now_.trials.segment<3>(3 * i);
     if (trial[0] <= 0) continue;
     Matrix3& block = blocks[i];
-    block(0, 0) = weights_[i];
-    const double bound = friction_[i] * trial[0];
-    const double length = trial.tail<2>().norm();
-    if (bound == 0) continue;
-    if (length <= bound) {
-      block.diagonal().setConstant(weights_[i]);
-      continue;
-    }
-    const Vector2 along = trial.tail<2>() / length;
-    const Eigen::Matrix2d lean =
-        (is_primal_dual ? Vector2(friction_shares_.col(i)) : along) * along.transpose();
-    block.col(0).tail<2>() = weights_[i] * friction_[i] * along;
+    const FrictionSlope slope = friction_.slope(i, trial, weights_[i]);
+    block = weights_[i] * slope.matrix();
+    if (!is_primal_dual || !slope.slides || friction_.law(i) != nullptr) continue;
+    const Eigen::Matrix2d lean = friction_shares_.col(i) * slope.along.transpose();
     block.bottomRightCorner<2, 2>() =
-        weights_[i] * bound / length * (Eigen::Matrix2d::Identity() - (lean + lean.transpose()) / 2);
+        weights_[i] * slope.grip_across * (Eigen::Matrix2d::Identity() - (lean + lean.transpose()) / 2);
   }
   return blocks;
 }
@@ -129,7 +123,7 @@ void AugmentedNewton::predict_friction(const std::vector<Matrix3>& blocks, const
   for (Index i = 0; i < friction_.size(); ++i) {
     const Vector3 impulse =
         now_.iterate.impulses.segment<3>(3 * i) - blocks[i] * relative_change.segment<3>(3 * i);
-    const double size = std::max(friction_[i] * impulse[0], impulse.tail<2>().norm());
+    const double size = std::max(friction_.coefficients[i] * impulse[0], impulse.tail<2>().norm());
     friction_shares_.col(i) = size > 0 ? Vector2(impulse.tail<2>() / size) : Vector2::Zero();
   }
 }
@@ -159,7 +153,7 @@ double AugmentedNewton::contact_slope(const Vector& relative_change, double leng
   for (Index i = 0; i < friction_.size(); ++i) {
     const Vector3 change = relative_change.segment<3>(3 * i);
     const Vector3 trial = now_.trials.segment<3>(3 * i) - weights_[i] * length * change;
-    if (trial[0] > 0) sum -= change.dot(project_on_cone(trial, friction_[i]));
+    if (trial[0] > 0) sum -= change.dot(friction_.project(i, trial, weights_[i]));
   }
   return sum;
 }

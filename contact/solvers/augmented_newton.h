@@ -9,7 +9,7 @@ namespace slipstick {
 
 /// Semismooth Newton on g(v) = Jᵀ Π(c − ρu): the augmented Lagrangian of Alart and Curnier (1991) about a
 /// centre c. Moving the centre to the latest impulses is a proximal-point iteration (Rockafellar 1976), whose
-/// limit obeys Coulomb's law exactly. One loop serves elasticity and contact.
+/// limit obeys the friction law exactly. One loop serves elasticity and contact.
 ///
 /// While ρ is small or the elements are far from linear, its line search lowers the step's energy. Under a
 /// large ρ friction is too far from having an energy, and it lowers the imbalance instead.
@@ -59,7 +59,7 @@ class AugmentedNewton {
   void steer();
 
   ContactSystem& system_;
-  const Vector& friction_;
+  const Frictions& friction_;
   double tolerance_;
   double stiffness_;
   Point now_;

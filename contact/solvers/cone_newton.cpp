@@ -20,7 +20,7 @@ constexpr double least_regularisation = 1e-12;
 
 }  // namespace
 
-ConeNewton::ConeNewton(Matrix compliance, Vector friction, int max_iterations)
+ConeNewton::ConeNewton(Matrix compliance, Frictions friction, int max_iterations)
     : compliance_(std::move(compliance)),
       friction_(std::move(friction)),
       weight_(friction_.size()),
@@ -45,7 +45,8 @@ ConeNewton::Point ConeNewton::evaluate(Vector impulses, const Vector& free_veloc
   for (Index i = 0; i < weight_.size(); ++i) {
     const Vector3 impulse = point.impulses.segment<3>(3 * i);
     const Vector3 trial = impulse - weight_[i] * (response + free_velocity).segment<3>(3 * i);
-    const Vector3 defect = impulse - project_on_cone(trial, friction_[i]);
+    const Vector3 projected = friction_.project(i, trial, weight_[i]);
+    const Vector3 defect = impulse - projected;
     point.trial.segment<3>(3 * i) = trial;
     point.defect.segment<3>(3 * i) = defect;
     point.error += (defect / weight_[i]).squaredNorm();
@@ -53,8 +54,10 @@ ConeNewton::Point ConeNewton::evaluate(Vector impulses, const Vector& free_veloc
       point.regimes.push_back(Regime::open);
       continue;
     }
-    point.regimes.push_back(trial.tail<2>().norm() < friction_[i] * trial[0] ? Regime::sticking
-                                                                             : Regime::sliding);
+    const bool sticks = friction_.law(i) != nullptr
+                            ? projected == trial && !trial.tail<2>().isZero(0)
+                            : trial.tail<2>().norm() < friction_.coefficients[i] * trial[0];
+    point.regimes.push_back(sticks ? Regime::sticking : Regime::sliding);
     point.scale += response.segment<3>(3 * i).squaredNorm();
     point.round_off += free_velocity.segment<3>(3 * i).squaredNorm() + (impulse / weight_[i]).squaredNorm();
   }
@@ -65,7 +68,7 @@ ConeNewton::Point ConeNewton::evaluate(Vector impulses, const Vector& free_veloc
 }
 
 // With D = ∂Π/∂z, the defect's Jacobian is I − D + D ρ W. An open contact needs no row of it. For one that
-// slides, the row along the slip follows from the normal one, and the row across it fades with the friction.
+// slides, a tangential row without grip follows from the normal one.
 void ConeNewton::add_freedoms(Index contact, const Point& point, double regularisation) {
   const double weight = weight_[contact];
   Matrix3& direct = direct_steps_[contact];
@@ -75,20 +78,19 @@ void ConeNewton::add_freedoms(Index contact, const Point& point, double regulari
       freedoms_.push_back({contact, Vector3::Unit(k), Vector3::Unit(k), regularisation, weight});
     return;
   }
-  const Vector3 trial = point.trial.segment<3>(3 * contact);
-  const double length = trial.tail<2>().norm();
-  const Vector3 along = length > 0 ? Vector3(0, trial[1] / length, trial[2] / length) : Vector3::UnitY();
-  const Vector3 across(0, -along[2], along[1]);
-  const double friction = friction_[contact];
-  freedoms_.push_back(
-      {contact, Vector3::UnitX() + friction * along, Vector3::UnitX(), regularisation, weight});
-  direct = along * (friction * Vector3::UnitX() - along).transpose();
-  if (friction == 0) {
-    direct -= across * across.transpose();
-    return;
-  }
-  const double grip = friction * trial[0] / std::max(length, std::numeric_limits<double>::min());
-  freedoms_.push_back({contact, across, across, 1 - grip + regularisation * grip, grip * weight});
+  const FrictionSlope slope = friction_.slope(contact, point.trial.segment<3>(3 * contact), weight);
+  const Vector3 lean(0, slope.lean[0], slope.lean[1]);
+  freedoms_.push_back({contact, Vector3::UnitX() + lean, Vector3::UnitX(), regularisation, weight});
+  direct.col(0) = lean;
+  const auto add_tangent = [&](const Vector3& axis, double grip) {
+    if (grip == 0) {
+      direct -= axis * axis.transpose();
+    } else {
+      freedoms_.push_back({contact, axis, axis, 1 - grip + regularisation * grip, grip * weight});
+    }
+  };
+  add_tangent({0, slope.along[0], slope.along[1]}, slope.grip_along);
+  add_tangent({0, -slope.along[1], slope.along[0]}, slope.grip_across);
 }
 
 bool ConeNewton::factor(const Point& point, double regularisation) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "contact/problem/frictions.h"
 #include "fem/linear/dense_lu.h"
 
 namespace slipstick {
@@ -16,7 +17,7 @@ namespace slipstick {
 class ConeNewton {
  public:
   /// `max_iterations` is for each solve.
-  ConeNewton(Matrix compliance, Vector friction, int max_iterations = 40);
+  ConeNewton(Matrix compliance, Frictions friction, int max_iterations = 40);
 
   /// Improves `impulses`, to round-off if it can. True if the error, as a velocity, is within `tolerance` of
   /// the velocity change W r. Otherwise `impulses` is the best iterate.
@@ -29,7 +30,7 @@ class ConeNewton {
   int iterations() const { return iterations_; }
   double operations() const { return operations_; }
   const Matrix& compliance() const { return compliance_; }
-  const Vector& friction() const { return friction_; }
+  const Frictions& friction() const { return friction_; }
 
  private:
   enum class Regime : char { open, sticking, sliding };
@@ -63,7 +64,7 @@ class ConeNewton {
   double search_line(const Vector& free_velocity, double ceiling, Point& point) const;
 
   Matrix compliance_;
-  Vector friction_;
+  Frictions friction_;
   Vector weight_;  ///< ρ = 1 / Wₙₙ
   int max_iterations_;
   int iterations_ = 0;

@@ -5,6 +5,8 @@
 #include <optional>
 #include <span>
 
+#include "contact/problem/frictions.h"
+
 namespace slipstick {
 
 /// A velocity with its impulses.
@@ -17,14 +19,14 @@ struct PrimalDual {
 /// G has a 3 × 3 block for each contact. Newton's method and the interior-point method both lead to that
 /// matrix, which stays regular however redundant the contacts are.
 ///
-/// Under Coulomb's law the blocks' first rows are (g, 0, 0), and their tangential parts are symmetric and not
-/// negative. Friction depends on the normal impulse, and that alone makes a block unsymmetric. The sparse
+/// Under a friction law the blocks' first rows are (g, 0, 0), and their tangential parts are symmetric and
+/// not negative. Friction depends on the normal impulse, and that alone makes a block unsymmetric. The sparse
 /// form also takes symmetric blocks that are not negative.
 class ContactSystem {
  public:
   virtual ~ContactSystem() = default;
 
-  virtual const Vector& friction() const = 0;
+  virtual const Frictions& friction() const = 0;
 
   /// By contact: the mass that its normal impulse meets in the stiffest way of moving, about 1 / Wₙₙ, kg.
   virtual const Vector& masses() const = 0;

@@ -37,7 +37,7 @@ void DenseSolver::linearise(const ContactProblem& problem) {
       own = compliance(rows, rows);
     }
     islands_.push_back({contacts, std::move(rows),
-                        ConeNewton(std::move(own), problem.contacts.friction(contacts),
+                        ConeNewton(std::move(own), Frictions(problem.contacts, contacts),
                                    has_stalled_ ? plain_steps_after_stall : plain_steps)});
   }
 }

@@ -8,7 +8,7 @@
 
 namespace slipstick {
 
-DenseSystem::DenseSystem(const Matrix& compliance, Vector free_velocity, Vector friction, Vector weights,
+DenseSystem::DenseSystem(const Matrix& compliance, Vector free_velocity, Frictions friction, Vector weights,
                          std::function<double(const Vector&)> error)
     : compliance_(compliance),
       free_velocity_(std::move(free_velocity)),
@@ -39,8 +39,8 @@ double DenseSystem::residual(const PrimalDual& iterate) {
   const Vector trials = impulses - scale_contacts(weights_, relative_velocity(impulses));
   double sum = 0;
   for (Index i = 0; i < size(); ++i)
-    sum +=
-        (impulses.segment<3>(3 * i) - project_on_cone(trials.segment<3>(3 * i), friction_[i])).squaredNorm();
+    sum += (impulses.segment<3>(3 * i) - friction_.project(i, trials.segment<3>(3 * i), weights_[i]))
+               .squaredNorm();
   if (!trials.allFinite()) return INFINITY;
   return sum == 0 ? 0 : std::sqrt(sum / std::max(sum, impulses.squaredNorm()));
 }

@@ -13,10 +13,10 @@ class DenseSystem final : public ContactSystem {
  public:
   /// `compliance` must outlive it. `weights` are the ρ of the residual, kg. `error`, if given, takes the
   /// residual's place.
-  DenseSystem(const Matrix& compliance, Vector free_velocity, Vector friction, Vector weights,
+  DenseSystem(const Matrix& compliance, Vector free_velocity, Frictions friction, Vector weights,
               std::function<double(const Vector& impulses)> error = {});
 
-  const Vector& friction() const override { return friction_; }
+  const Frictions& friction() const override { return friction_; }
   const Vector& masses() const override { return masses_; }
   const Vector& weights() const override { return weights_; }
   Vector relative_velocity(const Vector& velocity) const override;
@@ -41,7 +41,7 @@ class DenseSystem final : public ContactSystem {
  private:
   const Matrix& compliance_;
   Vector free_velocity_;
-  Vector friction_;
+  Frictions friction_;
   Vector weights_;
   std::function<double(const Vector&)> error_;
   Vector masses_;

@@ -136,7 +136,7 @@ struct InteriorPoint::Linearised {
 
 InteriorPoint::InteriorPoint(ContactSystem& system, const PrimalDual& near, double tau_scale)
     : system_(system),
-      friction_(system.friction().cwiseMax(least_friction)),
+      friction_(system.friction().coefficients.cwiseMax(least_friction)),
       now_(near),
       imbalance_(system.imbalance(near.velocity)),
       slack_(system.relative_velocity(near.velocity)),

@@ -57,8 +57,9 @@ void ByIslands::form_islands(const ContactProblem& problem) {
       continue;
     }
     require_size(std::ssize(members));
-    Island& island = *islands_.emplace_back(std::make_unique<Island>(
-        rows, problem.inverse.compliance(select_rows(contacts.jacobian, rows)), contacts.friction(members)));
+    Island& island = *islands_.emplace_back(
+        std::make_unique<Island>(rows, problem.inverse.compliance(select_rows(contacts.jacobian, rows)),
+                                 Frictions(contacts, members)));
     island.solver = make_solver(problem, island.compliance, island.friction);
   }
 }

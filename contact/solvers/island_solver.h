@@ -2,6 +2,8 @@
 
 #include <slipstick/contact_method.h>
 
+#include "contact/problem/frictions.h"
+
 namespace slipstick {
 
 /// Solves the contacts of one island, for a dense W that it was made with.
@@ -23,7 +25,7 @@ class ByIslands : public ImpulseSolver {
  protected:
   /// The `compliance` outlives the solver.
   virtual std::unique_ptr<IslandSolver> make_solver(const ContactProblem& problem, const Matrix& compliance,
-                                                    const Vector& friction) = 0;
+                                                    const Frictions& friction) = 0;
 
   /// Gets the size of the largest island before its W is formed.
   virtual void require_size(Index contacts) const = 0;
@@ -32,7 +34,7 @@ class ByIslands : public ImpulseSolver {
   struct Island {
     std::vector<Index> rows;
     Matrix compliance;
-    Vector friction;
+    Frictions friction;
     std::unique_ptr<IslandSolver> solver;
   };
 

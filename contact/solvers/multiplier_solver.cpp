@@ -94,7 +94,7 @@ std::pair<Matrix3, double> read_contact(const SparseRows& jacobian, Index i, con
   const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
   const Index first_axis = 3 * std::ssize(diagonal.nodes);
   double compliance = 0;
-  if (unknowns[width - 1] >= first_axis || width > Penalty::most_unknowns) {
+  if (unknowns[width - 1] >= first_axis || width > Penalty::most_unknowns || penalty.law != nullptr) {
     penalty.normal = Vector3::UnitX();
     for (int k = 0; k < width; ++k) {
       penalty.columns.emplace_back(unknowns[k], rows.row(k));
@@ -133,12 +133,13 @@ class Lagrangian {
     const double carried = mass_per_impulse();
     for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Penalty& penalty = penalties_[i];
+      penalty.law = contacts_.law(i);
       const auto [frame, compliance] = read_contact(contacts_.jacobian, i, diagonal, penalty);
       // A factorisation copes with penalties as stiff as the elements. Without one they start far softer.
       penalty.stiffness = factor_ != nullptr ? 3 / compliance
                                              : std::max(ratio * contacts_.mass[i],
                                                         std::min(carried * impulses_[3 * i], 1 / compliance));
-      penalty.bound = contacts_.friction[i] * std::max(impulses_[3 * i], 0.0);
+      penalty.bound = wanted_bound(i);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), greatest_stiffening * penalty.stiffness};
     });
     descent_ = factor_ != nullptr
@@ -186,14 +187,17 @@ class Lagrangian {
   }
 
  private:
+  double wanted_bound(Index i) const {
+    return (contacts_.law(i) != nullptr ? 1 : contacts_.friction[i]) * std::max(impulses_[3 * i], 0.0);
+  }
+
   /// Takes the shifts from the multipliers, and the friction bounds from the latest impulses.
   void update_penalties() {
     for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
       Penalty& penalty = penalties_[i];
       penalty.shift = multipliers_[i].impulse -
                       penalty.stiffness * multipliers_[i].frame * contacts_.offset.segment<3>(3 * i);
-      penalty.bound =
-          multipliers_[i].next_bound(penalty.bound, contacts_.friction[i] * std::max(impulses_[3 * i], 0.0));
+      penalty.bound = multipliers_[i].next_bound(penalty.bound, wanted_bound(i));
     });
   }
 
@@ -228,7 +232,7 @@ class Lagrangian {
           multiplier.frame.transpose() * (multiplier.impulse - trial) / penalty.stiffness;
       impulses_.segment<3>(3 * i) = impulse;
       squares.whole +=
-          (impulse - project_on_cone(impulse - contacts_.weight[i] * relative, contacts_.friction[i]))
+          (impulse - contacts_.project(i, impulse - contacts_.weight[i] * relative, contacts_.weight[i]))
               .squaredNorm();
       multipliers_[i].error = std::max(contacts_.weight[i], carried * impulse[0]) / penalty.stiffness *
                               (multiplier.frame * impulse - multiplier.impulse).norm();
@@ -273,7 +277,9 @@ bool suits_matrix_free(const ContactProblem& problem) {
          problem.tolerance >= tightest_matrix_free_tolerance && problem.balance.stiffness_ratio() < stiffest;
 }
 
-bool has_point_contacts_only(const ContactProblem& problem) {
+bool has_plain_contacts_only(const ContactProblem& problem) {
+  if (std::ranges::any_of(problem.contacts.laws, [](const auto& law) { return law != nullptr; }))
+    return false;
   const SparseRows& jacobian = problem.contacts.jacobian;
   const std::span unknowns(jacobian.innerIndexPtr(), jacobian.nonZeros());
   for (Index row = 0; row < jacobian.rows(); row += 3) {
@@ -289,7 +295,7 @@ ContactSolution solve_matrix_free(const ContactProblem& problem, const Patience&
 
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor) {
   const bool is_matrix_free =
-      problem.velocity.size() == 0 || (suits_matrix_free(problem) && has_point_contacts_only(problem));
+      problem.velocity.size() == 0 || (suits_matrix_free(problem) && has_plain_contacts_only(problem));
   return Lagrangian(problem, is_matrix_free ? nullptr : &factor).run({});
 }
 

@@ -15,9 +15,9 @@ ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& fa
 /// Whether iterations without a matrix cost less than the factorisations that the step would need.
 bool suits_matrix_free(const ContactProblem& problem);
 
-/// False if some contact acts on a pin's free axis, or on more than four nodes. Such a step needs the
-/// factorisation.
-bool has_point_contacts_only(const ContactProblem& problem);
+/// False if some contact acts on a pin's free axis or on more than four nodes, or has a friction law. Such a
+/// step needs the factorisation.
+bool has_plain_contacts_only(const ContactProblem& problem);
 
 /// When a solve gives up, before the problem's own limit.
 struct Patience {
@@ -25,7 +25,7 @@ struct Patience {
   int slow_iterations = std::numeric_limits<int>::max() / 2;  ///< Outer ones in a row that gain little.
 };
 
-/// The same without a matrix, whatever the problem. It needs `has_point_contacts_only`.
+/// The same without a matrix, whatever the problem. It needs `has_plain_contacts_only`.
 ContactSolution solve_matrix_free(const ContactProblem& problem, const Patience& patience);
 
 }  // namespace slipstick

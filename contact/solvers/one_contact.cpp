@@ -36,15 +36,42 @@ std::optional<Vector3> slide_from(Vector2 direction, const Matrix3& compliance, 
   return std::nullopt;
 }
 
+/// Each iteration takes Newton's step on r = Π(r − ρu) if that lowers the error, and else the projection
+/// itself.
+Vector3 solve_under(const ContactLaw& law, const Matrix3& compliance, const Vector3& free_velocity,
+                    Vector3 impulse) {
+  constexpr int most_iterations = 20;
+  constexpr double round_off = 1e-14;
+  const double weight = 1 / compliance.diagonal().maxCoeff();
+  const auto trial_of = [&](const Vector3& r) {
+    return Vector3(r - weight * (compliance * r + free_velocity));
+  };
+  const auto defect_of = [&](const Vector3& r) { return Vector3(r - law.project(trial_of(r), weight)); };
+  Vector3 defect = defect_of(impulse);
+  for (int iteration = 0; iteration < most_iterations && defect.norm() > round_off * impulse.norm();
+       ++iteration) {
+    Matrix3 slope = Matrix3::Zero();
+    if (const Vector3 trial = trial_of(impulse); trial[0] > 0) slope = law.slope(trial, weight).matrix();
+    const Matrix3 jacobian = Matrix3::Identity() - slope + weight * slope * compliance;
+    const Vector3 newton = impulse - jacobian.inverse() * defect;
+    const Vector3 left = newton.allFinite() ? defect_of(newton) : defect;
+    const bool gains = left.norm() < defect.norm();
+    impulse = gains ? newton : Vector3(impulse - defect);
+    defect = gains ? left : defect_of(impulse);
+  }
+  return impulse;
+}
+
 }  // namespace
 
-OneContact::OneContact(const Matrix3& compliance, double friction)
-    : compliance_(compliance), inverse_(compliance.inverse()), friction_(friction) {
+OneContact::OneContact(const Matrix3& compliance, double friction, const ContactLaw* law)
+    : compliance_(compliance), inverse_(compliance.inverse()), friction_(friction), law_(law) {
   if (!(compliance.determinant() > 1e-12 * std::pow(compliance.trace(), 3))) inverse_.setConstant(NAN);
 }
 
 Vector3 OneContact::solve(const Vector3& free_velocity, const Vector3& guess) const {
   if (free_velocity[0] >= 0) return Vector3::Zero();
+  if (law_ != nullptr) return solve_under(*law_, compliance_, free_velocity, guess);
   if (friction_ == 0) return {-free_velocity[0] / compliance_(0, 0), 0, 0};
   Vector3 stuck = -(inverse_ * free_velocity);
   if (stuck.tail<2>().norm() <= friction_ * stuck[0]) return stuck;

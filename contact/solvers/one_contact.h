@@ -1,6 +1,6 @@
 #pragma once
 
-#include <slipstick/types.h>
+#include <slipstick/contact_problem.h>
 
 namespace slipstick {
 
@@ -9,7 +9,8 @@ namespace slipstick {
 /// method on its angle.
 class OneContact {
  public:
-  OneContact(const Matrix3& compliance, double friction);
+  /// Under a `law`, which must outlive it, Newton's method on the impulse takes the place of those cases.
+  OneContact(const Matrix3& compliance, double friction, const ContactLaw* law = nullptr);
 
   /// Returns r for q = `free_velocity`. If there are several solutions, or none, the result stays near
   /// `guess`.
@@ -21,6 +22,7 @@ class OneContact {
   Matrix3 compliance_;
   Matrix3 inverse_;  ///< Not finite if a pin holds some direction.
   double friction_;
+  const ContactLaw* law_;
 };
 
 }  // namespace slipstick

@@ -23,8 +23,11 @@ struct Penalty {
   double stiffness;  ///< ρ, kg
   double bound = 0;  ///< On the friction, fixed for an outer iteration.
 
-  /// A contact on a pin's free axis or on more nodes has none of the above. It has these columns of J, in its
-  /// own axes.
+  /// Under a law, `bound` is the normal impulse that the law sees.
+  const ContactLaw* law = nullptr;
+
+  /// A contact on a pin's free axis, on more nodes or with a law has no `unknowns`. It has these columns of
+  /// J, in its own axes.
   std::vector<std::pair<int, Vector3>> columns;
 
   Vector3 trial(const Vector& velocity) const {
@@ -39,11 +42,19 @@ struct Penalty {
     const double pressure = normal.dot(trial);
     const double squared = trial.squaredNorm() - pressure * pressure;
     if (bound == 0) return 0;
+    if (law != nullptr) {
+      const FrictionSlope slope = law->slope({bound, trial[1], trial[2]}, stiffness);
+      return std::max(slope.grip_along, slope.grip_across);
+    }
     return squared > bound * bound ? bound / std::sqrt(squared) : 1;
   }
 
   Vector3 impulse(const Vector3& trial) const {
     const double pressure = normal.dot(trial);
+    if (law != nullptr) {
+      const Vector3 friction = law->project({bound, trial[1], trial[2]}, stiffness);
+      return {std::max(pressure, 0.0), friction[1], friction[2]};
+    }
     const double share = grip(trial);
     return share * trial + (std::max(pressure, 0.0) - share * pressure) * normal;
   }

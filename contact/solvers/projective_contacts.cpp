@@ -78,7 +78,7 @@ void ProjectiveContacts::update_in_turn(Vector relative, Vector& impulses) {
       if (before.isZero(0) && relative[3 * i] >= 0) continue;
       const Eigen::MatrixX3d& columns = columns_of(i);
       impulses.segment<3>(3 * i) =
-          project_on_cone(before - masses_[i] * relative.segment<3>(3 * i), problem_.contacts.friction[i]);
+          problem_.contacts.project(i, before - masses_[i] * relative.segment<3>(3 * i), masses_[i]);
       const Vector3 change = impulses.segment<3>(3 * i) - before;
       relative += change[0] * columns.col(0) + change[1] * columns.col(1) + change[2] * columns.col(2);
     }
@@ -93,8 +93,8 @@ Vector ProjectiveContacts::respond(const Vector& velocity, Vector& impulses, Vec
     const Vector relative = contacts.relative_velocity(velocity + step);
     if (!columns_.empty()) update_in_turn(relative, impulses);
     for (Index i = 0; i < contacts.size() && columns_.empty(); ++i) {
-      impulses.segment<3>(3 * i) = project_on_cone(
-          before.segment<3>(3 * i) - masses_[i] * relative.segment<3>(3 * i), contacts.friction[i]);
+      impulses.segment<3>(3 * i) =
+          contacts.project(i, before.segment<3>(3 * i) - masses_[i] * relative.segment<3>(3 * i), masses_[i]);
     }
     if (impulses == before) break;
     unbalanced += contacts.jacobian.transpose() * (impulses - before);

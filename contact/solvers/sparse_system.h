@@ -14,7 +14,7 @@ class SparseSystem final : public ContactSystem {
   /// It takes A at `velocity`. `factor` is reused for its ordering.
   SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor);
 
-  const Vector& friction() const override { return problem_.contacts().friction; }
+  const Frictions& friction() const override { return friction_; }
   const Vector& masses() const override { return held_masses_; }
   const Vector& weights() const override { return problem_.contacts().weight; }
   Vector relative_velocity(const Vector& velocity) const override;
@@ -45,6 +45,7 @@ class SparseSystem final : public ContactSystem {
                          int max_products) const;
 
   VelocityProblem& problem_;
+  Frictions friction_{problem_.contacts()};
   const SparseRows& jacobian_;
   Cholesky& factor_;
   Vector linearised_at_;

@@ -68,7 +68,7 @@ class SparseSplitting final : public Splitting {
   /// A large penalty needs an exact factor.
   SparseSplitting(const ContactProblem& problem, const Sparse& lower, Vector penalties, bool is_exact,
                   Cholesky& factor)
-      : Splitting(problem.contacts.friction, std::move(penalties)),
+      : Splitting(Frictions(problem.contacts), std::move(penalties)),
         jacobian_(problem.contacts.jacobian),
         factor_(factor) {
     const Sparse weighted = penalty().asDiagonal() * jacobian_;
@@ -132,7 +132,7 @@ Splitting::Progress Splitting::solve(const Vector& response, double reduction, d
 
   for (int iteration = 0; iteration < max_iterations; ++iteration) {
     for (Index i = 0; i < friction_.size(); ++i) {
-      on_cone.segment<3>(3 * i) = project_on_cone(split.segment<3>(3 * i), friction_[i]);
+      on_cone.segment<3>(3 * i) = friction_.project(i, split.segment<3>(3 * i), penalty_[3 * i + 1]);
     }
     // The Douglas–Rachford residual: the impulses that satisfy u = W r + q and have the same r + ρu as those
     // on the cone, minus those on the cone.

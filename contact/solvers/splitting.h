@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "contact/problem/frictions.h"
 #include "fem/linear/cholesky.h"
 
 namespace slipstick {
@@ -39,7 +40,8 @@ class Splitting {
                  Iterate& iterate) const;
 
  protected:
-  Splitting(Vector friction, Vector penalty) : friction_(std::move(friction)), penalty_(std::move(penalty)) {}
+  Splitting(Frictions friction, Vector penalty)
+      : friction_(std::move(friction)), penalty_(std::move(penalty)) {}
 
   /// ρ for each row, kg.
   const Vector& penalty() const { return penalty_; }
@@ -48,7 +50,7 @@ class Splitting {
   /// (I + ρW)⁻¹ times an impulse.
   virtual Vector resolve(const Vector& impulse) const = 0;
 
-  Vector friction_;
+  Frictions friction_;
   Vector penalty_;
 };
 

@@ -11,7 +11,7 @@ using namespace slipstick;
 
 class Gent final : public Material {
  public:
-  explicit Gent(const MaterialConstants& constants)
+  explicit Gent(const ModelConstants& constants)
       : mu_(constants.at("shear")[0]), limit_(constants.at("limit")[0]), lambda_(constants.at("lambda")[0]) {}
 
   void evaluate(const MatrixBatch& h, bool /*with_energy*/, MaterialResponse& response) const override {
@@ -65,6 +65,6 @@ int main(int argc, char** argv) {
        .parameters = {{.name = "shear", .unit = "Pa", .help = "The shear modulus.", .above = 0},
                       {.name = "limit", .help = "The greatest I₁ − 3.", .default_value = 100, .above = 0},
                       {.name = "lambda", .unit = "Pa", .help = "The stiffness of ln J.", .above = 0}},
-       .create_from = [](const MaterialConstants& constants) { return std::make_unique<Gent>(constants); }});
+       .create_from = [](const ModelConstants& constants) { return std::make_unique<Gent>(constants); }});
   return run_program(argc, argv);
 }

@@ -37,8 +37,8 @@ if not study.short:
     series = [roll(0.1, 0.03, steps)[2] for steps in (25, 50)] + [table[3][2]]
     print(f"\nFrom 25, 50 and 100 steps, the loss converges at order {observed_order(series):.1f}.")
 study.add_panel(
-    "set logscale x; set xlabel 'speed × retardation time / half width'; set yrange [0:0.25];"
-    "set ylabel 'rolling resistance × R / a'; set key top left reverse Left; set xrange [0.03:10]",
+    "set logscale x; set xlabel 'Deborah number, V τ / a'; set yrange [0:0.25];"
+    "set ylabel 'rolling resistance, in units of a / R'; set key top left reverse Left; set xrange [0.03:10]",
     {"Hunter": [(10 ** (k / 10), resistance(10 ** (k / 10), CREEP)) for k in range(-15, 11)]},
     samples={name: [(row[0], row[k]) for row in table] for k, name in [(1, "torque"), (2, "loss")]},
 )

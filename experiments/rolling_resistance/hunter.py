@@ -1,4 +1,4 @@
-"""Hunter's (1961) rolling resistance of a cylinder, for a standard linear solid in frictionless plane strain."""
+"""The rolling resistance of a standard linear solid in frictionless plane strain (Hunter 1961)."""
 
 import math
 from collections.abc import Callable

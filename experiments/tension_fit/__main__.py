@@ -1,6 +1,5 @@
 """Fits Yeoh's constants to noisy tension curves, and compares them with linear least squares."""
 
-import json
 import math
 import random
 from collections.abc import Sequence
@@ -42,11 +41,7 @@ table: list[list[object]] = [["True", "", *TRUE.values(), ""]]
 for noise in noises:
     draw = random.Random(1)
     measured = [force + draw.gauss(0, noise) for force in exact]
-    curve = study.folder / "measured.csv"
-    curve.write_text("time,grip.fx\n" + "".join(f"{t},{f}\n" for t, f in zip(TIMES, measured, strict=True)))
-    bounds = [word for bound in BOUNDS for word in ("--bounds", bound)]
-    settings = {"loss.trajectory": json.dumps(str(curve.resolve()))}
-    fit = study.call("fit", "fit", settings, "--wrt", ",".join(TRUE), *bounds)
+    fit = study.fit(dict(zip(TIMES, measured, strict=True)), "grip.fx", BOUNDS)
     found = fit["parameters"]
     table.append([f"Noise of {noise:g} N", "`fit`", *found.values(), fit["simulations"]])
     table.append(["", "Least squares", *least_squares(measured), ""])

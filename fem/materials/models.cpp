@@ -121,7 +121,7 @@ void register_material_model(MaterialModel model) {
   if (model.parameters.empty() ? !model.create : !model.create_from)
     throw std::invalid_argument(model.name + " needs `create`, or else `parameters` and `create_from`");
   for (const char* key : {"model", "density", "volume", "prony"}) {
-    if (std::ranges::count(model.parameters, key, &MaterialParameter::name) > 0)
+    if (std::ranges::count(model.parameters, key, &ModelParameter::name) > 0)
       throw std::invalid_argument(model.name + " cannot have a parameter called " + key);
   }
   table().push_back(std::move(model));

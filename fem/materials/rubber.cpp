@@ -34,7 +34,7 @@ Principal power_sum(const Vector3& strains, double alpha) {
 class Rubber : public Material {
  public:
   /// `shear` is the initial shear modulus, Pa.
-  Rubber(double shear, const MaterialConstants& constants) : shear_(shear) {
+  Rubber(double shear, const ModelConstants& constants) : shear_(shear) {
     if (!(shear > 0)) throw std::invalid_argument("its initial shear modulus must be above 0");
     if (constants.contains("bulk") == constants.contains("poisson"))
       throw std::invalid_argument("it needs either `bulk` or `poisson`, and not both");
@@ -108,7 +108,7 @@ class Rubber : public Material {
 
 class Polynomial final : public Rubber {
  public:
-  Polynomial(const PolynomialConstants& own, const MaterialConstants& constants)
+  Polynomial(const PolynomialConstants& own, const ModelConstants& constants)
       : Rubber(2 * (own.c10 + own.c01), constants), own_(own) {}
 
   void evaluate(const MatrixBatch& h, bool with_energy, MaterialResponse& response) const override {
@@ -133,7 +133,7 @@ class Polynomial final : public Rubber {
 
 class Ogden final : public Rubber {
  public:
-  explicit Ogden(const MaterialConstants& constants)
+  explicit Ogden(const ModelConstants& constants)
       : Rubber(std::reduce(constants.at("mu").begin(), constants.at("mu").end()), constants) {
     const std::vector<double>& moduli = constants.at("mu");
     const std::vector<double>& powers = constants.at("alpha");
@@ -163,7 +163,7 @@ class Ogden final : public Rubber {
   std::vector<OgdenTerm> terms_;
 };
 
-std::vector<MaterialParameter> with_volume_term(std::vector<MaterialParameter> parameters) {
+std::vector<ModelParameter> with_volume_term(std::vector<ModelParameter> parameters) {
   parameters.push_back({.name = "bulk",
                         .unit = "Pa",
                         .help = "The bulk modulus, 2 / D₁. `poisson` may stand in its place.",
@@ -173,7 +173,7 @@ std::vector<MaterialParameter> with_volume_term(std::vector<MaterialParameter> p
   return parameters;
 }
 
-std::unique_ptr<Material> make_polynomial(const MaterialConstants& constants) {
+std::unique_ptr<Material> make_polynomial(const ModelConstants& constants) {
   const auto value = [&](const char* name) {
     return constants.contains(name) ? constants.at(name).front() : 0;
   };
@@ -181,7 +181,7 @@ std::unique_ptr<Material> make_polynomial(const MaterialConstants& constants) {
       PolynomialConstants{value("c10"), value("c01"), value("c20"), value("c30")}, constants);
 }
 
-MaterialParameter first_constant() { return {"c10", "Pa", "The factor on Ī₁ − 3."}; }
+ModelParameter first_constant() { return {"c10", "Pa", "The factor on Ī₁ − 3."}; }
 
 }  // namespace
 
@@ -208,7 +208,7 @@ MaterialModel ogden_model() {
       .parameters = with_volume_term(
           {{.name = "mu", .unit = "Pa", .help = "Each term's share of the shear modulus.", .is_list = true},
            {.name = "alpha", .help = "Each term's power of the stretches.", .is_list = true}}),
-      .create_from = [](const MaterialConstants& constants) { return std::make_unique<Ogden>(constants); }};
+      .create_from = [](const ModelConstants& constants) { return std::make_unique<Ogden>(constants); }};
 }
 
 }  // namespace slipstick

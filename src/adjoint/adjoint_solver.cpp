@@ -130,7 +130,8 @@ bool AdjointSolver::iterate(const AdjointSystem& system, const Vector& right_sid
 
   if (std::ssize(rows.regimes) > (system.state.mesh->bends_freely() ? 30 : 600)) {
     const auto penalised = [this](const Vector& values) { return solve_penalised(values); };
-    const bool fits = rows.regimes == penalised_regimes_ && rows.held.cols() == penalised_rows_.cols();
+    const bool fits = rows.regimes == penalised_regimes_ && rows.held.cols() == penalised_rows_.cols() &&
+                      rows.size() == penalised_rows_.rows();
     if (fits && reuse(penalised_ageing_, 12 + penalised_.factor_cost() / penalised_.solve_cost(),
                       [&] { return Preconditioner(penalised); }))
       return true;

@@ -12,6 +12,7 @@
 
 #include "src/adjoint/reverse_contacts.h"
 #include "src/step/discrete_gradient.h"
+#include "src/step/friction_state.h"
 
 namespace slipstick {
 namespace {
@@ -31,7 +32,7 @@ Scheme scheme_of(const TapedStep& step) {
 class ReverseStep {
  public:
   ReverseStep(const Model& model, const TapedStep& step, Workspace& workspace, AdjointSolver& solver,
-              Sensitivities& sensitivities, Controls& by_controls)
+              Sensitivities& sensitivities, Controls& by_controls, FrictionStates& by_states)
       : model_(model),
         step_(step),
         state_(step.before),
@@ -45,7 +46,7 @@ class ReverseStep {
         inertia_(times_.is_static() && step.has_lagged_force ? 0 : 1),
         start_(retracted(model, mesh_, state_.displacement, times_.start_time)),
         ends_(ends_of_searches()),
-        contacts_(model, step, start_, ends_, sensitivities),
+        contacts_(model, step, start_, ends_, sensitivities, by_states),
         by_ends_(ends_.size(), MotionCotangent(mesh_.node_count())),
         before_(mesh_.node_count()),
         by_base_(mesh_.node_count()) {
@@ -59,7 +60,9 @@ class ReverseStep {
     before_.now = std::move(after.previous);
     by_ends_.back() = std::move(after.now);
     const auto last = static_cast<int>(step_.passes.size()) - 1;
-    for (int pass = last; pass >= 0; --pass) pull_pass(pass, pass == last ? reactions : ReactionCotangent{});
+    pull_pass(last, reactions, contacts_.take_new_states());
+    for (int pass = last - 1; pass >= 0; --pass)
+      pull_pass(pass, {}, Vector::Zero(std::ssize(step_.passes[pass].contacts)));
     contacts_.finish();
     pull_first_guess();
 
@@ -149,11 +152,12 @@ class ReverseStep {
     }
   }
 
-  void pull_pass(int number, const ReactionCotangent& reactions) {
+  void pull_pass(int number, const ReactionCotangent& reactions, const Vector& by_new_states) {
     const TapedPass& pass = step_.passes[number];
     MotionCotangent& by_end = by_ends_[number + 1];
     const bool has_reactions = !reactions.obstacles.isZero(0) || !reactions.pins.isZero(0);
-    if (!has_reactions && by_end.position.isZero(0) && by_end.velocity.isZero(0)) return;
+    if (!has_reactions && by_new_states.isZero(0) && by_end.position.isZero(0) && by_end.velocity.isZero(0))
+      return;
 
     const Vector velocity = unknowns_.coordinates.sample(pass.velocity);
     Linearisation at = balance_.linearisation(velocity);
@@ -168,8 +172,16 @@ class ReverseStep {
     for (Index i = 0; i < std::ssize(pass.contacts); ++i)
       known.segment<3>(3 * i) =
           rows.frames[i].transpose() * by_impulse(pass.contacts[i].candidate, adjoint, reactions);
+    Vector by_relative = Vector::Zero(known.size());
+    for (Index i = 0; i < by_new_states.size(); ++i) {
+      if (by_new_states[i] == 0) continue;
+      const FrictionSlopes slopes(model_.contact, mesh_, pass.contacts[i]);
+      known[3 * i] += by_new_states[i] * slopes.by_pressure[1] / pass.contacts[i].normal_impulse();
+      by_relative[3 * i + 1] = by_new_states[i] * slopes.by_speed[1];
+    }
     Vector right_side(velocity.size() + rows.size());
-    right_side << unknowns_.coordinates.reduce(Points(load.velocity + times_.span * load.position)),
+    right_side << unknowns_.coordinates.reduce(Points(load.velocity + times_.span * load.position)) +
+                      rows.jacobian.transpose() * by_relative,
         -(rows.pushing * known);
 
     allowed_error_ =
@@ -184,10 +196,10 @@ class ReverseStep {
     const Vector multipliers = rows.holding.transpose() * solution.tail(rows.size());
     for (Index i = 0; i < std::ssize(pass.contacts); ++i) {
       const TapedContact& contact = pass.contacts[i];
-      contacts_.pull(
-          number, contact,
-          {by_impulse(contact.candidate, adjoint, reactions), rows.frames[i] * multipliers.segment<3>(3 * i)},
-          adjoint, by_ends_, before_.now.position);
+      contacts_.pull(number, contact,
+                     {by_impulse(contact.candidate, adjoint, reactions),
+                      rows.frames[i] * multipliers.segment<3>(3 * i), by_new_states[i]},
+                     adjoint, by_ends_, before_.now.position);
     }
     pull_balance(forces, adjoint, by_end);
     if (!times_.is_static()) by_base_.velocity += adjoint * mesh_.mass.asDiagonal();
@@ -327,11 +339,16 @@ Controls BackwardPass::pull(const Tape& tape, StateCotangent& cotangent, const R
     throw InputError(model_.source, "cloth that obstacles compress through its thickness has no gradient",
                      "Use `sweep`, or `fit --optimiser bobyqa`.");
   }
+  if (tape.back().before.step + 1 != states_step_) {
+    by_states_ = initial_friction_states(model_.contact, mesh_->node_count());
+    for (Vector& states : by_states_) states.setZero();
+  }
+  states_step_ = tape.front().before.step;
   kinks_.add(model_, tape);
   growth_.add_loss(cotangent, reactions, model_.time.step);
   for (const TapedStep& step : tape | std::views::reverse) {
     workspace_.follow(step.before);
-    cotangent = ReverseStep(model_, step, workspace_, solver_, sensitivities_, by_controls)
+    cotangent = ReverseStep(model_, step, workspace_, solver_, sensitivities_, by_controls, by_states_)
                     .run(std::move(cotangent), reactions);
   }
   growth_.follow(tape.front().times.start_time, cotangent);
@@ -343,6 +360,12 @@ void BackwardPass::pull_start(const StateCotangent& cotangent) {
   start.position += cotangent.previous.position;
   start.velocity += cotangent.previous.velocity;
   sensitivities_.add_start(start);
+  sensitivities_.add_friction([&](const ContactSpec& spec) {
+    const FrictionStates initial = initial_friction_states(spec, mesh_->node_count());
+    double sum = 0;
+    for (std::size_t law = 0; law < by_states_.size(); ++law) sum += by_states_[law].dot(initial[law]);
+    return sum;
+  });
 }
 
 }  // namespace slipstick

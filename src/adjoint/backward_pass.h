@@ -37,6 +37,11 @@ class BackwardPass {
   Sensitivities sensitivities_;
   Kinks kinks_;
   AdjointGrowth growth_;
+
+  // The derivatives by the friction states after this many steps. They last while each `pull` follows on the
+  // last.
+  FrictionStates by_states_;
+  long states_step_ = -1;
 };
 
 }  // namespace slipstick

@@ -1,8 +1,7 @@
 #include "src/adjoint/contact_rows.h"
 
-#include <Eigen/Geometry>
-
 #include "contact/problem/contact.h"
+#include "src/adjoint/friction_slopes.h"
 
 namespace slipstick {
 namespace {
@@ -30,8 +29,7 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const U
   std::vector<Contact> contacts;
   for (const TapedContact& taped : pass.contacts) {
     const Candidate& candidate = taped.candidate;
-    frames.emplace_back() << candidate.normal, taped.slip_direction,
-        candidate.normal.cross(taped.slip_direction);
+    frames.push_back(taped.frame());
     contacts.push_back({&candidate.site, frames.back()});
     regimes.emplace_back(candidate.site.key, taped.slides);
   }
@@ -50,12 +48,19 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const U
       scales.emplace_back(own_give + share * compliance_of(taped.candidate.site, mesh, span),
                           assembled.mass[i]);
     };
-    const double friction = taped.friction.in(model.contact);
-    if (taped.slides) leans.emplace_back(scales.size(), 3 * i + 1, -friction);
+    const FrictionSlopes friction(model.contact, mesh, taped);
+    for (int axis = 1; axis < 3 && taped.slides; ++axis) {
+      if (axis == 1 || taped.friction.of(model.contact).anisotropy)
+        leans.emplace_back(scales.size(), 3 * i + axis, -friction.lean.dot(frames[i].col(axis)));
+    }
     add_row(0, 0);
-    if (!taped.slides) add_row(1, 0);
-    const double slip = taped.slides ? std::abs(taped.relative_velocity.dot(taped.slip_direction)) : 0;
-    if (friction > 0) add_row(2, slip / (friction * taped.impulse.dot(taped.candidate.normal)));
+    if (!taped.slides) {
+      add_row(1, 0);
+      add_row(2, 0);
+      continue;
+    }
+    if (friction.rising != 0) add_row(1, 1 / (friction.rising * taped.normal_impulse()));
+    if (friction.turning > 0) add_row(2, taped.speed / (friction.turning * taped.normal_impulse()));
   }
   holding.resize(std::ssize(scales), jacobian.rows());
   pushing.resize(holding.rows(), holding.cols());
@@ -68,7 +73,7 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const U
   mass.resize(holding.rows());
   for (Index row = 0; row < give.size(); ++row) {
     give[row] = scales[row][0];
-    mass[row] = 1 / (1 / scales[row][1] + give[row]);
+    mass[row] = 1 / (1 / scales[row][1] + std::abs(give[row]));
   }
 }
 

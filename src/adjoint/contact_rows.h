@@ -8,7 +8,8 @@
 namespace slipstick {
 
 /// The contact law near a solution. A contact that sticks holds three velocities. One that slides holds the
-/// normal one with an impulse that leans against the slip, and damps the velocity across the slip.
+/// normal one with an impulse that leans against the slip, and damps the velocity across the slip. If its μ
+/// changes with speed, it damps the slip too, which may be negatively.
 struct ContactRows {
   ContactRows(const Model& model, const Discretisation& mesh, const Unknowns& unknowns, const TapedPass& pass,
               double span, bool is_stabilised);

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "src/adjoint/friction_slopes.h"
+
 namespace slipstick {
 namespace {
 
@@ -40,6 +42,10 @@ void Kinks::add(const Model& model, const Tape& tape) {
     const std::vector<TapedContact>& contacts = step.passes.back().contacts;
     if (switches_friction(model, contacts))
       causes.insert("a contact switched between static and kinetic friction");
+    if (std::ranges::any_of(contacts, [&](const TapedContact& contact) {
+          return has_inexact_law(model, *step.before.mesh, contact);
+        }))
+      causes.insert("a friction law depended on something that the backward pass holds fixed");
     if (std::ranges::any_of(contacts, [&](const TapedContact& contact) {
           return is_short_of_room(*step.before.mesh, contact.candidate);
         }))

@@ -1,19 +1,71 @@
 // A contact holds its gap at zero. With U its relative velocity, one that sticks also holds the tangential
-// part of U at zero, and one that slides has the impulse pₙ (n − μ t), with t along that part.
+// part of U at zero, and one that slides has the impulse pₙ (n − f), where Coulomb's f is μ along that part.
 
 #include "src/adjoint/reverse_contacts.h"
+
+#include <slipstick/jacobians.h>
+
+#include "fem/loads/surface_loads.h"
+#include "src/step/contact_sites.h"
+#include "src/step/friction_state.h"
 
 namespace slipstick {
 
 ReverseContacts::ReverseContacts(const Model& model, const TapedStep& step, const Points& start,
-                                 std::span<const Points> ends, Sensitivities& sensitivities)
+                                 std::span<const Points> ends, Sensitivities& sensitivities,
+                                 FrictionStates& by_states)
     : model_(model),
       step_(step),
       mesh_(*step.before.mesh),
       sensitivities_(sensitivities),
       candidates_(mesh_.surfaces, model.obstacles, start, ends, step.times.start_time, step.times.end_time),
-      by_obstacle_(model.obstacles.size()) {
+      by_obstacle_(model.obstacles.size()),
+      by_states_(by_states) {
   for (const Obstacle& obstacle : model.obstacles) obstacle_motions_.emplace_back(obstacle, step.times);
+}
+
+Vector ReverseContacts::take_new_states() {
+  const std::vector<TapedContact>& contacts = step_.passes.back().contacts;
+  Vector by_new = Vector::Zero(std::ssize(contacts));
+  if (by_states_.empty()) return by_new;
+  std::vector<std::pair<const ContactSite*, double>> loads;
+  loads.reserve(contacts.size());
+  for (const TapedContact& contact : contacts)
+    loads.emplace_back(&contact.candidate.site, contact.normal_impulse());
+  const std::vector<StateShare> shares = state_shares(model_.contact, mesh_, loads);
+  for (const StateShare& share : shares)
+    by_new[static_cast<Index>(share.contact)] += share.weight * by_states_[share.law][share.node];
+  for (const StateShare& share : shares) by_states_[share.law][share.node] = 0;
+  return by_new;
+}
+
+/// Through the state, the place and the area that a `FrictionLaw` saw at the start of the step.
+void ReverseContacts::pull_law(const FrictionCotangent& own, const FrictionSlopes& slopes, Vector3& by_normal,
+                               Points& by_start) {
+  const TapedContact& contact = *own.contact;
+  const ContactSite& site = contact.candidate.site;
+  const Vector2 by_law(own.resistance.dot(contact.slip_direction), own.new_state);
+  if (contact.friction.of(model_.contact).initial_state()) {
+    for_each_keeper(mesh_, site, [&](int node, double share) {
+      by_states_[contact.friction.law_number()][node] += share * by_law.dot(slopes.by_state);
+    });
+  }
+  site.for_each_share([&](int node, double share, double side) {
+    if (side < 0) return;
+    by_start.col(node) += share * slopes.by_position.transpose() * by_law;
+    if (slopes.by_pressure.isZero(0)) return;
+    const Vector3& normal = contact.candidate.normal;
+    const Body& body = mesh_.body_at(node);
+    const double by_area = -share * by_law.dot(slopes.by_pressure) / contact_area(step_.before, node, normal);
+    for (const Triangle& face : faces_around(mesh_, node)) {
+      const Vector3 area = deformed_area(mesh_.rest, step_.before.displacement, face);
+      const double facing = normal.dot(area) < 0 ? -1 : body.traits.sides - 1;
+      const double weight = facing * by_area * body.area_factor(node) / 3;
+      by_normal += weight * area;
+      by_start(Eigen::all, face) +=
+          weight * cross_matrix(normal) * area_levers(mesh_.rest, step_.before.displacement, face);
+    }
+  });
 }
 
 void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactAdjoint& own,
@@ -21,20 +73,20 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
   const Candidate& candidate = contact.candidate;
   const Vector3& normal = candidate.normal;
   const double by_approach = -normal.dot(own.multiplier);
-  const Vector3 by_slip = -by_approach * normal - own.multiplier;
+  const FrictionSlopes friction(model_.contact, mesh_, contact);
+  const Vector3 by_slip = -by_approach * normal - own.multiplier +
+                          own.by_new_state * friction.by_speed[1] * contact.slip_direction;
   // A contact that closes only part of its gap holds a mean of the gap and the normal velocity at zero.
   const double by_speed = (1 - contact.closing_share) * by_approach;
   const Vector3 by_velocity = by_slip + by_speed * normal;
   CandidateCotangent by_candidate{
       by_speed * contact.relative_velocity - normal.dot(contact.relative_velocity) * by_slip,
       PairWeights::Zero(), contact.closing_share * by_approach / step_.times.span};
-  if (contact.slides) {
-    const double pressure = normal.dot(contact.impulse);
-    const double friction = contact.friction.in(model_.contact);
-    by_candidate.normal +=
-        pressure * (own.by_impulse + friction * normal.dot(own.by_impulse) * contact.slip_direction);
-    sensitivities_.add_friction(contact.friction, -pressure * own.by_impulse.dot(contact.slip_direction));
-  }
+  const double pressure = contact.slides ? contact.normal_impulse() : 0;
+  by_candidate.normal += pressure * (own.by_impulse + normal.dot(own.by_impulse) * friction.resistance);
+  const FrictionCotangent by_friction{&contact, -pressure * own.by_impulse, own.by_new_state};
+  if (contact.slides || own.by_new_state != 0) by_friction_.push_back(by_friction);
+  if (contact.friction.of(model_.contact).law) pull_law(by_friction, friction, by_candidate.normal, by_start);
 
   // A shape's velocity is that of its point where the contact starts.
   const CandidateCorners corners(candidate, mesh_.surfaces);
@@ -74,6 +126,14 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
 }
 
 void ReverseContacts::finish() {
+  sensitivities_.add_friction([&](const ContactSpec& spec) {
+    double sum = 0;
+    for (const auto& [contact, by_resistance, by_new_state] : by_friction_) {
+      const auto [resistance, new_state] = friction_under(spec, *contact);
+      sum += by_resistance.dot(resistance) + by_new_state * new_state;
+    }
+    return sum;
+  });
   for (std::size_t o = 0; o < by_obstacle_.size(); ++o)
     sensitivities_.add_obstacle(o, step_.times, by_obstacle_[o]);
 }

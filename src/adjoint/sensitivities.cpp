@@ -191,8 +191,9 @@ void Sensitivities::add_obstacle(std::size_t obstacle, const StepTimes& times,
       });
 }
 
-void Sensitivities::add_friction(const FrictionChoice& friction, double cotangent) {
-  by_friction_[{friction.pair, friction.at_rest}] += cotangent;
+void Sensitivities::add_friction(const std::function<double(const ContactSpec&)>& sum) {
+  add_differences({"contact."},
+                  [&](const Model& up, const Model& down) { return sum(up.contact) - sum(down.contact); });
 }
 
 // Placing a body elsewhere is the same as starting it with a rigid displacement.
@@ -257,17 +258,8 @@ Vector Sensitivities::take() {
     if (variable.feeds("solids.") || variable.feeds("cloths."))
       sums_[i] += paired(by_placement_, placement_slope(variable));
   }
-  add_differences({"contact."}, [&](const Model& up, const Model& down) {
-    double rise = 0;
-    for (const auto& [which, cotangent] : by_friction_) {
-      const FrictionChoice friction{which.first, which.second};
-      rise += cotangent * (friction.in(up.contact) - friction.in(down.contact));
-    }
-    return rise;
-  });
   for (Vector* pending : {&by_mass_, &by_mass_damping_, &by_thickness_}) pending->setZero();
   by_placement_.setZero();
-  by_friction_.clear();
   return std::exchange(sums_, Vector::Zero(sums_.size()));
 }
 

@@ -34,7 +34,10 @@ class Sensitivities {
                       const Points& by_velocity);
   void add_pin_impulse(std::size_t pin, const StepTimes& times, const Vector3& cotangent);
   void add_obstacle(std::size_t obstacle, const StepTimes& times, const ObstacleCotangent& cotangent);
-  void add_friction(const FrictionChoice& friction, double cotangent);
+
+  /// Of a sum that depends on the scene's friction.
+  void add_friction(const std::function<double(const ContactSpec&)>& sum);
+
   void add_thickness(int body, double cotangent) { by_thickness_[body] += cotangent; }
   Vector& by_mass() { return by_mass_; }
 
@@ -77,7 +80,6 @@ class Sensitivities {
   Vector by_mass_damping_;
   Vector by_thickness_;
   Points by_placement_;
-  std::map<std::pair<int, bool>, double> by_friction_;
 };
 
 }  // namespace slipstick

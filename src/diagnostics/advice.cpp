@@ -89,6 +89,13 @@ void advise_on_realtime(const RealtimeSpec& realtime, const Discretisation& mesh
 Notes advise_on_materials(const Model& model) {
   Notes notes;
   for (const SolidSpec& solid : model.solids) {
+    if (solid.order == 2 && model.solids.size() > 1 && !model.contact.mortar.value_or(true)) {
+      notes.push_back(
+          fmt::format("without mortar contact, other solids meet the control net of '{}'. Its pressures are "
+                      "uneven, and where it "
+                      "curves it stands out of the surface, which tightens a fit",
+                      solid.name));
+    }
     for (const auto& [name, where, material] : solid.regions) {
       if (material.poisson <= 0.45 || material.nodal_volume || solid.order == 2 || material.model == "arap")
         continue;

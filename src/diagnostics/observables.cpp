@@ -6,6 +6,7 @@
 
 #include "fem/loads/surface_loads.h"
 #include "geometry/calculus/rotation.h"
+#include "src/step/contact_sites.h"
 
 namespace slipstick {
 namespace {
@@ -44,21 +45,6 @@ Spin::Spin(const Discretisation& mesh, const Body& body, const Points& displacem
 Eigen::Vector4d quaternion_of(const Matrix3& rotation) {
   const Eigen::Quaterniond turn(rotation);
   return std::copysign(1.0, turn.w()) * Eigen::Vector4d(turn.w(), turn.x(), turn.y(), turn.z());
-}
-
-double contact_area(const State& state, int node, const Vector3& push) {
-  const Discretisation& mesh = *state.mesh;
-  const bool has_two_sides = mesh.body_at(node).traits.sides == 2;
-  double facing = 0;
-  double whole = 0;
-  for (const Triangle& face : std::ranges::lower_bound(mesh.surface, node, {}, &SurfaceNode::node)->faces) {
-    const Vector3 third = deformed_area(mesh.rest, state.displacement, face) / 3;
-    facing += std::max(has_two_sides ? push.dot(third) : 0, -push.dot(third));
-    whole += third.norm();
-  }
-  // Only a node in a fold, or on a sheet's rim, has no face towards what it meets.
-  return mesh.body_at(node).area_factor(node) *
-         (facing > (has_two_sides ? 0.1 : 1e-6) * whole ? facing : whole);
 }
 
 Traction traction(const State& state, std::span<const ActiveContact> contacts, const PairSpec& pair) {

@@ -19,10 +19,6 @@ struct Spin {
 /// A rotation's unit quaternion w, x, y, z, with w at least 0.
 Eigen::Vector4d quaternion_of(const Matrix3& rotation);
 
-/// The area that a node stands for when it is pushed along `push`: a third of each face around it, as seen
-/// along that, m².
-double contact_area(const State& state, int node, const Vector3& push);
-
 /// The totals over the contacts of a pair.
 struct Traction {
   double normal_force = 0;

@@ -4,6 +4,7 @@
 #include <slipstick/errors.h>
 
 #include "contact/detection/detector.h"
+#include "contact/detection/mortar_candidates.h"
 #include "contact/guard/retraction.h"
 #include "contact/guard/tangles.h"
 #include "contact/guard/untangling.h"
@@ -49,7 +50,11 @@ void check_shape(const Obstacle& obstacle, const Discretisation& mesh, const Bod
   const std::string cause = fmt::format("{}'{}' starts {:.3g} m inside '{}', at {}",
                                         body.edge_nodes.empty() ? "" : "the control net of ", body.name,
                                         -deepest.value, obstacle.name, describe(place));
-  if (-deepest.value > refused_overlap * body.diagonal) {
+  // The net of a curved body stands out of it, so only its true surface counts for a refusal.
+  const Points on_surface = vertex_positions(mesh, start) - mesh.rest;
+  const double true_depth =
+      -deepest_point(obstacle, mesh, body, body.edge_nodes.empty() ? start : on_surface).first.value;
+  if (true_depth > refused_overlap * body.diagonal) {
     const Vector3 shift = (body.thickness / 2 - deepest.value) * (obstacle.pose(0).rotation * deepest.normal);
     const bool shift_helps =
         deepest_point(obstacle, mesh, body, start.colwise() + shift).first.value > deepest.value / 2;
@@ -91,6 +96,18 @@ void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes)
   }
   if (const auto tangle = find_tangle(mesh.surfaces, mesh.surfaces.positions(start, model.obstacles, 0)))
     refuse(model, mesh.surfaces, *tangle);
+  // Solids in mortar contact may start as deep in each other as those that meet in point pairs.
+  for (const Candidate& overlap : find_mortar_overlaps(mesh.surfaces, model.obstacles, start)) {
+    const ContactSite& site = overlap.site;
+    const double skins =
+        2 * CollisionMesh::skin_ratio / CollisionMesh::mortar_skin_ratio * mesh.surfaces.skins[site.nodes[0]];
+    if (-overlap.start_gap <= skins) continue;
+    throw InputError(
+        model.body(site.body).place,
+        fmt::format("'{}' starts {:.3g} m inside '{}', at {}", model.body(site.body).name, -overlap.start_gap,
+                    model.body(site.other_body).name, describe(site.mean(mesh.rest))),
+        std::string("Move one of them. ") + interference_remedy);
+  }
 }
 
 Points garment_corrections(const Model& model, const Discretisation& mesh, Notes& notes) {

@@ -14,6 +14,7 @@
 #include "src/model/patterns.h"
 #include "src/results/json.h"
 #include "src/scene/migration.h"
+#include "src/step/friction_state.h"
 #include "src/step/initial_state.h"
 #include "src/step/integrator.h"
 
@@ -86,9 +87,10 @@ class Archive {
     archive("weights", site.weights)("force", contact.force)("normal", contact.normal);
     archive("slip_speed", contact.slip_speed)("sliding", contact.sliding)("landing", contact.landing);
     archive.optional("slid", contact.slid).optional("is_in_gross_slip", contact.is_in_gross_slip);
+    archive.optional("friction_state", contact.friction_state);
     if (archive.loading_ ? !archive.json_.contains("patch_area") : !site.patch) return;
     MortarPatch patch = site.patch ? *site.patch : MortarPatch();
-    archive("patch_weights", patch.weights)("patch_area", patch.area);
+    archive("patch_weights", patch.weights)("patch_own_count", patch.own_count)("patch_area", patch.area);
     site.patch = std::make_shared<const MortarPatch>(std::move(patch));
   }
 
@@ -150,7 +152,7 @@ class Archive {
     archive("room", state.offsets.thickness_shares)("released", state.offsets.released);
     archive.optional("internal", state.internal).optional("footings", state.footings);
     archive.optional("substeps", state.substeps).optional("relaxation_span", state.relaxation_span);
-    archive.optional("node_slip", state.node_slip);
+    archive.optional("node_slip", state.node_slip).optional("friction_states", state.friction_states);
   }
 
   friend void fields(Archive& archive, SolverChange& change) {
@@ -282,6 +284,8 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          statistics.squeeze.pinned_body >= nobody && statistics.squeeze.pinned_body < bodies &&
          (statistics.compression.size() == 0 || statistics.compression.size() == bodies) &&
          (state.node_slip.size() == 0 || state.node_slip.size() == nodes) &&
+         std::ranges::equal(state.friction_states, initial_friction_states(model.contact, nodes), {},
+                            &Vector::size, &Vector::size) &&
          std::ssize(statistics.has_locked) <= bodies && state.pin_holds.size() == model.pins.size() &&
          are_all(statistics.greatest_turn.empty() ? 0 : bodies,
                  {std::ssize(statistics.least_volume_ratio), std::ssize(statistics.greatest_turn)}) &&

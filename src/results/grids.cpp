@@ -7,6 +7,7 @@
 #include "src/diagnostics/observables.h"
 #include "src/remesh/revision.h"
 #include "src/results/stress_fields.h"
+#include "src/step/contact_sites.h"
 
 namespace slipstick {
 namespace {
@@ -44,6 +45,17 @@ struct ContactFields {
   Matrix shear;
   Matrix regime;
 };
+
+/// By node: the mean of its contacts, by their forces.
+Matrix friction_states(const State& state, std::span<const ActiveContact> contacts) {
+  Matrix sums = Matrix::Zero(2, state.mesh->node_count());
+  for (const ActiveContact& contact : contacts) {
+    contact.site.for_each_share([&](int node, double share, double /*side*/) {
+      sums.col(node) += share * contact.normal.dot(contact.force) * Vector2(contact.friction_state, 1);
+    });
+  }
+  return (sums.row(1).array() > 0).select(sums.row(0).cwiseQuotient(sums.row(1)), 0);
+}
 
 Field numbering(const std::string& name, const std::vector<double>& numbers) {
   return {name, Matrix::Map(numbers.data(), 1, std::ssize(numbers)), true};
@@ -110,6 +122,8 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
     *stresses = converted(*state.mesh, std::move(*stresses)).array().rowwise() * is_loaded;
   fields.add_to(grid);
   if (state.node_slip.size() > 0) grid.point_fields.push_back({"slip_distance", state.node_slip.transpose()});
+  if (!state.friction_states.empty())
+    grid.point_fields.push_back({"friction_state", friction_states(state, contacts)});
   add_stress_fields(state, grid);
   add_folds(state, grid);
   return grid;

@@ -161,6 +161,8 @@ class Run {
     std::string warning = fmt::format("nothing touches at t = {:g} s, so there is no problem to export",
                                       static_cast<double>(export_step_) * model_.time.step);
     try {
+      if (!model_.contact.is_coulomb())
+        throw std::invalid_argument("FCLIB holds only constant friction coefficients");
       running_.freeze_step([&](const FrozenStep& step) {
         if (step.impulses.size() > 0) bytes = encode_fclib(step, scene_.name);
       });

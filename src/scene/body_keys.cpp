@@ -11,6 +11,7 @@
 #include "geometry/mesh/mesh.h"
 #include "src/scene/declare.h"
 #include "src/scene/keyframes.h"
+#include "src/scene/model_keys.h"
 
 namespace slipstick::keys {
 namespace {
@@ -52,23 +53,6 @@ Key damping() {
                     .or_else("0")});
 }
 
-/// Models may share a key. Each checks its own range when the material is read.
-void add_parameter(const MaterialModel& model, const MaterialParameter& parameter, std::vector<Key>& keys) {
-  const Range range{parameter.above, parameter.below, true};
-  const auto known = std::ranges::find(keys, parameter.name, &Key::name);
-  Key& key =
-      known != keys.end()
-          ? *known
-          : keys.emplace_back(
-                number(parameter.name.c_str(), parameter.help.c_str()).in(parameter.unit).within(range));
-  key.range = {std::min(key.range.low, range.low), std::max(key.range.high, range.high), true};
-  if (parameter.is_list) std::tie(key.length, key.takes_one) = std::pair(Key::any_length, true);
-  if (parameter.help.empty()) return;
-  const std::string default_value =
-      parameter.default_value ? fmt::format(", by default {}", *parameter.default_value) : "";
-  key.help += fmt::format(" For `{}`{}.", model.name, default_value);
-}
-
 Key material() {
   std::vector<std::string> models;
   std::vector<Key> constants{
@@ -76,7 +60,8 @@ Key material() {
       number("poisson", "Poisson's ratio.").within({-1, 0.5, true})};
   for (const MaterialModel& model : material_models()) {
     models.push_back(model.name);
-    for (const MaterialParameter& parameter : model.parameters) add_parameter(model, parameter, constants);
+    for (const ModelParameter& parameter : model.parameters)
+      declare_parameter(model.name, parameter, constants);
   }
   constants.insert(constants.begin(), text("model", "").from(models).or_else(in_quotes(models.front())));
   constants.insert(

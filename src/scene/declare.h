@@ -24,7 +24,7 @@ struct Declare : Key {
   Declare& or_else(std::string toml) { return set(fallback, std::move(toml)); }
   Declare& needed() { return set(required, true); }
   Declare& as_alternative() { return set(alternative, true); }
-  Declare& with_shorthand() { return set(shorthand, true); }
+  Declare& with_shorthand(decltype(shorthand) meaning) { return set(shorthand, meaning); }
   Declare& or_file(Value (*read)(const Value&)) { return set(read_list, read); }
   Declare& holding(std::vector<Key> keys) { return set(children, std::move(keys)); }
 

@@ -143,9 +143,9 @@ Expression::Expression(const Value& value, const Parameters& parameters,
       } else if (parameters.contains(name)) {
         parser.DefineConst(name, parameters.at(name));
       } else if (is_variable(name, "txyz")) {
-        value.reject(
-            fmt::format("cannot depend on {}", name),
-            "Only gravity, loads, pin forces and motions may use t, and only `where` may use x, y and z.");
+        value.reject(fmt::format("cannot depend on {}", name),
+                     "Only gravity, loads, pin forces, motions and a formula for friction may use t, and "
+                     "only that formula and `where` may use x, y and z.");
       } else if (!is_built_in(name)) {
         std::vector<std::string> known{"pi", "deg"};
         for (const auto& [parameter, number] : parameters) known.push_back(parameter);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,7 @@ struct Key {
     field,      ///< A number that may depend on x, y and z.
     condition,  ///< On x, y and z.
     formula,    ///< A number or an expression that need not be finite.
+    law,        ///< An expression whose reader knows its variables.
     text,
     file,
     table,
@@ -49,7 +51,10 @@ struct Key {
   bool required = false;
   bool alternative = false;             ///< A table needs exactly one of its alternatives.
   bool is_described_elsewhere = false;  ///< The reference page leaves its children out.
-  bool shorthand = false;               ///< One number stands for all the children of this table.
+
+  /// If set, a single value may stand for this table, and this names the children that get it.
+  std::vector<std::string> (*shorthand)(const Value&,
+                                        const std::map<std::string, double>& parameters) = nullptr;
 
   /// If set, a file name may stand for this list, and this reads it.
   Value (*read_list)(const Value& file) = nullptr;

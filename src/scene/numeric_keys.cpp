@@ -45,7 +45,7 @@ class KeyCollector {
     if (value.kind != Value::Kind::text) return;
     add_parameters(value.text, added.parameters);
     added.value = NAN;
-    if (added.is_condition) return;
+    if (added.is_condition || key.type == Key::Type::law) return;
     if (key.type == Key::Type::field) {
       const Expression field(value, parameters_, key.variables());
       if (field.is_constant()) added.value = field();

@@ -11,6 +11,7 @@
 #include "geometry/io/mesh_file.h"
 #include "geometry/io/wires.h"
 #include "geometry/mesh/repair.h"
+#include "src/scene/model_keys.h"
 #include "src/scene/read_adaptive.h"
 #include "src/scene/read_material.h"
 
@@ -99,16 +100,16 @@ std::optional<SolidSpec::Refinement> read_refinement(const Value* table) {
   return spec;
 }
 
-void require_keys(const Value& material, const std::string& kind, const std::vector<std::string>& needed,
-                  std::vector<std::string> allowed) {
+void require_cloth_keys(const Value& material, const std::string& kind,
+                        const std::vector<std::string>& needed, std::vector<std::string> allowed) {
   allowed.emplace_back("compression");
-  require_material_keys(material, kind, needed, std::move(allowed));
+  require_keys(material, kind, needed, std::move(allowed));
 }
 
 /// In Pa.
 Matrix3 read_weave(const Value& material) {
-  require_keys(material, "a woven shell", {"warp", "weft", "shear", "density"},
-               {"poisson", "bending", "warp_direction", "yield_curvature", "strength"});
+  require_cloth_keys(material, "a woven shell", {"warp", "weft", "shear", "density"},
+                     {"poisson", "bending", "warp_direction", "yield_curvature", "strength"});
   const double warp = material["warp"].number;
   const double weft = material["weft"].number;
   const double poisson = number_or(material, "poisson", 0);
@@ -149,8 +150,8 @@ double least_modulus(const Value& material, const ClothSpec& cloth) {
 ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& cloth) {
   // A named fabric keeps its measured thickness, whatever distance contact keeps.
   if (const Fabric* fabric = fabric_of(material)) {
-    require_keys(material, "a named fabric", {"fabric"},
-                 {"density", "bending", "yield_curvature", "strength"});
+    require_cloth_keys(material, "a named fabric", {"fabric"},
+                       {"density", "bending", "yield_curvature", "strength"});
     const double density = number_or(material, "density", fabric->area_density / fabric->thickness);
     return {std::string(fabric->name), density * fabric->thickness / cloth.thickness,
             make_shell(material, isotropic_moduli(fabric->young, fabric->poisson), fabric->thickness,
@@ -158,14 +159,14 @@ ClothSpec::Material read_cloth_material(const Value& material, const ClothSpec& 
   }
   ClothSpec::Material spec{material["model"].text, number_or(material, "density", 0)};
   if (spec.model == "springs") {
-    require_keys(material, "the springs model", {"structural", "shear", "bend", "density"}, {});
+    require_cloth_keys(material, "the springs model", {"structural", "shear", "bend", "density"}, {});
     spec.law =
         ClothSpec::Springs{material["structural"].number, material["shear"].number, material["bend"].number};
   } else if (material.find("warp") != nullptr || material.find("weft") != nullptr) {
     spec.law = make_shell(material, read_weave(material), cloth.thickness, cloth.rotation);
   } else {
-    require_keys(material, "an isotropic shell", {"young", "poisson", "density"},
-                 {"bending", "yield_curvature", "strength"});
+    require_cloth_keys(material, "an isotropic shell", {"young", "poisson", "density"},
+                       {"bending", "yield_curvature", "strength"});
     spec.law = make_shell(material, isotropic_moduli(material["young"].number, material["poisson"].number),
                           cloth.thickness, cloth.rotation);
   }

@@ -56,9 +56,13 @@ std::optional<RealtimeSpec> read_realtime(const Value& root, const SceneSpec& sc
   refuse_in_realtime(method != contact_methods().front().name && method != "newton" && method != "geometric",
                      &contact["method"], "It has the geometric method's friction. Leave it out");
   refuse_in_realtime(scene.contact.releases_pinched, &contact["pinch"], "Leave it out");
-  for (std::size_t p = 0; p < scene.contact.pairs.size(); ++p)
+  refuse_in_realtime(!scene.contact.friction.is_coulomb(), &contact["friction"], "Give it a constant");
+  for (std::size_t p = 0; p < scene.contact.pairs.size(); ++p) {
+    refuse_in_realtime(!scene.contact.pairs[p].friction.is_coulomb(),
+                       contact["pairs"].items[p].find("friction"), "Give it a constant");
     refuse_in_realtime(scene.contact.pairs[p].obstacle == nobody, &contact["pairs"].items[p],
                        "Pair cloth with obstacles only");
+  }
   const Value& device = (*table)["device"];
   const std::optional<DeviceId> id = DeviceId::parse(device.text);
   if (device.text != "cpu" && !(id && (id->kind == "opencl" || id->kind == "cuda")))

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "src/scene/read_bodies.h"
+#include "src/scene/read_friction.h"
 #include "src/scene/read_realtime.h"
 #include "src/scene/resolve.h"
 #include "src/scene/scene_spec.h"
@@ -144,16 +145,8 @@ void follow_stored_files(Value& root) {
   });
 }
 
-Friction read_friction(const Value& table) {
-  const Friction friction{table["static"].number, table["kinetic"].number};
-  if (friction.slipping > friction.at_rest) {
-    table.reject(fmt::format("has kinetic {} above static {}", friction.slipping, friction.at_rest),
-                 "Make kinetic at most static.");
-  }
-  return friction;
-}
-
-PairSpec read_pair(const Value& pair, const Value& root) {
+PairSpec read_pair(const Value& pair, const Value& root, const Parameters& parameters,
+                   const ContactSpec& contact) {
   std::vector<std::string> known = body_names(root);
   const auto bodies = static_cast<int>(known.size());
   std::ranges::copy(names_of(root, "obstacles"), std::back_inserter(known));
@@ -171,9 +164,11 @@ PairSpec read_pair(const Value& pair, const Value& root) {
   if (first == second && !root["contact"]["self"].flag)
     between.reject("asks for self-contact, but contact.self is false", "Remove one of the two.");
   const Value* own = pair.find("friction");
+  Friction friction =
+      own != nullptr ? read_friction(*own, parameters, contact.solver.method) : contact.friction;
+  if (friction.anisotropy && second < bodies) friction.anisotropy->second = position(between.items[1].text);
   return {between.items[0].text + "." + between.items[1].text, first, second < bodies ? second : nobody,
-          second < bodies ? nobody : second - bodies,
-          read_friction(own != nullptr ? *own : root["contact"]["friction"])};
+          second < bodies ? nobody : second - bodies, std::move(friction)};
 }
 
 Settings read_settings(const ContactMethodEntry& method, const Value& contact) {
@@ -198,18 +193,18 @@ SolverSpec read_solver(const Value& contact) {
   return spec;
 }
 
-ContactSpec read_contact(const Value& root) {
+ContactSpec read_contact(const Value& root, const Parameters& parameters) {
   const Value& contact = root["contact"];
   ContactSpec spec{.solver = read_solver(contact),
-                   .friction = read_friction(contact["friction"]),
                    .stick_speed = contact["stick_speed"].number,
                    .self_contact = contact["self"].flag,
                    .releases_pinched = contact["pinch"].text == "release",
                    .interference = number_or(contact, "interference", 0)};
+  spec.friction = read_friction(contact["friction"], parameters, spec.solver.method);
   if (const Value* mortar = contact.find("mortar")) spec.mortar = mortar->flag;
   std::set<std::array<int, 3>> seen;
   for (const Value& pair : contact["pairs"].items) {
-    spec.pairs.push_back(read_pair(pair, root));
+    spec.pairs.push_back(read_pair(pair, root, parameters, spec));
     if (!seen.insert({spec.pairs.back().body, spec.pairs.back().other_body, spec.pairs.back().obstacle})
              .second) {
       pair.reject("repeats an earlier pair", "Keep one of them.");
@@ -324,8 +319,8 @@ ContactSpec parse_contact(const std::string& source, const std::vector<std::stri
   Value root = parse_toml("", source, {});
   for (const std::string& assignment : overrides) apply_override(assignment, schema, root);
   adjust_defaults(root, schema);
-  resolve(schema, root);
-  return read_contact(root);
+  const Parameters parameters = resolve(schema, root);
+  return read_contact(root, parameters);
 }
 
 std::vector<CurveSpec> SceneText::parse_curves(const std::vector<std::string>& overrides) const try {
@@ -360,7 +355,7 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
       .source = source,
       .parameters = parameters,
       .time = read_time(root["time"], *schema.child("time"), contact_method(root["contact"]["method"].text)),
-      .contact = read_contact(root),
+      .contact = read_contact(root, parameters),
       .outcome = {root["outcome"]["tilt"].number, root["outcome"]["slip"].number},
       .output = read_output(root["output"]),
       .resolved = write_toml(root)};

@@ -17,6 +17,7 @@ std::string describe_type(const Key& key) {
     case Type::condition:
       return "condition";
     case Type::formula:
+    case Type::law:
       return "expression";
     case Type::file:
       return "file name";

@@ -86,6 +86,8 @@ class Resolver {
         return resolve_number(key, value);
       case Type::condition:
         return require_kind(value, Kind::text, "a condition in quotes, such as \"y < 0.01\"");
+      case Type::law:
+        return require_kind(value, Kind::text, "an expression in quotes");
       case Type::formula:
         if (value.kind != Kind::number)
           require_kind(value, Kind::text, "a number, or an expression in quotes");
@@ -139,8 +141,12 @@ class Resolver {
   }
 
   void resolve_table(const Key& key, Value& value) const {
-    if (key.shorthand && value.kind != Kind::table) resolve_number(key.children.front(), value);
-    expand_shorthand(key, value);
+    // Under its own path, an error names what the user wrote.
+    if (key.shorthand != nullptr && value.kind != Kind::table) {
+      const Key& child = *key.child(key.shorthand(value, parameters_).front());
+      if (child.type == Type::number) resolve_number(child, value);
+    }
+    expand_shorthand(key, value, parameters_);
     require_kind(value, Kind::table,
                  fmt::format("a table with keys from: {}", fmt::join(key.child_names(), ", ")));
     label_items(value);
@@ -187,12 +193,12 @@ class Resolver {
 
 }  // namespace
 
-void expand_shorthand(const Key& key, Value& value) {
-  if (!key.shorthand || value.kind == Kind::table) return;
+void expand_shorthand(const Key& key, Value& value, const Parameters& parameters) {
+  if (key.shorthand == nullptr || value.kind == Kind::table) return;
   Value table{.key = value.key, .path = value.path, .origin = value.origin};
-  for (const Key& child : key.children) {
+  for (const std::string& name : key.shorthand(value, parameters)) {
     table.items.push_back(value);
-    table.items.back().key = child.name;
+    table.items.back().key = name;
   }
   value = std::move(table);
 }

@@ -13,8 +13,8 @@ void apply_override(const std::string& assignment, const Key& schema, Value& roo
 /// makes file names absolute. Returns the parameters. Throws InputError at the first fault.
 Parameters resolve(const Key& schema, Value& root);
 
-/// Turns the one number that stands for a shorthand table into that table.
-void expand_shorthand(const Key& key, Value& value);
+/// Turns the single value that stands for a shorthand table into that table.
+void expand_shorthand(const Key& key, Value& value, const Parameters& parameters = {});
 
 /// A key's default, as if it had been written at `origin`.
 Value default_value(const Key& key, const std::string& origin);

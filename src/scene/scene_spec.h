@@ -1,6 +1,7 @@
 #pragma once
 
 #include <slipstick/contact_method.h>
+#include <slipstick/friction_law.h>
 #include <slipstick/material.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 
 #include "contact/detection/obstacle.h"
 #include "contact/detection/site.h"
+#include "contact/laws/elliptic_cone.h"
 #include "fem/adaptive/sizing_settings.h"
 #include "fem/assembly/hold.h"
 #include "fem/cloth/sheet.h"
@@ -39,9 +41,22 @@ struct Region {
   Material material;
 };
 
+struct Anisotropy {
+  FrictionEllipse ellipse;
+  Vector3 direction;    ///< A unit vector, as placed.
+  int second = nobody;  ///< Of two bodies, the one that it turns with. By default that is the later one.
+};
+
+/// Coulomb's two coefficients, or else a law or an anisotropy.
 struct Friction {
-  double at_rest;
-  double slipping;
+  double at_rest = 0;
+  double slipping = 0;
+  std::shared_ptr<const FrictionLaw> law;
+  std::optional<Anisotropy> anisotropy;
+  std::string description;  ///< Of those two, for messages.
+
+  bool is_coulomb() const { return !law && !anisotropy; }
+  std::optional<double> initial_state() const { return law ? law->initial_state() : std::nullopt; }
 };
 
 /// What solids and cloths share.
@@ -281,6 +296,10 @@ struct ContactSpec {
   double interference =
       0;  ///< s, over which solids that start overlapping are pushed apart. Zero refuses them.
   std::optional<bool> mortar;  ///< By default, where either solid is quadratic.
+
+  bool is_coulomb() const {
+    return friction.is_coulomb() && std::ranges::all_of(pairs, &Friction::is_coulomb, &PairSpec::friction);
+  }
 };
 
 struct RealtimeSpec {

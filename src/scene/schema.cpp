@@ -7,6 +7,7 @@
 
 #include "src/scene/body_keys.h"
 #include "src/scene/declare.h"
+#include "src/scene/read_friction.h"
 
 namespace slipstick {
 namespace {
@@ -19,14 +20,6 @@ Declare where() {
 }
 Declare mesh_group() {
   return group("Selects by a name in the body's mesh file, in place of `where` or with it.");
-}
-
-Declare friction(const char* help) {
-  return table("friction", help)
-      .with_shorthand()
-      .holding(
-          {number("static", "For contacts at rest.").within(not_negative).needed(),
-           number("kinetic", "For contacts that slip; at most `static`.").within(not_negative).needed()});
 }
 
 Key method_settings(const ContactMethodEntry& method) {
@@ -100,6 +93,8 @@ Key time() {
 Key contact() {
   std::vector<std::string> methods;
   for (const ContactMethodEntry& method : contact_methods()) methods.push_back(method.name);
+  Key pair_friction = friction_key("As `contact.friction`, which is its default.");
+  pair_friction.is_described_elsewhere = true;
   Key key =
       table("contact", "")
           .or_else("{}")
@@ -107,7 +102,9 @@ Key contact() {
               {text("method", "See [contact methods](methods.md).")
                    .from(methods)
                    .or_else(in_quotes(methods.front())),
-               friction("Coulomb's coefficient: one number, or this table.").or_else("0.5"),
+               friction_key("Coulomb's coefficient, or [another law](friction.md). A number, a formula or a "
+                            "CSV file's name may stand for this table.")
+                   .or_else("0.5"),
                number("stick_speed",
                       "A slower contact has static friction, unless it [slides "
                       "steadily](equations.md#static-and-kinetic-friction).")
@@ -141,7 +138,7 @@ Key contact() {
                        {text("between", "A body, and an obstacle or a body. A name twice is self-contact.")
                             .list_of(2)
                             .needed(),
-                        friction("By default `contact.friction`.")})});
+                        pair_friction})});
   for (const ContactMethodEntry& method : contact_methods()) key.children.push_back(method_settings(method));
   return key;
 }

@@ -7,6 +7,7 @@
 
 #include "src/step/failure.h"
 #include "src/step/forces.h"
+#include "src/step/friction_state.h"
 #include "src/step/slip_distance.h"
 
 namespace slipstick {
@@ -96,6 +97,7 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
     state.is_smooth =
         follows_trend(attempt.velocity - state.velocity, ratio * (state.velocity - state.previous_velocity));
   }
+  const bool is_continued = continues_step(state, scheme);
   state.time = scheme.end_time;
   state.previous_step = scheme.step;
   state.previous_displacement = std::exchange(state.displacement, std::move(attempt.displacement));
@@ -104,6 +106,7 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
   state.applied_force = std::move(attempt.applied_force);
   state.pin_force = std::move(accounts.pin_force);
   state.contacts = report.contacts;
+  keep_friction_states(model.contact, is_continued, state);
   state.offsets = std::move(attempt.offsets);
   state.method_memory = std::move(attempt.method_memory);
   state.linearisations = std::move(attempt.linearisations);

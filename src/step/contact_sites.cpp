@@ -3,6 +3,7 @@
 #include <map>
 
 #include "contact/detection/thresholds.h"
+#include "fem/loads/surface_loads.h"
 #include "geometry/calculus/rotation.h"
 
 namespace slipstick {
@@ -29,6 +30,21 @@ Points nodal_area_vectors(const State& state) {
 }
 
 }  // namespace
+
+double contact_area(const State& state, int node, const Vector3& push) {
+  const Discretisation& mesh = *state.mesh;
+  const bool has_two_sides = mesh.body_at(node).traits.sides == 2;
+  double facing = 0;
+  double whole = 0;
+  for (const Triangle& face : faces_around(mesh, node)) {
+    const Vector3 third = deformed_area(mesh.rest, state.displacement, face) / 3;
+    facing += std::max(has_two_sides ? push.dot(third) : 0, -push.dot(third));
+    whole += third.norm();
+  }
+  // Only a node in a fold, or on a sheet's rim, has no face towards what it meets.
+  return mesh.body_at(node).area_factor(node) *
+         (facing > (has_two_sides ? 0.1 : 1e-6) * whole ? facing : whole);
+}
 
 std::vector<ContactGeometry::Site> describe_sites(const State& state,
                                                   std::span<const Candidate* const> candidates) {

@@ -13,6 +13,13 @@ bool differ(const Friction& friction) { return friction.at_rest != friction.slip
 
 }  // namespace
 
+int pair_of(const ContactSpec& contact, const ContactSite& site) {
+  for (int pair = 0; pair < std::ssize(contact.pairs); ++pair) {
+    if (contact.pairs[pair].covers(site)) return pair;
+  }
+  return nobody;
+}
+
 FrictionChooser::FrictionChooser(const Model& model, const State& state, bool is_exacting)
     : model_(model),
       state_(state),
@@ -23,10 +30,7 @@ FrictionChooser::FrictionChooser(const Model& model, const State& state, bool is
 
 FrictionChoice FrictionChooser::choose(const Candidate& candidate, const Vector3& start_velocity) const {
   const ContactSite& site = candidate.site;
-  FrictionChoice choice;
-  for (int pair = 0; pair < std::ssize(model_.contact.pairs); ++pair) {
-    if (model_.contact.pairs[pair].covers(site)) choice.pair = pair;
-  }
+  FrictionChoice choice{pair_of(model_.contact, site)};
   if (!tells_apart_) return choice;
   const ActiveContact* before = find_contact(state_.contacts, site.key, candidate.normal);
   const double slip_speed =

@@ -12,11 +12,19 @@ struct FrictionChoice {
   int pair = nobody;  ///< Among `contact.pairs`, or else it is the general one.
   bool at_rest = true;
 
-  double in(const ContactSpec& contact) const {
-    const Friction& friction = pair == nobody ? contact.friction : contact.pairs[pair].friction;
-    return at_rest ? friction.at_rest : friction.slipping;
+  const Friction& of(const ContactSpec& contact) const {
+    return pair == nobody ? contact.friction : contact.pairs[pair].friction;
   }
+
+  /// Coulomb's coefficient.
+  double in(const ContactSpec& contact) const { return at_rest ? of(contact).at_rest : of(contact).slipping; }
+
+  /// Its place in `FrictionStates`.
+  std::size_t law_number() const { return pair == nobody ? 0 : pair + 1; }
 };
+
+/// Among `contact.pairs`, or nobody.
+int pair_of(const ContactSpec& contact, const ContactSite& site);
 
 /// Chooses each contact's coefficient before a step, from what the contacts did in the last one.
 ///

@@ -3,6 +3,7 @@
 #include "contact/guard/offsets.h"
 #include "src/model/overlap.h"
 #include "src/step/derived_state.h"
+#include "src/step/friction_state.h"
 #include "src/step/integrator.h"
 
 namespace slipstick {
@@ -67,6 +68,7 @@ State initial_state(const Model& model, const std::shared_ptr<const Discretisati
   for (const PinSpec& pin : model.pins) state.pin_holds.push_back(pin.until > 0);
   state.slip = Vector::Zero(std::ssize(mesh->bodies));
   state.node_slip = Vector::Zero(mesh->node_count());
+  state.friction_states = initial_friction_states(model.contact, mesh->node_count());
   state.footings.resize(mesh->bodies.size());
   update_derived(model, state);
   state.energy.initial = state.energy.peak_supply = state.energy.kinetic + state.energy.elastic;

@@ -15,6 +15,7 @@ struct ActiveContact {
   bool landing;                   ///< It was open in the step before.
   double slid = 0;                ///< How far it has slid since it last stuck, m.
   bool is_in_gross_slip = false;  ///< See mark_gross_slip.
+  double friction_state = 0;      ///< Of its law, at the end of the step.
 };
 
 /// How a body has moved against its support, which is the obstacle or body that bears it most.
@@ -63,6 +64,10 @@ struct EnergyBudget {
 
 /// By body. Empty if no body has any.
 using Internals = std::vector<InternalVariables>;
+
+/// The state of the general friction law by node, and then that of each pair's. A law without one has none,
+/// and the list is empty if no law has.
+using FrictionStates = std::vector<Vector>;
 
 /// The point at which a reused factorisation was made, which is enough to make it again.
 struct Linearisation {
@@ -116,6 +121,8 @@ struct State {
   Controls controls;
   std::vector<bool> pin_holds;
   std::vector<ActiveContact> contacts;  ///< By key.
+  FrictionStates friction_states;
+  FrictionStates previous_friction_states;  ///< For the later attempts of a static step.
   ContactOffsets offsets;
   Vector method_memory;
   Linearisations linearisations;  ///< At most one for each span, the latest last.

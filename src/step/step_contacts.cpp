@@ -10,6 +10,15 @@
 #include "src/step/contact_sites.h"
 
 namespace slipstick {
+namespace {
+
+/// At a contact that pressed.
+FrictionSlope law_slope(const Contacts& contacts, Index i, Vector3 impulse, const Vector3& velocity) {
+  impulse.tail<2>() -= contacts.weight[i] * velocity.tail<2>();
+  return contacts.law(i)->slope(impulse, contacts.weight[i]);
+}
+
+}  // namespace
 
 StepContacts::StepContacts(const Model& model, const State& state, const Workspace& workspace,
                            StepBalance& balance)
@@ -21,7 +30,8 @@ StepContacts::StepContacts(const Model& model, const State& state, const Workspa
       frictions_(model, state, workspace.is_taping),
       balance_(balance),
       scheme_(balance.scheme()),
-      compression_(model, state, solver_, scheme_) {
+      compression_(model, state, solver_, scheme_),
+      laws_(model, state, scheme_) {
   for (const Obstacle& obstacle : model.obstacles) obstacle_motions_.emplace_back(obstacle, scheme_);
 }
 
@@ -33,6 +43,7 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
   const Points node_velocity = balance_.node_velocity(velocity);
   if (compression_.is_possible()) compression_.enlist(candidates, lead + scheme_.span * node_velocity);
   gathered_.clear();
+  laws_.clear();
   std::vector<Contact> contacts;
   contacts.reserve(candidates.size());
   for (Candidate& candidate : candidates) {
@@ -53,6 +64,7 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
     if (!can_respond(contact, unknowns_.coordinates)) continue;
     contacts.push_back(contact);
     gathered_.push_back({&candidate, contact.frame, start_velocity, friction, closing_share});
+    if (laws_.is_needed()) laws_.add(candidate, contact.frame, friction, start_velocity);
   }
   Contacts assembled = assemble(contacts, unknowns_.coordinates, mesh_.mass, node_velocity, scheme_.span);
   // In a static step a penetration has no momentum, and the residual would not see it. So once a node's
@@ -64,6 +76,7 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
     });
     assembled.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
   }
+  if (laws_.is_needed()) laws_.attach(assembled);
   if (compression_.is_possible()) compression_.couple(responding(), assembled);
   return assembled;
 }
@@ -103,10 +116,13 @@ Vector StepContacts::impulses() const {
 }
 
 /// `noise` is the impulse that the tolerance cannot tell from zero.
-bool StepContacts::is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, double slip_speed,
-                              double noise) const {
+bool StepContacts::is_sliding(const Contacts& contacts, Index i, const Vector3& impulse,
+                              const Vector3& velocity, double noise) const {
   const double friction = impulse.tail<2>().norm();
-  const double limit = contacts.friction[i] * impulse[0];
+  const double slip_speed = velocity.tail<2>().norm();
+  double limit = contacts.friction[i] * impulse[0];
+  if (contacts.law(i) != nullptr)
+    limit = law_slope(contacts, i, impulse, velocity).slides ? friction : INFINITY;
   // An iterative solve leaves some slip even inside the cone. A tight one must be clearly inside, or an error
   // in the friction would hide a creep.
   constexpr double loose_tolerance = 1e-6;
@@ -149,7 +165,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     if (!candidate.pressed) continue;
 
     const double slip_speed = relative.segment<2>(3 * i + 1).norm();
-    const bool sliding = is_sliding(contacts, i, local, slip_speed,
+    const bool sliding = is_sliding(contacts, i, local, relative.segment<3>(3 * i),
                                     resolution + std::max(round_off[site.body], round_off[other]));
     const ActiveContact* before = find_contact(state_.contacts, site.key, candidate.normal);
     const bool landing = before == nullptr;
@@ -158,6 +174,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     const double approach = candidate.normal.dot(gathered_[i].start_velocity);
     const double speed = scheme_.is_static() ? slip / scheme_.step : slip_speed;
     ActiveContact contact{site, candidate.force, candidate.normal, speed, sliding, landing, slid};
+    if (laws_.is_needed()) laws_.record(i, slip_speed, contact);
     attempt.contacts.push_back(
         {std::move(contact), candidate.start_gap, approach, relative[3 * i] - contacts.gap_rate[i],
          contacts.mass[i],
@@ -181,8 +198,15 @@ TapedPass StepContacts::tape(const Contacts& contacts, const ContactSolution& so
     const bool slides = limit == 0 || (drag.norm() > limit && drag.dot(velocity.tail<2>()) > 0);
     pass.contacts.push_back(
         {*candidate, friction, frame * impulse, frame * velocity, slides,
-         frame.rightCols<2>() * (drag.isZero(0) ? Vector2::UnitX() : drag.stableNormalized()),
-         closing_share});
+         frame.rightCols<2>() * (drag.isZero(0) ? Vector2::UnitX() : drag.stableNormalized()), closing_share,
+         velocity.tail<2>().norm()});
+    if (contacts.law(i) == nullptr) continue;
+    const FrictionSlope slope = law_slope(contacts, i, impulse, velocity);
+    TapedContact& taped = pass.contacts.back();
+    taped.slides = slope.slides;
+    taped.slip_direction = frame.rightCols<2>() * -slope.along;
+    taped.speed = slope.speed;
+    taped.law = laws_.setting(i);
   }
   return pass;
 }

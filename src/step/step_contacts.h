@@ -19,6 +19,8 @@ class StepContacts {
 
   const Compression& compression() const { return compression_; }
 
+  StepLaws& laws() { return laws_; }
+
   /// Of the gathered candidates.
   ContactGeometry geometry() const;
 
@@ -44,7 +46,7 @@ class StepContacts {
   };
 
   std::vector<const Candidate*> responding() const;
-  bool is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, double slip_speed,
+  bool is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, const Vector3& velocity,
                   double noise) const;
 
   const Model& model_;
@@ -56,6 +58,7 @@ class StepContacts {
   StepBalance& balance_;
   const Scheme& scheme_;
   Compression compression_;
+  StepLaws laws_;
   std::vector<ObstacleMotion> obstacle_motions_;
   std::vector<Gathered> gathered_;
 };

@@ -13,6 +13,10 @@ constexpr double tightest_with_early_passes = 1e-8;
 /// While Newmark's lagged force still changes, a solve needs only this part of that change as its tolerance.
 constexpr double rough_share = 0.01;
 
+/// Each round leaves the part of the error by which friction weakens faster than the bodies resist. A step
+/// that needs more is near an instability, and is better halved.
+constexpr int most_law_rounds = 60;
+
 }  // namespace
 
 StepProblem::StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
@@ -69,7 +73,7 @@ ContactProblem StepProblem::pose(WarpedInverse& inverse, const Vector& velocity,
           .geometry = [this] { return contacts_.geometry(); }};
 }
 
-void StepProblem::call_method(int pass, const ChangeTest& would_change, double tolerance) {
+void StepProblem::call_method_once(int pass, const ChangeTest& would_change, double tolerance) {
   const SolverSpec& solver = workspace_.solver();
   const Vector start = contacts_.impulses();
   ContactProblem problem = pose(inverse_, solution_.velocity, start, state_.method_memory, pass);
@@ -101,6 +105,22 @@ void StepProblem::call_method(int pass, const ChangeTest& would_change, double t
   attempt_.displacement = balance_.displacement(solution_.velocity);
   contacts_.record(assembled_, solution_, judged.scale, attempt_);
   if (workspace_.is_taping) attempt_.passes.push_back(contacts_.tape(assembled_, solution_));
+}
+
+/// Solves again until the parts of the friction laws that lag are those of the solution.
+void StepProblem::call_method(int pass, const ChangeTest& would_change, double tolerance) {
+  call_method_once(pass, would_change, tolerance);
+  for (int round = 1; contacts_.laws().is_needed(); ++round) {
+    contacts_.laws().catch_up(assembled_);
+    attempt_.residual = judge(solution_.velocity, solution_.impulses, project_on_cone).worst;
+    if (!attempt_.converged || !workspace_.solver().method.solves_exact_cone ||
+        attempt_.residual <= tolerance)
+      return;
+    attempt_.converged = false;
+    if (round == most_law_rounds) return;
+    if (workspace_.is_taping) attempt_.passes.pop_back();
+    call_method_once(++pass, {}, tolerance);
+  }
 }
 
 void StepProblem::settle_lagged_force(int pass) {
@@ -168,6 +188,7 @@ void StepProblem::impose(Points displacement) {
 }
 
 Attempt StepProblem::finish() {
+  if (attempt_.converged) contacts_.laws().require_valid();
   for (InternalVariables& own : attempt_.internal) {
     attempt_.has_taut_limits = attempt_.has_taut_limits || !own.limit_stresses.isZero(0);
     own.limit_gain = 1;
@@ -186,6 +207,12 @@ void StepProblem::freeze(std::span<Candidate> candidates,
   const Vector guess = first_guess();
   assembled_ = contacts_.gather(candidates, guess);
   const Vector solved_impulses = contacts_.impulses();
+  if (contacts_.laws().is_needed()) {
+    Attempt unused;
+    contacts_.record(assembled_, {solution_.velocity, solved_impulses},
+                     judge(solution_.velocity, solved_impulses, project_on_cone).scale, unused);
+    contacts_.laws().catch_up(assembled_);
+  }
   warm_start(candidates);
   const Vector first_impulses = contacts_.impulses();
   const auto pose_afresh = [&](const std::function<void(const ContactProblem&)>& use) {

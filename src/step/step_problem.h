@@ -49,6 +49,7 @@ class StepProblem {
   Residual judge(const Vector& velocity, const Vector& impulses, const Projection& law);
   ContactProblem pose(WarpedInverse& inverse, const Vector& velocity, const Vector& impulses,
                       const Vector& memory, int pass);
+  void call_method_once(int pass, const ChangeTest& would_change, double tolerance);
   void call_method(int pass, const ChangeTest& would_change, double tolerance);
   void settle_lagged_force(int pass);
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <Eigen/Geometry>
+
 #include "contact/detection/candidate.h"
-#include "src/step/friction_choice.h"
-#include "src/step/integrator.h"
+#include "src/step/step_laws.h"
 
 // What a step leaves for the pass that differentiates it.
 namespace slipstick {
@@ -16,6 +17,15 @@ struct TapedContact {
   bool slides;
   Vector3 slip_direction;  ///< A unit tangent, even if it sticks.
   double closing_share;    ///< See StepTimes.
+  double speed = 0;        ///< Of its slip, m/s.
+  LawSetting law;
+
+  double normal_impulse() const { return impulse.dot(candidate.normal); }
+
+  /// The normal, the slip's direction, and across it.
+  Matrix3 frame() const {
+    return (Matrix3() << candidate.normal, slip_direction, candidate.normal.cross(slip_direction)).finished();
+  }
 };
 
 /// One solve of a step. The next one's contacts were found on the way to its solution.

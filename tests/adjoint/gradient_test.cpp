@@ -136,6 +136,16 @@ TEST(Adjoint, FollowsQuadraticElementsAndAModelsOwnConstants) {
                       "density = 'rho' }"});
 }
 
+TEST(Adjoint, FollowsEachFrictionLaw) {
+  for (const char* law :
+       {"'mu + 0.05 * p * log(1 + slip_speed / (0.01 * q))'", "'mu + 0.1 * p * exp(-slip_speed / q)'",
+        "'mu * (contact_pressure / 1e3)^(-0.2 * p) + 0.5 * q * x + t'",
+        "{ along = 'mu', backward = 0.5, across = '0.6 * p', direction = [1, 0, 'q'] }",
+        "{ law = 'rate-state', mu0 = 'mu', a = '0.02 * p', b = 0.03, v0 = 0.1, dc = '0.01 * q' }"}) {
+    expect_differences(thrown_block, "mu,p,q,young,speed", {std::string("contact.friction=") + law});
+  }
+}
+
 TEST(Adjoint, RefusesPronySeriesAndMortarContactByName) {
   const auto cause = [](const std::string& change) {
     return refusal([&] { gradient_of(request_of(thrown_block, "mu", {change})); });

@@ -7,10 +7,10 @@ namespace {
 
 using SolidRuns = Program;
 
-TEST_F(SolidRuns, QuadraticMortarAndPronyResumeToTheSameBitsOnAnyNumberOfThreads) {
+TEST_F(SolidRuns, QuadraticMortarPronyAndFrictionStatesResumeToTheSameBitsOnAnyNumberOfThreads) {
   folder.write("scene.toml", R"toml(
 time = { step = 0.01, duration = 0.2, integrator = "bdf2" }
-contact.friction = 0.3
+contact.friction = { law = "rate-state", mu0 = 0.3, a = 0.02, b = 0.03, v0 = 0.01, dc = 0.001 }
 pins.base = { body = "slab", where = "y < -0.049" }
 [solids.slab]
 box = { size = [0.3, 0.05, 0.2], cells = [3, 1, 2] }
@@ -30,6 +30,7 @@ material = { model = "yeoh", c10 = 2e4, poisson = 0.45, density = 1000, prony = 
       << err;
   EXPECT_TRUE(folder.read("whole/history.csv") == folder.read("parts/history.csv"));
   EXPECT_TRUE(folder.read("whole/frames/bodies_000020.vtu") == folder.read("parts/frames/bodies_000020.vtu"));
+  EXPECT_THAT(folder.read("parts/frames/bodies_000020.vtu"), HasSubstr("friction_state"));
 }
 
 TEST_F(SolidRuns, AQuadraticFileKeepsItsCurvesInEachFormat) {

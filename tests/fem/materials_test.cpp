@@ -104,7 +104,7 @@ TEST(Materials, AnInvertedElementPushesBackWhereTheModelAllows) {
 TEST(Materials, RubberModelsAgreeWhereTheirConstantsDo) {
   const TetMesh mesh = distorted_cube();
   const Points displacement = 0.4 * Matrix3(Random(9).matrix(3, 3)) * mesh.vertices;
-  const auto gradient = [&](const char* model, MaterialConstants constants) {
+  const auto gradient = [&](const char* model, ModelConstants constants) {
     constants["bulk"] = {50};
     return gradient_of({mesh, 0, {material_model(model).create_from(constants)}}, displacement);
   };

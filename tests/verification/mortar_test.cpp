@@ -1,5 +1,4 @@
-#include <gmock/gmock.h>
-
+#include "tests/support/files.h"
 #include "tests/support/history.h"
 
 namespace slipstick::testing {
@@ -66,10 +65,32 @@ TEST(Mortar, ASoftTipFeelsNoFacetsOfASoftSlab) {
   }
 }
 
-TEST(Mortar, APatchWithinOneElementShowsAsPenetration) {
-  const History run = drag(1, 2);
-  EXPECT_GT(run.last("penetration"), 0.002);
-  EXPECT_THAT(run.warnings, ::testing::Contains(::testing::HasSubstr("mean gap")));
+TEST(Mortar, AStiffBlockOnACoarsePadTipsAtItsOwnAngle) {
+  // It should tip at atan(1 / 4) = 14°.
+  const auto outcome_at = [](int angle) {
+    return simulate(block_scene,
+                    {fmt::format("angle={}", angle), "mu=1", "young=2e11", "obstacles={}",
+                     "world.gravity_ramp=0.2", "solids.block.order=2",
+                     "solids.block.box={ size = [0.05, 0.2, 0.05], cells = [1, 2, 1] }",
+                     "solids.pad={ box = { size = [0.6, 0.05, 0.5], cells = [3, 1, 3] }, translate = "
+                     "[0.01, -0.025, 0.02], material = { young = 1e8, poisson = 0.3, density = 1000 } }",
+                     "pins.base={ body = 'pad', where = 'y < -0.049' }"})
+        .outcome;
+  };
+  EXPECT_EQ(outcome_at(13), "stick");
+  EXPECT_EQ(outcome_at(16), "topple");
+}
+
+TEST(Mortar, ASmallOverlapIsRefusedOrPushedApartGradually) {
+  Overrides fit{"loads={}", "solids.upper.translate.1=0.74", "pins.lid={ body = 'upper', where = 'y > 0.9' }",
+                "contact.pairs=[{ between = ['lower', 'upper'] }]"};
+  EXPECT_THAT(refusal([&] { simulate(two_layers, fit); }), HasSubstr("contact.interference"));
+  fit.emplace_back("contact.interference=1");
+  const History run = simulate(two_layers, fit);
+  const double force = 0.01 / (0.5 / 1e6 + 0.5 / 3e5);
+  EXPECT_NEAR(run.last("base.fy") / force, 1, 0.03);
+  EXPECT_NEAR(run["base.fy"][1] / force, 0.5, 0.1);
+  EXPECT_NEAR(run.last("lower.upper.area"), 1, 0.01);
 }
 
 TEST(Mortar, AFastBallDoesNotPassIntoTheSlab) {

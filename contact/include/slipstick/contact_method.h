@@ -121,6 +121,9 @@ struct ContactMethodEntry {
   /// True if it moves nodes after its solve, and so strains their elements with energy that no force
   /// supplied.
   bool corrects_positions = false;
+
+  /// True if it obeys `Contacts::laws`. Otherwise a scene with a friction law is refused.
+  bool takes_friction_laws = false;
 };
 
 /// The settings that a scene gets if it gives none.

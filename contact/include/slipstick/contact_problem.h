@@ -25,6 +25,33 @@ Vector3 project_on_cone(const Vector3& impulse, double friction);
 /// Π, or what takes its place in another friction law.
 using Projection = std::function<Vector3(const Vector3& impulse, double friction)>;
 
+/// The derivative of Π at a trial that presses. With `across` normal to `along`, the friction changes by
+///
+///   G δzₜ + (1 − G) `lean` δzₙ,    G = `grip_along` along alongᵀ + `grip_across` across acrossᵀ.
+struct FrictionSlope {
+  bool slides = false;
+  Vector2 along = Vector2::UnitX();  ///< The unit vector against the slip.
+  Vector2 lean = Vector2::Zero();    ///< How the friction grows with the normal impulse at the same slip.
+  double grip_along = 1;
+  double grip_across = 1;
+  double speed = 0;  ///< Of the slip, m/s. Only a `ContactLaw` gives it.
+
+  /// ∂Π/∂z
+  Matrix3 matrix() const;
+};
+
+/// That of a trial outside a round cone.
+FrictionSlope sliding_slope(const Vector3& trial, double friction);
+
+/// The friction of one contact in one step, in the place of a constant μ. Its Π may depend on ρ, the `weight`
+/// in kg that the trial r − ρu gives to the slip. Calls may come from several threads at once.
+class ContactLaw {
+ public:
+  virtual ~ContactLaw() = default;
+  virtual Vector3 project(const Vector3& trial, double weight) const = 0;
+  virtual FrictionSlope slope(const Vector3& trial, double weight) const = 0;
+};
+
 struct Contacts {
   SparseRows jacobian;  ///< J
   Vector offset;        ///< m/s: the gaps over the step, less the velocities of obstacles and pins.
@@ -35,7 +62,17 @@ struct Contacts {
   /// ρ in the residual, kg. It is `mass`, unless the step is so long that inertia is negligible.
   Vector weight;
 
+  /// By contact, or empty if all obey Coulomb's law, as a null one does. Beside a law, `friction` is only an
+  /// estimate. A method meets laws only if its entry `takes_friction_laws`.
+  std::vector<std::shared_ptr<const ContactLaw>> laws;
+
   Index size() const { return friction.size(); }
+  const ContactLaw* law(Index i) const { return laws.empty() ? nullptr : laws[i].get(); }
+
+  /// Π under contact i's own law, of a trial r − `rho` u.
+  Vector3 project(Index i, const Vector3& trial, double rho) const {
+    return law(i) != nullptr ? law(i)->project(trial, rho) : project_on_cone(trial, friction[i]);
+  }
 
   /// u. A normal entry is the gap at the end of the step over the step, so a negative one penetrates.
   Vector relative_velocity(const Vector& velocity) const;
@@ -150,7 +187,7 @@ struct ContactProblem {
   ApproximateInverse& inverse;
   const Contacts& contacts;
 
-  /// `residual`, under any friction law.
+  /// `residual`, under another Π for the contacts that have no law of their own.
   std::function<double(const Vector& velocity, const Vector& impulses, const Projection&)> residual_under;
   double tolerance;
   int max_iterations;

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <slipstick/batch.h>
+#include <slipstick/model_parameter.h>
 #include <slipstick/types.h>
 
 #include <functional>
-#include <limits>
-#include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,21 +48,6 @@ class Material {
 
 Lame lame_from(double young, double poisson);
 
-/// Declares the scene key `material.NAME`.
-struct MaterialParameter {
-  std::string name;
-  std::string unit;
-  std::string help;
-  std::optional<double> default_value;  ///< Without one the scene must give it, unless it `is_optional`.
-  bool is_optional = false;
-  bool is_list = false;
-  double above = -std::numeric_limits<double>::infinity();  ///< Its values lie strictly between these.
-  double below = std::numeric_limits<double>::infinity();
-};
-
-/// By parameter. One that is no list has a single value, and an optional one may be missing.
-using MaterialConstants = std::map<std::string, std::vector<double>>;
-
 /// A row of the table that `material.model` chooses from.
 struct MaterialModel {
   std::string name;
@@ -75,8 +58,8 @@ struct MaterialModel {
   /// A model with parameters of its own takes these in place of `young` and `poisson`, and is made by
   /// `create_from` in place of `create`. That throws std::invalid_argument, with the reason, for constants
   /// that do not go together.
-  std::vector<MaterialParameter> parameters;
-  std::function<std::unique_ptr<Material>(const MaterialConstants&)> create_from;
+  std::vector<ModelParameter> parameters;
+  std::function<std::unique_ptr<Material>(const ModelConstants&)> create_from;
 };
 
 /// The default model comes first.
