@@ -2,10 +2,10 @@
 // nodes has one contact, whose gap and slip are weighted means over the node's faces. The weights add up to 1
 // everywhere, so a uniform pressure passes between any two meshes.
 //
-// They are the dual shape functions of Wohlmuth (2000), by which a node's mean of its own surface is the node
-// itself. The shape functions themselves would keep the centre of pressure a third of an element inside the
-// slave's rim. But the dual ones would extend the master beyond its rim, so a face that is only partly
-// covered does without them.
+// The weights are the shape functions, but those keep the centre of pressure a third of an element inside the
+// slave's rim. So a flat face that lies on one plane of the master takes the dual shape functions of Wohlmuth
+// (2000), by which a node's mean of its own surface is the node itself. Elsewhere their negative parts would
+// see overlaps between curved surfaces that only touch, and would extend the master beyond its rim.
 
 #include "contact/detection/mortar_candidates.h"
 
@@ -43,10 +43,17 @@ constexpr double least_area_share = 1e-4;
 /// The part of a node's skin by which its gap may differ from the linearised one: 1e-5 of an element.
 constexpr double mortar_slack = 2e-4;
 
-// The weights turn into the dual ones as the covered part of a face grows from the first of these to the
+// The weights turn into the dual ones as the part of a face on one plane grows from the first of these to the
 // second.
 constexpr double least_dual_cover = 0.8;
 constexpr double full_dual_cover = 0.95;
+
+/// A master that is narrower than this many of the slave's elements would stand on partly covered faces, and
+/// tip early.
+constexpr double least_master_span = 4;
+
+/// The softer solid is the slave even if its elements are up to this many times as large.
+constexpr double greatest_stiffness_weight = 1.5;
 
 template <class Value>
 void add_at(int node, const Value& value, std::vector<std::pair<int, Value>>& sums) {
@@ -64,8 +71,8 @@ struct CoveredFace {
   MortarIntegrals::Table own = MortarIntegrals::Table::Zero();
   std::vector<std::pair<int, Facet::Basis>> opposite;  ///< By node of the master.
   Eigen::Matrix<double, 3, Facet::most_nodes> normals = decltype(normals)::Zero();
-  double cover = 0;  ///< The part of its area.
-  double depth = 0;  ///< Of its deepest point, m.
+  std::vector<std::pair<int, double>> covers;  ///< By plane of the master: the part of its area.
+  double depth = 0;                            ///< Of its deepest point, m.
 };
 
 /// What a slave node has gathered from the facets of one master.
@@ -79,8 +86,9 @@ struct Row {
 
 void add_rows(const CoveredFace& face, std::map<int, Row>& rows) {
   using Table = MortarIntegrals::Table;
-  const double dual =
-      std::clamp((face.cover - least_dual_cover) / (full_dual_cover - least_dual_cover), 0.0, 1.0);
+  double cover = 0;
+  for (const auto& [plane, share] : face.covers) cover = std::max(cover, share);
+  const double dual = std::clamp((cover - least_dual_cover) / (full_dual_cover - least_dual_cover), 0.0, 1.0);
   const Facet::Basis areas = face.own.rowwise().sum();
   const Table own = (1 - dual) * face.own + dual * Table(areas.asDiagonal());
   // From the shape functions to the weights. The solve leaves out the rows that a linear face does not use.
@@ -98,14 +106,31 @@ void add_rows(const CoveredFace& face, std::map<int, Row>& rows) {
   }
 }
 
-/// The slave should be the finer one, or it would miss the master's shape. Of two like meshes it should be
-/// the smaller, whose faces are then covered whole.
-double coarseness(const CollisionMesh& surfaces, const CollisionMesh::Part& part) {
-  const auto places = surfaces.rest(Eigen::all, part.outer_vertices);
-  const double diagonal = (places.rowwise().maxCoeff() - places.rowwise().minCoeff()).norm();
-  // In single precision, so that round-off does not choose between like bodies.
-  return static_cast<float>(std::sqrt(diagonal) / surfaces.skins(part.outer_vertices).cwiseInverse().mean());
-}
+/// What decides which of two solids is the slave.
+struct Build {
+  Build(const CollisionMesh& surfaces, const CollisionMesh::Part& own) : part(&own) {
+    const Points places = surfaces.rest(Eigen::all, own.outer_vertices);
+    const Vector3 extents = places.rowwise().maxCoeff() - places.rowwise().minCoeff();
+    width = extents.sum() - extents.minCoeff() - extents.maxCoeff();
+    size = 1 / (own.skin_share * surfaces.skins(own.outer_vertices).cwiseInverse().mean());
+  }
+
+  /// The slave should be the finer and the softer one, or it would miss the master's shape. Round-off does
+  /// not choose between like bodies.
+  bool is_slave_of(const Build& other) const {
+    constexpr double alike = 1 + 1e-6;
+    const double span = width / other.size;
+    const double other_span = other.width / size;
+    if (std::min(span, other_span) < least_master_span) return span <= alike * other_span;
+    const double stiffness = std::pow(part->mortar.modulus / other.part->mortar.modulus, 0.25);
+    return size * std::clamp(stiffness, 1 / greatest_stiffness_weight, greatest_stiffness_weight) <=
+           alike * other.size;
+  }
+
+  const CollisionMesh::Part* part;
+  double width;  ///< The middle one of its three extents, m.
+  double size;   ///< Of its surface's elements, m.
+};
 
 class Interface {
  public:
@@ -134,7 +159,8 @@ class Interface {
     for (Index j = 0; const int node : master.nodes())
       add_at(node, Facet::Basis(weight * sums->opposite.col(j++)), covered.opposite);
     covered.normals += weight * normal * sums->own.colwise().sum();
-    covered.cover += sums->share / parts;
+    if (slave.rest_normal && master.rest_normal)
+      add_at(plane_of(*master.rest_normal), sums->share / parts, covered.covers);
     covered.depth = std::max(covered.depth, sums->depth);
   }
 
@@ -175,6 +201,15 @@ class Interface {
  private:
   const Facet& facet(int face) { return facets_.try_emplace(face, surfaces_, face, end_).first->second; }
 
+  /// Numbers the master's planes by their normals at rest.
+  int plane_of(const Vector3& normal) {
+    const auto known =
+        std::ranges::find_if(planes_, [&](const Vector3& one) { return (one - normal).norm() < flat_angle; });
+    const auto number = static_cast<int>(known - planes_.begin());
+    if (known == planes_.end()) planes_.push_back(normal);
+    return number;
+  }
+
   bool starts_behind(const Facet& slave, const Facet& master, const MortarIntegrals& sums,
                      const Vector3& normal) const {
     double gap = 0;
@@ -194,6 +229,7 @@ class Interface {
   const CollisionMesh::Part& master_;
   std::unordered_map<int, Facet> facets_;
   std::map<int, CoveredFace> covered_;
+  std::vector<Vector3> planes_;
 };
 
 }  // namespace
@@ -204,16 +240,17 @@ void find_mortar_contacts(const SweptMotion& swept, Detection& found) {
   const Points start = surfaces.positions(swept.start, swept.obstacles, swept.start_time);
   const Points end = surfaces.positions(swept.end, swept.obstacles, swept.end_time);
   const BroadPhase near(surfaces, start, end, reach_skins * surfaces.skins);
-  std::vector<std::pair<double, const CollisionMesh::Part*>> solids;
+  std::vector<Build> solids;
   for (const CollisionMesh::Part& part : surfaces.parts) {
-    if (part.is_solid()) solids.emplace_back(coarseness(surfaces, part), &part);
+    if (part.is_solid()) solids.emplace_back(surfaces, part);
   }
-  std::ranges::sort(solids);
-  for (auto slave = solids.begin(); slave != solids.end(); ++slave) {
-    for (auto master = slave + 1; master != solids.end(); ++master) {
-      if (!slave->second->meets_by_mortar(*master->second)) continue;
-      Interface interface(swept, start, end, *slave->second, *master->second);
-      near.for_each_face_pair({slave->second->root, master->second->root},
+  for (auto first = solids.begin(); first != solids.end(); ++first) {
+    for (auto second = first + 1; second != solids.end(); ++second) {
+      if (!first->part->meets_by_mortar(*second->part)) continue;
+      const auto [slave, master] = first->is_slave_of(*second) ? std::pair(first->part, second->part)
+                                                               : std::pair(second->part, first->part);
+      Interface interface(swept, start, end, *slave, *master);
+      near.for_each_face_pair({slave->root, master->root},
                               [&](int face, int other) { interface.add_faces(face, other); });
       interface.list(found);
     }

@@ -65,6 +65,11 @@ Facet::Facet(const CollisionMesh& surfaces, int face, const Points& positions) {
   for (Index i = 0; const int node : nodes()) positions_.col(i++) = positions.col(node);
   for (Index k = 0; k < 3; ++k) corners.col(k) = point(Vector3::Unit(k));
   area = area_vector(corners.col(0), corners.col(1), corners.col(2));
+  rest_normal = area_vector(surfaces.rest, {nodes_[0], nodes_[1], nodes_[2]}).normalized();
+  for (std::size_t k = 3; k < nodes().size() && rest_normal; ++k) {
+    const Vector3 half_edge = surfaces.rest.col(nodes_[k]) - surfaces.rest.col(nodes_[k - 3]);
+    if (std::abs(rest_normal->dot(half_edge)) > flat_angle * half_edge.norm()) rest_normal.reset();
+  }
 }
 
 Facet::Basis Facet::basis(const Vector3& at) const {

@@ -8,6 +8,9 @@
 // common polygon is integrated exactly.
 namespace slipstick {
 
+/// Normals that differ by less than this, rad, belong to one plane. Files round their coordinates.
+inline constexpr double flat_angle = 3e-5;
+
 /// A face of a linear element, or a quarter of a quadratic one, as a flat triangle on the true surface.
 class Facet {
  public:
@@ -26,6 +29,7 @@ class Facet {
 
   Vector3 point(const Vector3& at) const { return positions_ * basis(at); }
 
+  std::optional<Vector3> rest_normal;  ///< If the element's face is flat at rest.
   Matrix3 corners;
   Vector3 area;  ///< Its outward area vector, m².
 

@@ -24,7 +24,10 @@ print_table(
 )
 study.add_panel(
     "set xlabel 'time (s)'; set ylabel 'travel of the centre (µm)'; set key top left reverse Left",
-    {f"{force} N": [(t, 1e6 * x) for t, x in zip(run["time"], run["bar.x"], strict=True)] for force, run in runs.items()},
+    {
+        f"{force} N": [(t, 1e6 * x) for t, x in zip(run["time"], run["bar.x"], strict=True)]
+        for force, run in runs.items()
+    },
 )
 study.add_panel(
     "set xlabel 'force (N)'; set ylabel 'stride (µm)'; set xrange [0.013:0.032]; set xtics 0.005",

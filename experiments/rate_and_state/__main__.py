@@ -20,21 +20,32 @@ study = Study("rate_and_state", __doc__, "rate_and_state/scene.toml")
 def friction(settings: dict[str, object]) -> list[tuple[float, float]]:
     """Against the time since the step."""
     run = study.run("run", settings)
-    return [(time - JUMP_TIME, -force / LOAD) for time, force in zip(run["time"], run["ground.fx"], strict=True)][1:]
+    return [
+        (time - JUMP_TIME, -force / LOAD) for time, force in zip(run["time"], run["ground.fx"], strict=True)
+    ][1:]
 
 
 def growth_rate(swing: list[tuple[float, float]]) -> float:
     """From the distances between its first three extremes, 1/s."""
-    turns = [b for a, b, c in zip(swing, swing[1:], swing[2:], strict=False) if b[0] > 0 and (b[1] - a[1]) * (c[1] - b[1]) < 0]
+    turns = [
+        b
+        for a, b, c in zip(swing, swing[1:], swing[2:], strict=False)
+        if b[0] > 0 and (b[1] - a[1]) * (c[1] - b[1]) < 0
+    ]
     first, second, third = turns[:3]
     return math.log(abs((third[1] - second[1]) / (second[1] - first[1]))) / (third[0] - second[0])
 
 
 steps = {
-    law: [(10 * SPEED * time / DC, mu) for time, mu in friction({"contact.friction.law": law, "time.step": 1e-4})]
+    law: [
+        (10 * SPEED * time / DC, mu)
+        for time, mu in friction({"contact.friction.law": law, "time.step": 1e-4})
+    ]
     for law in CLOSED_FORMS
 }
-errors = {law: max(abs(mu - CLOSED_FORMS[law](slip)) for slip, mu in steps[law] if slip > 0.2) for law in steps}
+errors = {
+    law: max(abs(mu - CLOSED_FORMS[law](slip)) for slip, mu in steps[law] if slip > 0.2) for law in steps
+}
 print_table(["Law", "Greatest error of μ after the step"], errors.items())
 
 ratios = [0.9, 1.1] if study.short else [0.9, 0.95, 1.05, 1.1]
@@ -44,9 +55,14 @@ rates = [growth_rate(swing) for swing in swings.values()]
 print()
 print_table(
     ["Stiffness over critical", "Growth rate (1/s)", "Linear theory"],
-    [[ratio, rate, (1 - ratio) * (B - A) * SPEED / (2 * A * DC)] for ratio, rate in zip(ratios, rates, strict=True)],
+    [
+        [ratio, rate, (1 - ratio) * (B - A) * SPEED / (2 * A * DC)]
+        for ratio, rate in zip(ratios, rates, strict=True)
+    ],
 )
-print(f"\nSteady sliding turns unstable at {linear_regression(rates, ratios).intercept:.3f} of the critical stiffness.")
+print(
+    f"\nSteady sliding turns unstable at {linear_regression(rates, ratios).intercept:.3f} of the critical stiffness."
+)
 
 study.add_panel(
     "set xlabel 'slip over dc'; set ylabel 'friction coefficient'; set xrange [-1:8]; set key top right",

@@ -20,7 +20,10 @@ def rigid_acceleration(heading: float) -> complex:
     low, high = 0.0, GRAVITY
     for _ in range(60):
         d = (low + high) / 2
-        x, z = (p / (1 + GRAVITY * math.cos(SLOPE) * mu**2 / d) for p, mu in zip(pull, (ALONG, ACROSS), strict=True))
+        x, z = (
+            p / (1 + GRAVITY * math.cos(SLOPE) * mu**2 / d)
+            for p, mu in zip(pull, (ALONG, ACROSS), strict=True)
+        )
         low, high = (d, high) if math.hypot(ALONG * x, ACROSS * z) > d else (low, d)
     return complex(x, z)
 
@@ -29,7 +32,7 @@ def veer(acceleration: complex, heading: float) -> float:
     return heading - math.degrees(math.atan2(acceleration.imag, acceleration.real))
 
 
-study = Study("veering_slab", __doc__, "incline")
+study = Study("veering_slab", __doc__)
 headings = [45] if study.short else list(range(0, 91, 15))
 found: dict[str, list[complex]] = {}
 for method, substeps in [("auto", 1), ("geometric", "auto")]:
@@ -39,7 +42,10 @@ for method, substeps in [("auto", 1), ("geometric", "auto")]:
 print_table(
     ["Method", "Greatest error of the acceleration"],
     [
-        [method, max(abs(a / rigid_acceleration(heading) - 1) for a, heading in zip(row, headings, strict=True))]
+        [
+            method,
+            max(abs(a / rigid_acceleration(heading) - 1) for a, heading in zip(row, headings, strict=True)),
+        ]
         for method, row in found.items()
     ],
 )
@@ -47,6 +53,8 @@ study.add_panel(
     "set xlabel 'from the easy direction to downhill (degrees)'; set ylabel 'from the path to downhill (degrees)';"
     "set key top left reverse Left",
     {"rigid slab": [(heading, veer(rigid_acceleration(heading), heading)) for heading in range(91)]},
-    samples={name: [(h, veer(a, h)) for a, h in zip(row, headings, strict=True)] for name, row in found.items()},
+    samples={
+        name: [(h, veer(a, h)) for a, h in zip(row, headings, strict=True)] for name, row in found.items()
+    },
 )
 study.draw(1)

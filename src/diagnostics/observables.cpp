@@ -61,11 +61,6 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
     total.normal_force += normal_force;
     friction += contact.force - normal_force * contact.normal;
     total.tangential_force += (contact.force - normal_force * contact.normal).norm();
-    if (const auto& patch = contact.site.patch) {
-      total.area += patch->area;
-      total.stuck_area += contact.sliding ? 0 : patch->area;
-      continue;
-    }
     contact.site.for_each_share([&](int node, double share, double side) {
       if (share < least_share) return;
       Carrier& carrier = carriers[{node, side < 0}];
@@ -81,8 +76,6 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
     areas.col(place.second ? 1 : 0) +=
         contact_area(state, place.first, carrier.push.normalized()) * Vector2(1, carrier.grip > 0 ? 1 : 0);
   }
-  // Pairs that guard a mortar contact lie within its area.
-  if (total.area > 0) return total;
   const Index side = pair.obstacle == nobody && areas(0, 1) < areas(0, 0) ? 1 : 0;
   total.area = areas(0, side);
   total.stuck_area = areas(1, side);

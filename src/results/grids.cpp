@@ -188,6 +188,7 @@ Snapshot take_snapshot(const Model& model, const State& state, std::span<const A
            .velocity = state.velocity,
            .internal = state.internal,
            .contacts = {contacts.begin(), contacts.end()},
+           .friction_states = state.friction_states,
            .node_slip = state.node_slip},
           obstacle_grid(model, state)};
 }

@@ -78,7 +78,9 @@ TEST(FrictionLaws, TheTerminalSpeedHoldsForLongStepsClothAndTwoBodies) {
     overrides.emplace_back("angle=25");
     const History run = slide(strengthening, overrides);
     EXPECT_TRUE(run.converged()) << overrides.front();
-    EXPECT_NEAR(run.last("slab.vx") / terminal_speed(), 1, 2e-3) << ::testing::PrintToString(overrides);
+    // Under Newmark the normal force alternates from step to step.
+    EXPECT_NEAR(run["slab.vx"].tail(2).mean() / terminal_speed(), 1, 2e-3)
+        << ::testing::PrintToString(overrides);
   }
 }
 
@@ -91,10 +93,10 @@ TEST(FrictionLaws, UnderAStribeckCurveABodyAtRestStaysAndAMovingOneGoesOn) {
 
 TEST(FrictionLaws, AShearStrengthActsOnTheAreaBetweenTwoBodies) {
   for (const char* mortar : {"contact.mortar=false", "contact.mortar=true"}) {
-    const History run =
-        slide("'min(100 / contact_pressure, 5)'",
-              {"speed=1.2", "obstacles={}", track, held_track, mortar, "solids.slab.box.cells=[6, 1, 6]",
-               "solids.slab.material.young=1e5", "solids.track.box.cells=[4, 1, 2]"});
+    const History run = slide("'min(100 / contact_pressure, 5)'",
+                              {"speed=0.5", "time.duration=0.1", "obstacles={}", track, held_track, mortar,
+                               "solids.slab.box.cells=[6, 1, 6]", "solids.slab.material.young=1e5",
+                               "solids.track.box.cells=[4, 1, 2]"});
     EXPECT_NEAR(run.late_rate("slab.vx") / (-100 * 0.04 / 1.6), 1, 0.03) << mortar;
   }
 }

@@ -74,7 +74,7 @@ TEST(Mortar, AStiffBlockOnACoarsePadTipsAtItsOwnAngle) {
                      "solids.block.box={ size = [0.05, 0.2, 0.05], cells = [1, 2, 1] }",
                      "solids.pad={ box = { size = [0.6, 0.05, 0.5], cells = [3, 1, 3] }, translate = "
                      "[0.01, -0.025, 0.02], material = { young = 1e8, poisson = 0.3, density = 1000 } }",
-                     "pins.base={ body = 'pad', where = 'y < -0.049' }"})
+                     "pins.foot={ body = 'pad', where = 'y < -0.049' }"})
         .outcome;
   };
   EXPECT_EQ(outcome_at(13), "stick");
