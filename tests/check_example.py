@@ -1,4 +1,4 @@
-"""Checks what an example program prints. Usage: PROGRAM | check_example.py ramp|own_law|own_material|own_method"""
+"""Checks what an example program prints. Usage: PROGRAM | check_example.py NAME_OF_THE_PROGRAM"""
 
 import json
 import math

@@ -56,12 +56,11 @@ VaryingCone::Root VaryingCone::solve(double normal, double length, double weight
     return Root{speed, std::clamp(coefficient(speed, normal), low.coefficient, high.coefficient)};
   };
   // The excess has the round-off of the length.
-  const double accuracy = std::max(root_accuracy, 1e-15 * length / -excess(low));
+  const double accuracy = std::max(root_accuracy, 1e-14 * length / -excess(low));
   Root root =
       between(find_root([&](double share) { return excess(between(share)); }, excess(low), 1, accuracy));
-  // At a jump of μ, the friction is whatever keeps the speed there.
-  if (std::abs(excess(root)) > -2 * accuracy * excess(low))
-    root.coefficient = (length - weight * root.speed) / normal;
+  root.is_at_jump = std::abs(excess(root)) > -2 * accuracy * excess(low);
+  if (root.is_at_jump) root.coefficient = (length - weight * root.speed) / normal;
   return root;
 }
 
@@ -74,11 +73,12 @@ Vector3 VaryingCone::project(const Vector3& trial, double weight) const {
 FrictionSlope VaryingCone::slope(const Vector3& trial, double weight) const {
   const double normal = trial[0];
   const double length = trial.tail<2>().norm();
-  const auto [speed, mu] = solve(normal, length, weight);
+  const auto [speed, mu, is_at_jump] = solve(normal, length, weight);
   if (speed == 0 && mu > 0) return {};
   FrictionSlope slope = sliding_slope(trial, mu);
   slope.speed = speed;
-  if (speed == 0) return slope;
+  if (is_at_jump) slope.grip_along = 1;
+  if (speed == 0 || is_at_jump) return slope;
   const auto rise = [&](double of_speed, double of_normal, double at) {
     return (coefficient(at * (1 + of_speed), normal * (1 + of_normal)) -
             coefficient(at * (1 - of_speed), normal * (1 - of_normal))) /

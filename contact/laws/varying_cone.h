@@ -53,8 +53,9 @@ class VaryingCone final : public ContactLaw {
 
  private:
   struct Root {
-    double speed;        ///< Zero if it sticks.
-    double coefficient;  ///< The friction over the normal impulse, if it slides.
+    double speed;             ///< Zero if it sticks.
+    double coefficient;       ///< The friction over the normal impulse, if it slides.
+    bool is_at_jump = false;  ///< Of μ. The friction is then whatever keeps the speed there.
   };
 
   Root solve(double normal, double length, double weight) const;

@@ -60,9 +60,8 @@ print_table(
         for ratio, rate in zip(ratios, rates, strict=True)
     ],
 )
-print(
-    f"\nSteady sliding turns unstable at {linear_regression(rates, ratios).intercept:.3f} of the critical stiffness."
-)
+onset = linear_regression(rates, ratios).intercept
+print(f"\nSteady sliding turns unstable at {onset:.3f} of the critical stiffness.")
 
 study.add_panel(
     "set xlabel 'slip over dc'; set ylabel 'friction coefficient'; set xrange [-1:8]; set key top right",

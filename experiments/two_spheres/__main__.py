@@ -32,7 +32,8 @@ def forces(order: int, resolution: float) -> tuple[float, list[float]]:
 
 def mindlin_error(found: list[float]) -> float:
     return max(
-        (q / (MU * LOAD * (1 - (1 - s) ** 1.5)) - 1 for q, s in zip(found, SHIFTS, strict=True)), key=abs
+        (q / (MU * LOAD * (1 - math.pow(1 - s, 1.5))) - 1 for q, s in zip(found, SHIFTS, strict=True)),
+        key=abs,
     )
 
 

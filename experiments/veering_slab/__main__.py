@@ -15,7 +15,7 @@ SLAB = {
 
 
 def rigid_acceleration(heading: float) -> complex:
-    """Under maximal dissipation, friction is the gradient of d = hypot(ALONG x, ACROSS z). This bisects for d."""
+    """Friction is the gradient of the dissipation d = hypot(ALONG x, ACROSS z). This bisects for d."""
     pull = [GRAVITY * math.sin(SLOPE) * part(math.radians(heading)) for part in (math.cos, math.sin)]
     low, high = 0.0, GRAVITY
     for _ in range(60):
@@ -50,7 +50,8 @@ print_table(
     ],
 )
 study.add_panel(
-    "set xlabel 'from the easy direction to downhill (degrees)'; set ylabel 'from the path to downhill (degrees)';"
+    "set xlabel 'from the easy direction to downhill (degrees)';"
+    "set ylabel 'from the path to downhill (degrees)';"
     "set key top left reverse Left",
     {"rigid slab": [(heading, veer(rigid_acceleration(heading), heading)) for heading in range(91)]},
     samples={

@@ -148,9 +148,11 @@ State Transfer::state() const {
   next.previous_velocity = next.velocity - interpolated(state_.velocity - state_.previous_velocity);
   if (state_.node_slip.size() > 0)
     next.node_slip = interpolated(state_.node_slip.transpose().replicate<3, 1>()).row(0);
+  next.friction_states = state_.friction_states;
   for (Vector& states : next.friction_states) {
     if (states.size() > 0) states = interpolated(states.transpose().replicate<3, 1>()).row(0);
   }
+  next.previous_friction_states = next.friction_states;
   next.controls.dragged_nodes.clear();
   // Only bodies that keep their meshes can have controls.
   if (next.controls.force.size() > 0) next.controls.force = interpolated(next.controls.force);

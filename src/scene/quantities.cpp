@@ -20,6 +20,8 @@ double size_of_unit(const std::string& unit, Quantity quantity, const std::strin
        {{"m/s", 1},
         {"cm/s", 1e-2},
         {"mm/s", 1e-3},
+        {"m/min", 1.0 / 60},
+        {"mm/min", 1e-3 / 60},
         {"um/s", 1e-6},
         {"\u00b5m/s", 1e-6},
         {"\u03bcm/s", 1e-6}}},

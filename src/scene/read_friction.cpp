@@ -145,7 +145,9 @@ Friction read_any_friction(const Value& table, const Parameters& parameters) {
     require_keys(table, "a table", {"table"}, {});
     return {.law = std::make_shared<MeasuredLaw>(*rows), .description = "a table of measurements"};
   }
-  if (table.find("along") == nullptr && table.find("across") == nullptr) return read_coulomb(table);
+  const auto is_given = [&](const char* key) { return table.find(key) != nullptr; };
+  if (std::ranges::none_of(std::array{"along", "across", "backward", "direction"}, is_given))
+    return read_coulomb(table);
   require_keys(table, "anisotropic friction", {"along", "across", "direction"}, {"backward"});
   const double along = table["along"].number;
   return {.anisotropy = Anisotropy{{along, number_or(table, "backward", along), table["across"].number},

@@ -19,6 +19,15 @@ constexpr double still_slip = 1e-20;
 constexpr double least_estimate = 1e-3;
 constexpr double greatest_estimate = 10;
 
+/// A contact bears its nodes alone if others add less than this part to its pressure.
+constexpr double lone_pressure_share = 1e-9;
+
+using PairKey = std::array<int, 3>;
+
+PairKey key_of_pair(const ContactSite& site) {
+  return {site.obstacle(), std::min(site.body, site.other_body), std::max(site.body, site.other_body)};
+}
+
 /// Takes vectors at a node of a surface from where they were placed to where they are, up to a factor.
 Matrix3 surface_turn(const State& state, int node) {
   const Discretisation& mesh = *state.mesh;
@@ -56,25 +65,12 @@ Matrix3 StepLaws::turn_of(const Anisotropy& anisotropy, const ContactSite& site)
   return turn;
 }
 
-/// Also sets the entry's gauges.
-SlipScale StepLaws::scale_of(const FrictionChoice& choice, const ActiveContact* before, Entry& entry) const {
+SlipScale StepLaws::scale_of(const FrictionChoice& choice, const ActiveContact* before,
+                             const ContactSite& site) const {
   const Discretisation& mesh = *state_.mesh;
-  const ContactSite& site = entry.candidate->site;
-  std::array<std::vector<std::pair<int, double>>, 2> gauges;
-  std::array<double, 2> own{};
-  site.for_each_share([&](int node, double share, double side) {
-    const std::size_t k = side > 0 ? 0 : 1;
-    own[k] +=
-        share * gauges[k]
-                    .emplace_back(node, share / contact_area(state_, node, side * entry.candidate->normal))
-                    .second;
-  });
-  const std::size_t finer = own[0] >= own[1] ? 0 : 1;
-  entry.gauges = std::move(gauges[finer]);
-
   const bool is_continued = continues_step(state_, times_);
   double kept = 0;
-  if (entry.friction->initial_state()) {
+  if (choice.of(model_.contact).initial_state()) {
     const Vector& states =
         (is_continued ? state_.previous_friction_states : state_.friction_states)[choice.law_number()];
     for_each_keeper(mesh, site, [&](int node, double share) { kept += share * states[node]; });
@@ -87,7 +83,7 @@ SlipScale StepLaws::scale_of(const FrictionChoice& choice, const ActiveContact* 
                    .step = times_.step,
                    .state = kept},
           .speed_factor = span / times_.step,
-          .pressure_per_impulse = own[finer] / times_.impulse_span,
+          .pressure_per_impulse = 0,
           .still_speed = still_slip * mesh.bodies[site.body].element_size / span};
 }
 
@@ -102,7 +98,10 @@ void StepLaws::add(const Candidate& candidate, const Matrix3& frame, const Frict
   }
   if (!friction.law) return;
   const ActiveContact* before = find_contact(state_.contacts, candidate.site.key, candidate.normal);
-  const SlipScale scale = scale_of(choice, before, entry);
+  const SlipScale scale = scale_of(choice, before, candidate.site);
+  candidate.site.for_each_share([&](int node, double share, double side) {
+    entry.gauges.push_back({node, share, contact_area(state_, node, side * candidate.normal)});
+  });
   entry.speed = before != nullptr && before->slip_speed >= 0
                     ? (before->slip_speed - scale.base.speed) / scale.speed_factor
                     : (frame.rightCols<2>().transpose() * start_velocity).norm();
@@ -115,7 +114,35 @@ double StepLaws::normal_impulse(const Entry& entry) const {
   return times_.impulse_span * std::max(0.0, entry.candidate->normal.dot(entry.candidate->force));
 }
 
+/// By the nodes that bore a force in the last step, or else by all.
+void StepLaws::choose_gauged_sides() {
+  const Discretisation& mesh = *state_.mesh;
+  std::map<std::pair<PairKey, bool>, std::map<int, double>> areas;
+  for (const Entry& entry : entries_) {
+    const ContactSite& site = entry.candidate->site;
+    if (site.other_body == nobody || site.other_body == site.body) continue;
+    for (const auto& [node, share, area] : entry.gauges) {
+      if (share >= least_share) areas[{key_of_pair(site), normal_impulse(entry) > 0}][node] = area;
+    }
+  }
+  std::map<PairKey, int> gauged_bodies;
+  for (const auto& [which, by_node] : areas) {
+    const auto [obstacle, first, second] = which.first;
+    double excess = 0;
+    for (const auto& [node, area] : by_node) excess += mesh.body_of_node[node] == first ? area : -area;
+    gauged_bodies[which.first] = excess <= 0 ? first : second;
+  }
+  for (Entry& entry : entries_) {
+    const ContactSite& site = entry.candidate->site;
+    if (const auto gauged = gauged_bodies.find(key_of_pair(site)); gauged != gauged_bodies.end())
+      std::erase_if(entry.gauges,
+                    [&](const Gauge& gauge) { return mesh.body_of_node[gauge.node] != gauged->second; });
+    for (Gauge& gauge : entry.gauges) gauge.area *= site.other_body == site.body ? 2 : 1;
+  }
+}
+
 void StepLaws::attach(Contacts& contacts) {
+  choose_gauged_sides();
   for (Index i = 0; const Entry& entry : entries_) {
     contacts.laws.push_back(entry.law);
     if (const auto& anisotropy = entry.friction->anisotropy)
@@ -127,25 +154,23 @@ void StepLaws::attach(Contacts& contacts) {
 }
 
 void StepLaws::catch_up(Contacts& contacts) {
-  const auto place = [](const Entry& entry, int node) {
-    const ContactSite& site = entry.candidate->site;
-    return std::array{site.obstacle(), std::min(site.body, site.other_body),
-                      std::max(site.body, site.other_body), node};
-  };
-  std::map<std::array<int, 4>, double> forces;
+  std::map<std::pair<PairKey, int>, double> impulses;
   for (const Entry& entry : entries_) {
-    const double force = normal_impulse(entry) / times_.impulse_span;
-    if (entry.varying == nullptr || force == 0) continue;
-    entry.candidate->site.for_each_share(
-        [&](int node, double share, double /*side*/) { forces[place(entry, node)] += share * force; });
+    for (const Gauge& gauge : entry.gauges)
+      impulses[{key_of_pair(entry.candidate->site), gauge.node}] += gauge.share * normal_impulse(entry);
   }
   for (Index i = 0; i < std::ssize(entries_); ++i) {
     const Entry& entry = entries_[i];
     if (entry.varying == nullptr) continue;
-    SlipScale& scale = entry.varying->scale;
-    double others = -scale.pressure_per_impulse * normal_impulse(entry);
-    for (const auto& [node, gauge] : entry.gauges) others += gauge * forces[place(entry, node)];
-    scale.base.pressure = std::max(others, 0.0);
+    double pressure = 0;
+    double own = 0;
+    for (const auto& [node, share, area] : entry.gauges) {
+      pressure += share * impulses[{key_of_pair(entry.candidate->site), node}] / (area * times_.impulse_span);
+      own += share * share / (area * times_.impulse_span);
+    }
+    const bool is_alone = pressure <= (1 + lone_pressure_share) * own * normal_impulse(entry);
+    entry.varying->scale.base.pressure = is_alone ? 0 : pressure;
+    entry.varying->scale.pressure_per_impulse = is_alone ? own : 0;
     entry.varying->guess = entry.speed;
     contacts.friction[i] = std::clamp(entry.varying->coefficient(entry.speed, normal_impulse(entry)),
                                       least_estimate, greatest_estimate);

@@ -18,9 +18,10 @@ EllipticCone elliptic_cone(const Anisotropy& anisotropy, const LawSetting& setti
 
 /// The friction laws of one step's contacts, where they are not Coulomb's.
 ///
-/// A contact's pressure is that of the frames: the normal forces on its nodes over their areas, on the side
-/// whose mesh is finer. Its own force acts on its law at once. Those of its neighbours lag, as does the
-/// `guess` of its speed.
+/// A contact's pressure is that of the frames: the normal forces on its nodes over their areas. Of two bodies
+/// it takes the one with less area in contact, since the other's nodes are only partly covered. The pressure
+/// lags where several contacts load a node, because only their sum is determined. So does the `guess` of the
+/// speed.
 class StepLaws {
  public:
   StepLaws(const Model& model, const State& state, const StepTimes& times);
@@ -49,18 +50,27 @@ class StepLaws {
   LawSetting setting(Index i) const;
 
  private:
+  /// One of the nodes at which a contact's pressure is read.
+  struct Gauge {
+    int node;
+    double share;
+    double area;  ///< m²
+  };
+
   struct Entry {
     const Candidate* candidate;
     const Friction* friction;
     std::shared_ptr<const ContactLaw> law;
     VaryingCone* varying = nullptr;  ///< The same, if it is one.
     Matrix3 turn = Matrix3::Identity();
-    std::vector<std::pair<int, double>> gauges;  ///< Its pressure for a force on each of these nodes, 1/m².
+    std::vector<Gauge> gauges;
     double speed = 0;
   };
 
   Matrix3 turn_of(const Anisotropy& anisotropy, const ContactSite& site) const;
-  SlipScale scale_of(const FrictionChoice& choice, const ActiveContact* before, Entry& entry) const;
+  SlipScale scale_of(const FrictionChoice& choice, const ActiveContact* before,
+                     const ContactSite& site) const;
+  void choose_gauged_sides();
   double normal_impulse(const Entry& entry) const;
 
   const Model& model_;

@@ -101,6 +101,28 @@ TEST(FrictionLaws, AShearStrengthActsOnTheAreaBetweenTwoBodies) {
   }
 }
 
+TEST(FrictionLaws, AFineTrackAddsNoAreaToACoarseSlider) {
+  for (const char* mortar : {"contact.mortar=false", "contact.mortar=true"}) {
+    const History run = slide("'min(100 / contact_pressure, 5)'",
+                              {"speed=0.5", "time.duration=0.06", "obstacles={}", track, held_track, mortar,
+                               "solids.slab.box.cells=[1, 1, 1]", "solids.track.box.cells=[16, 1, 6]"});
+    EXPECT_TRUE(run.converged()) << mortar;
+    EXPECT_NEAR(run.late_rate("slab.vx") / (-100 * 0.04 / 1.6), 1, 0.03) << mortar;
+  }
+}
+
+TEST(FrictionLaws, RemeshingKeepsTheState) {
+  const History run =
+      slide(ageing, {"solids={}", "time.duration=0.2",
+                     "cloths.slab={ grid = { size = [0.2, 0.2], cells = [6, 6] }, thickness = 0.002, "
+                     "translate = [0, 0.001, 0], remesh.size = [0.02, 0.1], "
+                     "material = { young = 1e5, poisson = 0.3, density = 200 } }"});
+  ASSERT_LT(run.last("slab.elements"), 72);
+  // At rest the age grows with time, from dc / v0.
+  EXPECT_NEAR(run.end.friction_states[0].minCoeff(), 1.2, 1e-6);
+  EXPECT_NEAR(run.end.friction_states[0].maxCoeff(), 1.2, 1e-6);
+}
+
 TEST(FrictionLaws, APatternAndAClockSwitchFrictionOn) {
   EXPECT_NEAR(slide("'t > 0.105 ? 0.5 : 0'", {"speed=3"}).last("slab.vx"), 3 - 0.3 * 0.5 * g, 1e-4);
   const History run = slide("'x > 0.3 ? 0.5 : 0'", {"speed=3"});
