@@ -23,7 +23,7 @@ namespace {
 
 /// Facets count fully if they are parallel, and less and less down to this cosine (60°). A sudden limit would
 /// make the gaps jump as bodies turn.
-constexpr double facing_cosine = 0.5;
+constexpr double least_mortar_cosine = 0.5;
 
 /// Each facet is searched this many skins around, which is half an element. A node that is about to touch
 /// then has all of its faces in the mean.
@@ -143,8 +143,8 @@ class Interface {
     if (&surfaces_.part_of(surfaces_.faces[face][0]) != &slave_) std::swap(face, other);
     const Facet& slave = facet(face);
     const Facet& master = facet(other);
-    const double weight =
-        (-slave.area.normalized().dot(master.area.normalized()) - facing_cosine) / (1 - facing_cosine);
+    const double weight = (-slave.area.normalized().dot(master.area.normalized()) - least_mortar_cosine) /
+                          (1 - least_mortar_cosine);
     if (!(weight > 0)) return;
     // The softer surface conforms to the stiffer one, whose facets therefore tell the normal.
     const Vector3 normal =

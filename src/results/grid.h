@@ -23,7 +23,10 @@ struct Grid {
 
   /// Appends cells of one kind, from a column of nodes for each.
   void add_cells(const Eigen::Map<const Eigen::MatrixXi>& nodes) {
-    if (nodes.rows() != std::tuple_size_v<Triangle>) return volumes.push_back(nodes);
+    if (nodes.rows() != std::tuple_size_v<Triangle>) {
+      volumes.emplace_back(nodes);
+      return;
+    }
     for (const auto& cell : nodes.colwise()) triangles.push_back({cell[0], cell[1], cell[2]});
   }
 

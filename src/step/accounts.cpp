@@ -237,6 +237,7 @@ class Accountant : public Accounts {
         pressed[body] += force;
       }
       supports.add(contact, slid.norm());
+      slip_distances.push_back(slid.norm());
       slips.push_back({contact.site.mean(mesh_.rest) + contact.site.mean(state_.displacement) +
                            contact.site.mean(move_) / 2,
                        slid});
@@ -250,7 +251,6 @@ class Accountant : public Accounts {
         landings += landing_loss(motion);
       }
     }
-    for (const ContactSlip& one : slips) slip_distances.push_back(one.slip.norm());
     mark_gross_slip(state_, slips, report.contacts);
     supports.book(model_, state_, scheme_, attempt_.displacement, footings);
     // Newmark's friction opposes the velocity at the end of the step, and can do work where an impact

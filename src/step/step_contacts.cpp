@@ -174,7 +174,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     const double approach = candidate.normal.dot(gathered_[i].start_velocity);
     const double speed = scheme_.is_static() ? slip / scheme_.step : slip_speed;
     ActiveContact contact{site, candidate.force, candidate.normal, speed, sliding, landing, slid};
-    if (laws_.is_needed()) laws_.record(i, slip_speed, contact);
+    laws_.record(i, slip_speed, contact);
     attempt.contacts.push_back(
         {std::move(contact), candidate.start_gap, approach, relative[3 * i] - contacts.gap_rate[i],
          contacts.mass[i],

@@ -178,8 +178,8 @@ void StepLaws::catch_up(Contacts& contacts) {
 }
 
 void StepLaws::record(Index i, double speed, ActiveContact& contact) {
+  if (!is_needed_ || entries_[i].varying == nullptr) return;
   Entry& entry = entries_[i];
-  if (entry.varying == nullptr) return;
   entry.speed = speed;
   contact.slip_speed += entry.varying->scale.base.speed;
   contact.friction_state =

@@ -132,3 +132,19 @@ def test_arrays_follow_a_mesh_that_changes(sheet):
     np.testing.assert_allclose(positions[simulation.pin_vertices("edge"), 0], 0.15)
     with pytest.raises(slipstick.InputError, match="its mesh changes"):
         simulation.set_forces("sheet", [0, 1, 0])
+
+
+def test_a_friction_state_is_carried_back_through_quadratic_elements(block):
+    law = {"law": "rate-state", "mu0": 0.3, "a": 0.02, "b": 0.03, "v0": 0.01, "dc": "mu / 100"}
+    scene = block.with_values({"contact.friction": law, "contact.tolerance": 1e-11, "solids.block.order": 2})
+
+    def travel(mu):
+        return finish(slipstick.Simulation(scene.with_values(mu=mu))).positions("block")[:, 0].sum()
+
+    simulation = finish(slipstick.Simulation(scene, record=True))
+    assert simulation.elements("block").shape == (48, 10)
+    backward = slipstick.Backward(simulation, "mu")
+    backward.add("block", positions=[1, 0, 0])
+    for _ in range(20):
+        backward.step()
+    assert backward.parameters()["mu"] == pytest.approx((travel(0.3001) - travel(0.2999)) / 2e-4, rel=1e-3)

@@ -154,8 +154,8 @@ TEST(FrictionLaws, TheStateFollowsASliderFromFaceToFace) {
     const History run = slide("{ law = '" + law + "', mu0 = 0.6, a = 0.02, b = 0.03, v0 = 1e-3, dc = 0.1 }",
                               {"obstacles={}", track, held_track, "world.gravity=[0, 0, 0]",
                                "time={ integrator = 'static', step = 0.05, duration = 2 }",
-                               "pins.top={ body = 'slab', where = 'y > 0.03', free = ['y'], force = [0, -10, "
-                               "0], motion.translate = ['0.1 * t', 0, 0] }"});
+                               "pins.top={ body = 'slab', where = 'y > 0.03', free = ['y'] }",
+                               "pins.top.force=[0, -10, 0]", "pins.top.motion.translate=['0.1 * t', 0, 0]"});
     const double age =
         law == "rate-state" ? std::log(0.01 + 0.99 * std::exp(-2)) : std::log(100) * std::expm1(-2);
     EXPECT_NEAR(run.last("top.fx") / 10, 0.6 + 0.02 * std::log(100) + 0.03 * age, 5e-4) << law;

@@ -47,13 +47,15 @@ TEST(Mortar, PassesThePatchTestOnMeshesThatDoNotMatch) {
 
 /// The ball is pressed 4 mm into the slab without friction, and dragged over two of its cells.
 History drag(int order, int ball_cells) {
-  return simulate(ball_on_slab,
-                  {"world.gravity=[0, 0, 0]", "time={ integrator = 'static', step = 0.05, duration = 1 }",
-                   "contact.friction=0", "solids.ball.translate.1=0.05",
-                   fmt::format("solids.ball.sphere.cells={}", ball_cells),
-                   fmt::format("solids.slab.order={}", order), fmt::format("solids.ball.order={}", order),
-                   "pins.holder={ body = 'ball', where = 'y > 0.049', motion.translate = ['0.08 * t', "
-                   "'-0.004 * min(20 * t, 1)', 0] }"});
+  const char* holder =
+      "pins.holder={ body = 'ball', where = 'y > 0.049', motion.translate = ['0.08 * t', "
+      "'-0.004 * min(20 * t, 1)', 0] }";
+  return simulate(
+      ball_on_slab,
+      {"world.gravity=[0, 0, 0]", "time={ integrator = 'static', step = 0.05, duration = 1 }",
+       "contact.friction=0", "solids.ball.translate.1=0.05",
+       fmt::format("solids.ball.sphere.cells={}", ball_cells), fmt::format("solids.slab.order={}", order),
+       fmt::format("solids.ball.order={}", order), holder});
 }
 
 TEST(Mortar, ASoftTipFeelsNoFacetsOfASoftSlab) {
@@ -66,15 +68,15 @@ TEST(Mortar, ASoftTipFeelsNoFacetsOfASoftSlab) {
 }
 
 TEST(Mortar, AStiffBlockOnACoarsePadTipsAtItsOwnAngle) {
+  const char* pad =
+      "solids.pad={ box = { size = [0.6, 0.05, 0.5], cells = [3, 1, 3] }, translate = "
+      "[0.01, -0.025, 0.02], material = { young = 1e8, poisson = 0.3, density = 1000 } }";
   // It should tip at atan(1 / 4) = 14°.
-  const auto outcome_at = [](int angle) {
-    return simulate(block_scene,
-                    {fmt::format("angle={}", angle), "mu=1", "young=2e11", "obstacles={}",
-                     "world.gravity_ramp=0.2", "solids.block.order=2",
-                     "solids.block.box={ size = [0.05, 0.2, 0.05], cells = [1, 2, 1] }",
-                     "solids.pad={ box = { size = [0.6, 0.05, 0.5], cells = [3, 1, 3] }, translate = "
-                     "[0.01, -0.025, 0.02], material = { young = 1e8, poisson = 0.3, density = 1000 } }",
-                     "pins.foot={ body = 'pad', where = 'y < -0.049' }"})
+  const auto outcome_at = [&](int angle) {
+    return simulate(block_scene, {fmt::format("angle={}", angle), "mu=1", "young=2e11", "obstacles={}",
+                                  "world.gravity_ramp=0.2", "solids.block.order=2",
+                                  "solids.block.box={ size = [0.05, 0.2, 0.05], cells = [1, 2, 1] }", pad,
+                                  "pins.foot={ body = 'pad', where = 'y < -0.049' }"})
         .outcome;
   };
   EXPECT_EQ(outcome_at(13), "stick");
