@@ -3,7 +3,7 @@
 // everywhere, so a uniform pressure passes between any two meshes.
 //
 // The weights are the shape functions, but those keep the centre of pressure a third of an element inside the
-// slave's rim. So a flat face that lies on one plane of the master takes the dual shape functions of Wohlmuth
+// slave's rim. So a flat face that lies on a flat master takes the dual shape functions of Wohlmuth
 // (2000), by which a node's mean of its own surface is the node itself. Elsewhere their negative parts would
 // see overlaps between curved surfaces that only touch, and would extend the master beyond its rim.
 
@@ -43,8 +43,8 @@ constexpr double least_area_share = 1e-4;
 /// The part of a node's skin by which its gap may differ from the linearised one: 1e-5 of an element.
 constexpr double mortar_slack = 2e-4;
 
-// The weights turn into the dual ones as the part of a face on one plane grows from the first of these to the
-// second.
+// The weights turn into the dual ones as the part of a face on a flat master grows from the first of these to
+// the second.
 constexpr double least_dual_cover = 0.8;
 constexpr double full_dual_cover = 0.95;
 
@@ -71,8 +71,8 @@ struct CoveredFace {
   MortarIntegrals::Table own = MortarIntegrals::Table::Zero();
   std::vector<std::pair<int, Facet::Basis>> opposite;  ///< By node of the master.
   Eigen::Matrix<double, 3, Facet::most_nodes> normals = decltype(normals)::Zero();
-  std::vector<std::pair<int, double>> covers;  ///< By plane of the master: the part of its area.
-  double depth = 0;                            ///< Of its deepest point, m.
+  double cover = 0;  ///< The part of its area that lies on flat facets, if it is flat itself.
+  double depth = 0;  ///< Of its deepest point, m.
 };
 
 /// What a slave node has gathered from the facets of one master.
@@ -84,10 +84,9 @@ struct Row {
   double depth = 0;
 };
 
-void add_rows(const CoveredFace& face, std::map<int, Row>& rows) {
+void add_rows(const CoveredFace& face, bool is_master_flat, std::map<int, Row>& rows) {
   using Table = MortarIntegrals::Table;
-  double cover = 0;
-  for (const auto& [plane, share] : face.covers) cover = std::max(cover, share);
+  const double cover = is_master_flat ? face.cover : 0;
   const double dual = std::clamp((cover - least_dual_cover) / (full_dual_cover - least_dual_cover), 0.0, 1.0);
   const Facet::Basis areas = face.own.rowwise().sum();
   const Table own = (1 - dual) * face.own + dual * Table(areas.asDiagonal());
@@ -159,14 +158,17 @@ class Interface {
     for (Index j = 0; const int node : master.nodes())
       add_at(node, Facet::Basis(weight * sums->opposite.col(j++)), covered.opposite);
     covered.normals += weight * normal * sums->own.colwise().sum();
-    if (slave.rest_normal && master.rest_normal)
-      add_at(plane_of(*master.rest_normal), sums->share / parts, covered.covers);
+    if (slave.rest_normal && master.rest_normal) {
+      covered.cover += sums->share / parts;
+      plane_ = plane_.value_or(*master.rest_normal);
+      is_master_flat_ = is_master_flat_ && (*plane_ - *master.rest_normal).norm() < flat_angle;
+    }
     covered.depth = std::max(covered.depth, sums->depth);
   }
 
   void list(Detection& found) {
     std::map<int, Row> rows;
-    for (const auto& [number, face] : covered_) add_rows(face, rows);
+    for (const auto& [number, face] : covered_) add_rows(face, is_master_flat_, rows);
     for (auto& [node, row] : rows) {
       const double skin = surfaces_.skins[node];
       if (row.area < least_area_share * std::pow(skin / slave_.skin_share, 2)) continue;
@@ -201,15 +203,6 @@ class Interface {
  private:
   const Facet& facet(int face) { return facets_.try_emplace(face, surfaces_, face, end_).first->second; }
 
-  /// Numbers the master's planes by their normals at rest.
-  int plane_of(const Vector3& normal) {
-    const auto known =
-        std::ranges::find_if(planes_, [&](const Vector3& one) { return (one - normal).norm() < flat_angle; });
-    const auto number = static_cast<int>(known - planes_.begin());
-    if (known == planes_.end()) planes_.push_back(normal);
-    return number;
-  }
-
   bool starts_behind(const Facet& slave, const Facet& master, const MortarIntegrals& sums,
                      const Vector3& normal) const {
     double gap = 0;
@@ -229,7 +222,8 @@ class Interface {
   const CollisionMesh::Part& master_;
   std::unordered_map<int, Facet> facets_;
   std::map<int, CoveredFace> covered_;
-  std::vector<Vector3> planes_;
+  std::optional<Vector3> plane_;  ///< The normal at rest of the first flat facet that was met.
+  bool is_master_flat_ = true;
 };
 
 }  // namespace
