@@ -30,6 +30,8 @@ slipstick_layer(fem
   materials/stress_kernels.cpp
   materials/tangents.cpp
   modes/modes.cpp
+  rigid/frame.cpp
+  rigid/moments.cpp
   solids/prony.cpp
   solids/solid.cpp
   solids/solid_hessian.cpp

@@ -53,6 +53,8 @@ slipstick_layer(geometry
   remesh/operations.cpp
   remesh/pattern.cpp
   remesh/remesher.cpp
+  shapes/convex.cpp
+  shapes/manifold.cpp
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)

@@ -24,6 +24,8 @@ slipstick_layer(core
   adjoint/kinks.cpp
   adjoint/observable.cpp
   adjoint/reverse_contacts.cpp
+  adjoint/reverse_levers.cpp
+  adjoint/reverse_rigids.cpp
   adjoint/sensitivities.cpp
   adjoint/variables.cpp
   diagnostics/advice.cpp
@@ -48,6 +50,7 @@ slipstick_layer(core
   model/meshing.cpp
   model/overlap.cpp
   model/patterns.cpp
+  model/rigid_body.cpp
   model/scene_facts.cpp
   model/selections.cpp
   model/solid_body.cpp
@@ -77,6 +80,7 @@ slipstick_layer(core
   results/outcome.cpp
   results/plot.cpp
   results/plot_script.cpp
+  results/rigid_grid.cpp
   results/stress_fields.cpp
   results/summary.cpp
   results/surface_files.cpp
@@ -104,6 +108,7 @@ slipstick_layer(core
   scene/read_friction.cpp
   scene/read_material.cpp
   scene/read_realtime.cpp
+  scene/read_rigid.cpp
   scene/read_scene.cpp
   scene/reference.cpp
   scene/resolve.cpp
@@ -137,6 +142,8 @@ slipstick_layer(core
   step/obstacle_motion.cpp
   step/part.cpp
   step/reused_factorisation.cpp
+  step/rigid_step.cpp
+  step/rigid_unknowns.cpp
   step/slip_distance.cpp
   step/static_part.cpp
   step/step.cpp
@@ -184,6 +191,8 @@ slipstick_own_unit(sweeps studies/grid.cpp studies/journal.cpp studies/pool.cpp 
 slipstick_own_unit(comparisons studies/compare.cpp studies/compare_step.cpp studies/contenders.cpp studies/side_by_side.cpp)
 slipstick_own_unit(balance step/balance.cpp step/discrete_gradient.cpp step/forces.cpp step/lagged_force.cpp step/loads.cpp
   step/reused_factorisation.cpp step/unknowns.cpp step/warped_inverse.cpp step/workspace.cpp)
+slipstick_own_unit(rigid_steps step/rigid_step.cpp step/rigid_unknowns.cpp)
+slipstick_own_unit(rigid_adjoint adjoint/reverse_levers.cpp adjoint/reverse_rigids.cpp)
 slipstick_own_unit(laws step/contact_sites.cpp step/friction_choice.cpp step/friction_state.cpp step/step_laws.cpp)
 slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp
   step/infeasibility.cpp step/obstacle_motion.cpp step/step_contacts.cpp step/step_detection.cpp step/step_problem.cpp

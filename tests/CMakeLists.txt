@@ -39,6 +39,7 @@ add_executable(slipstick_tests
   geometry/collision_test.cpp
   geometry/fill_test.cpp
   geometry/formats_test.cpp
+  geometry/manifold_test.cpp
   geometry/mesh_files_test.cpp
   geometry/parallel_test.cpp
   geometry/remesh_test.cpp
@@ -74,12 +75,14 @@ add_executable(slipstick_tests
   verification/random_scenes_test.cpp
   verification/realtime_test.cpp
   verification/regions_test.cpp
+  verification/rigid_test.cpp
   verification/robustness_test.cpp
   verification/rubber_test.cpp
   verification/spin_test.cpp
   verification/statics_test.cpp
   verification/substeps_test.cpp)
 slipstick_compile_by_folder(slipstick_tests)
+slipstick_own_unit(rigid verification/rigid_test.cpp)
 add_dependencies(slipstick_tests slipstick device_frames)
 target_link_libraries(slipstick_tests PRIVATE
   slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML imported::fclib)

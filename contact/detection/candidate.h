@@ -96,6 +96,10 @@ struct Candidate {
   /// not carry force in a solution unless they have turned.
   bool leans = false;
 
+  /// The latest solve made it rebound. Its features then end apart, so it stays as it was found.
+  bool bounces = false;
+
+  /// Whether it is on an obstacle's shape.
   bool is_on_shape() const { return site.obstacle() != nobody && anchor_weights.isZero(0); }
 
   /// The linearised gap at the end of the step, m. `move` is each node's displacement during the step.

@@ -67,8 +67,9 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
       rest(nodes.colwise() - origin),
       node_count(nodes.cols()),
       self_contact(with_self_contact) {
+  const auto is_solid = [](const BodySurface& body) { return body.thickness == 0 && body.rigid == nullptr; };
   const bool has_mortar_pairs =
-      std::ranges::count(bodies, 0.0, &BodySurface::thickness) > 1 &&
+      std::ranges::count_if(bodies, is_solid) > 1 &&
       std::ranges::any_of(bodies, [](const BodySurface& body) { return body.mortar.is_wanted; });
   for (int b = 0; b < std::ssize(bodies); ++b) {
     const BodySurface& body = bodies[b];
@@ -78,10 +79,12 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
               .radius = body.thickness / 2,
               .element_size = body.element_size,
               .tolerance = body.tolerance,
-              .is_closed = body.thickness == 0,
+              .is_closed = body.thickness == 0 && !body.faces.empty(),
               .mortar = body.mortar,
-              .skin_share = has_mortar_pairs && body.thickness == 0 ? mortar_skin_ratio : skin_ratio},
+              .rigid = body.rigid != nullptr ? static_cast<int>(rigids.size()) : nobody,
+              .skin_share = has_mortar_pairs && is_solid(body) ? mortar_skin_ratio : skin_ratio},
              body.faces, 0, body.node_sizes);
+    if (body.rigid != nullptr) rigids.push_back(*body.rigid);
   }
   double finest = INFINITY;
   for (const BodySurface& body : bodies)
@@ -102,7 +105,8 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
   }
   connect();
   for (Part& part : parts) {
-    if ((self_contact || has_mortar_pairs) && part.is_solid()) fit_skins(part);
+    if (part.is_solid() ? self_contact || has_mortar_pairs : part.is_closed && part.rigid != nobody)
+      fit_skins(part);
   }
 }
 
@@ -129,7 +133,7 @@ void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int
       skins[vertex] = std::min(skins[vertex], std::max(per_width * width, least_skin_share * skins[vertex]));
   }
   part.outer_vertices = vertices_of(std::vector(faces.begin() + part.first_face, faces.end()));
-  part.root = hierarchy.add_tree(part.first_face, centres);
+  if (part.face_count > 0) part.root = hierarchy.add_tree(part.first_face, centres);
   parts.push_back(part);
 }
 
@@ -228,7 +232,7 @@ Points CollisionMesh::inset(const Points& positions) const {
 }
 
 bool CollisionMesh::may_meet_itself(const Part& part, const Points& start, const Points& end) const {
-  if (!self_contact || part.body == nobody) return false;
+  if (!self_contact || part.body == nobody || part.rigid != nobody) return false;
   if (part.is_sheet()) return true;
   // Bound the distance between any two features from below. Vertices move on straight lines, so halfway
   // through a rotation the body has shrunk by the cosine of half the angle. Deformation may then bring each
@@ -244,8 +248,11 @@ bool CollisionMesh::may_meet_itself(const Part& part, const Points& start, const
 std::vector<Bvh::Branches> CollisionMesh::meeting_parts(const Points& start, const Points& end) const {
   std::vector<Bvh::Branches> roots;
   for (auto part = parts.begin(); part != parts.end() && part->body != nobody; ++part) {
+    if (part->face_count == 0) continue;
     if (may_meet_itself(*part, start, end)) roots.emplace_back(part->root, part->root);
-    for (auto other = part + 1; other != parts.end(); ++other) roots.emplace_back(part->root, other->root);
+    for (auto other = part + 1; other != parts.end(); ++other) {
+      if (other->face_count > 0) roots.emplace_back(part->root, other->root);
+    }
   }
   return roots;
 }

@@ -3,6 +3,7 @@
 #include "contact/detection/face_hierarchy.h"
 #include "contact/detection/obstacle.h"
 #include "contact/detection/site.h"
+#include "fem/rigid/frame.h"
 
 namespace slipstick {
 
@@ -21,7 +22,18 @@ struct MortarRole {
   double modulus = 0;         ///< Pa, in shear.
 };
 
-/// A body as detection sees it: a sheet with a thickness, or the closed surface of a solid.
+/// A rigid body as detection sees it. A shape is met exactly, and a mesh by its faces, as a solid is.
+struct RigidSurface {
+  int body;
+  RigidFrame frame;
+  std::optional<Shape> shape;
+  Matrix3 orientation;     ///< Of the shape, as placed.
+  double radius = 0;       ///< m, of the least ball about its centre that holds it.
+  double tolerance = 0;    ///< A smaller gap counts as zero, m.
+  bool is_driven = false;  ///< Some of its axes follow a motion.
+};
+
+/// A body as detection sees it: a sheet with a thickness, the closed surface of a solid, or a rigid body.
 struct BodySurface {
   int first_node;
   int node_count;
@@ -34,6 +46,7 @@ struct BodySurface {
   std::span<const double> node_sizes;
 
   MortarRole mortar;
+  const RigidSurface* rigid = nullptr;
 };
 
 /// The triangles of all bodies and mesh obstacles. Its vertices are the scene's nodes, followed by the
@@ -72,6 +85,7 @@ struct CollisionMesh : FaceHierarchy {
     double tolerance;     ///< m. Zero for an obstacle.
     bool is_closed;
     MortarRole mortar;
+    int rigid = nobody;               ///< Its number among the `rigids`.
     double skin_share = skin_ratio;   ///< Of the local element size.
     std::vector<int> outer_vertices;  ///< Those on its faces, which leaves out the interior of a solid.
     int root = 0;                     ///< Of its tree in the hierarchy.
@@ -83,7 +97,7 @@ struct CollisionMesh : FaceHierarchy {
     double least_height = INFINITY;  ///< Of its faces at rest, over their longest edges, m.
 
     bool is_sheet() const { return radius > 0; }
-    bool is_solid() const { return is_closed && body != nobody; }
+    bool is_solid() const { return is_closed && body != nobody && rigid == nobody; }
 
     bool meets_by_mortar(const Part& other) const {
       return (mortar.is_wanted || other.mortar.is_wanted) && this != &other && is_solid() && other.is_solid();
@@ -118,7 +132,8 @@ struct CollisionMesh : FaceHierarchy {
   Points rest;           ///< The positions of all vertices at time zero, relative to `origin`.
   Index node_count = 0;  ///< Vertices from this number on belong to obstacles.
   bool self_contact = true;
-  std::vector<Part> parts;                     ///< The bodies come first, in their order.
+  std::vector<Part> parts;  ///< The bodies come first, in their order.
+  std::vector<RigidSurface> rigids;
   std::vector<int> part_numbers;               ///< By vertex.
   Vector skins;                                ///< By vertex, m.
   std::vector<std::vector<int>> neighbours;    ///< By vertex: those that share an edge with it.

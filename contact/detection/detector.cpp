@@ -4,6 +4,7 @@
 
 #include "contact/detection/candidate_revision.h"
 #include "contact/detection/mortar_candidates.h"
+#include "contact/detection/shape_pairs.h"
 #include "contact/detection/sheet_shape_candidates.h"
 #include "contact/detection/solid_shape_candidates.h"
 #include "contact/detection/surface_candidates.h"
@@ -25,7 +26,51 @@ constexpr int first_constraining_search = 2;
 /// real angle the node can escape sideways, so the contact problem may still have a solution.
 constexpr double opposite_normals = 1e-9;
 
+/// Whether a `NodePlane` stands behind it.
+bool is_of_plane(const CollisionMesh& surfaces, const Candidate& candidate) {
+  const ContactSite& site = candidate.site;
+  return (candidate.is_on_shape() || site.is_of_kind(Lever::Kind::on_shape)) &&
+         !site.is_of_kind(Lever::Kind::between_shapes) && candidate.derivation.own_corners == 1 &&
+         !surfaces.parts[site.body].is_sheet();
+}
+
+void sort_by_key(std::vector<Candidate>& candidates) {
+  const auto key = [](const Candidate& candidate) -> const ContactKey& { return candidate.site.key; };
+  if (!std::ranges::is_sorted(candidates, {}, key)) std::ranges::stable_sort(candidates, {}, key);
+}
+
+/// The pairs that bounced keep the candidates that they had.
+void keep_bounces(std::span<const Candidate> known, std::vector<Candidate>& fresh) {
+  const auto bounced = [](const Candidate& candidate) { return candidate.bounces && candidate.pressed; };
+  if (std::ranges::none_of(known, bounced)) return;
+  std::erase_if(fresh, [&](const Candidate& candidate) {
+    const Candidate* same = find_contact(known, candidate.site.key, candidate.normal);
+    return same != nullptr && bounced(*same);
+  });
+  for (const Candidate& candidate : known) {
+    if (bounced(candidate)) fresh.emplace_back(candidate).force.setZero();
+  }
+  sort_by_key(fresh);
+}
+
 }  // namespace
+
+/// Meshes meet a rigid shape as they meet an obstacle that makes the same motion. Its time runs from 0 to 1,
+/// since a step of statics may take none.
+struct Detector::Rigids {
+  Rigids(const CollisionScene& scene, const Points& start, const Points& end)
+      : sweeps(sweep_rigids(scene.surfaces, start, end)),
+        shapes(
+            std::ranges::any_of(scene.surfaces.parts,
+                                [](const auto& part) { return part.body != nobody && part.face_count > 0; })
+                ? with_rigid_shapes(std::vector<Obstacle>(scene.obstacles.size()), scene.surfaces, sweeps)
+                : std::vector<Obstacle>()),
+        vertices(shapes, scene.solid_nodes, scene.rest, start, 0, 1, scene.lead, scene.reach) {}
+
+  std::vector<RigidSweep> sweeps;
+  std::vector<Obstacle> shapes;
+  SolidShapeDetector vertices;
+};
 
 Detector::Detector(const CollisionScene& scene, const ContactOffsets& offsets, const Points& start,
                    double start_time, double end_time)
@@ -55,37 +100,99 @@ Detection Detector::search(const Points& end, int refinements) const {
   find_solids_on_shapes(swept, found);
   find_on_surfaces(swept, found);
   find_mortar_contacts(swept, found);
+  if (rigids_) {
+    SweptMotion on_rigids = swept;
+    on_rigids.obstacles = rigids_->shapes;
+    on_rigids.start_time = 0;
+    on_rigids.end_time = 1;
+    if (!rigids_->shapes.empty()) {
+      find_sheets_on_shapes(on_rigids, found);
+      find_solids_on_shapes(on_rigids, found);
+    }
+    name_rigid_partner(swept, found.penetration.site);
+    add_levers(swept, rigids_->sweeps, scene_.rigid, found.candidates);
+    find_between_shapes(swept, rigids_->sweeps, scene_.rigid, found);
+  }
   if (!found.candidates.empty()) remove_duplicates(found.candidates, end - start_);
   for (Candidate& candidate : found.candidates)
     candidate.derivation.search = static_cast<std::uint8_t>(searches_);
   return found;
 }
 
-void Detector::gather(std::vector<Candidate> candidates) {
-  candidates.reserve(candidates.size() + node_planes_.size());
-  for (const NodePlane& near : node_planes_) {
-    Candidate& candidate = candidates.emplace_back(solids_on_shapes_.candidate(near));
-    candidate.site.body = scene_.surfaces.part_of(near.node).body;
+void Detector::follow_rigids(const Points& end) {
+  scene_.rigid.search = searches_;
+  if (!scene_.surfaces.rigids.empty()) rigids_ = std::make_shared<const Rigids>(scene_, start_, end);
+}
+
+std::vector<Candidate> Detector::vertex_candidates(const Points& end) const {
+  std::vector<Candidate> candidates;
+  candidates.reserve(node_planes_.size() + rigid_planes_.size());
+  for (const NodePlane& near : node_planes_) candidates.push_back(solids_on_shapes_.candidate(near));
+  for (const NodePlane& near : rigid_planes_)
+    candidates.emplace_back(rigids_->vertices.candidate(near)).derivation.search =
+        static_cast<std::uint8_t>(searches_);
+  for (Candidate& candidate : candidates)
+    candidate.site.body = scene_.surfaces.part_of(candidate.site.nodes[0]).body;
+  if (rigids_) add_levers(swept_to(end), rigids_->sweeps, scene_.rigid, candidates);
+  return candidates;
+}
+
+void Detector::gather(std::vector<Candidate> candidates, const Points& end) {
+  std::vector<Candidate> vertices = vertex_candidates(end);
+  for (Candidate& candidate : vertices) {
     if (const Candidate* known = find_contact(candidates_, candidate.site.key, candidate.normal))
       candidate.force = known->force;
   }
-  const auto key = [](const Candidate& candidate) -> const ContactKey& { return candidate.site.key; };
-  if (!std::ranges::is_sorted(candidates, {}, key)) std::ranges::stable_sort(candidates, {}, key);
+  if (candidates.empty()) {
+    candidates = std::move(vertices);
+  } else {
+    candidates.insert(candidates.end(), vertices.begin(), vertices.end());
+  }
+  sort_by_key(candidates);
   candidates_ = std::move(candidates);
 }
 
 void Detector::look_ahead(const Points& end) {
-  node_planes_ = solids_on_shapes_.look_ahead(end);
-  candidates_.clear();
   searches_ = 0;
-  gather(search(end, 0).candidates);
+  follow_rigids(end);
+  node_planes_ = solids_on_shapes_.look_ahead(end);
+  if (rigids_) rigid_planes_ = rigids_->vertices.look_ahead(end);
+  candidates_.clear();
+  gather(search(end, 0).candidates, end);
+}
+
+bool Detector::confirm_on_rigids(const Points& end, std::vector<NodePlane>& planes) const {
+  if (!rigids_) return true;
+  const SweptMotion swept = swept_to(end);
+  for (NodePlane& near : planes) {
+    ContactSite site{.key = SolidShapeDetector::key(near)};
+    name_rigid_partner(swept, site);
+    const Candidate* known = find_contact(candidates_, site.key, Vector3::Zero());
+    near.pressed = known != nullptr && known->pressed;
+  }
+  return rigids_->vertices.confirm(end, searches_, planes);
+}
+
+bool Detector::levers_fit(const Points& end, int refinements) const {
+  if (!rigids_) return true;
+  std::vector<Candidate> fresh = vertex_candidates(end);
+  sort_by_key(fresh);
+  std::vector<Candidate> known;
+  std::ranges::copy_if(candidates_, std::back_inserter(known),
+                       [&](const Candidate& candidate) { return is_of_plane(scene_.surfaces, candidate); });
+  keep_bounces(known, fresh);
+  return candidates_fit(fresh, known, end - start_, refinements);
 }
 
 bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
   ++searches_;
+  follow_rigids(end);
   for (NodePlane& near : node_planes_)
     near.pressed = find_contact(candidates_, SolidShapeDetector::key(near), Vector3::Zero())->pressed;
-  const bool holds = solids_on_shapes_.confirm(end, searches_, node_planes_);
+  std::vector<NodePlane> planes = node_planes_;
+  std::vector<NodePlane> on_rigids = rigid_planes_;
+  const bool holds = solids_on_shapes_.confirm(end, searches_, planes);
+  const bool holds_rigids = confirm_on_rigids(end, on_rigids) && levers_fit(end, refinements);
 
   Detection found = search(end, refinements + 1);
   crossings_ = std::move(found.crossings);
@@ -93,26 +200,30 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
   const Points move = end - start_;
   // Leave out the candidates of solids' vertices on shapes, which `gather` rebuilds from their planes.
   std::vector<Candidate> known;
-  std::ranges::copy_if(candidates_, std::back_inserter(known), [&](const Candidate& candidate) {
-    return !candidate.is_on_shape() || candidate.derivation.own_corners > 1 ||
-           scene_.surfaces.parts[candidate.site.body].is_sheet();
-  });
-  if (may_keep && holds && crossings_.empty() && candidates_fit(found.candidates, known, move, refinements)) {
+  std::ranges::copy_if(candidates_, std::back_inserter(known),
+                       [&](const Candidate& candidate) { return !is_of_plane(scene_.surfaces, candidate); });
+  keep_bounces(known, found.candidates);
+  if (may_keep && holds && holds_rigids && crossings_.empty() &&
+      candidates_fit(found.candidates, known, move, refinements)) {
     --searches_;
     return true;
   }
 
+  if (!holds) node_planes_ = std::move(planes);
+  rigid_planes_ = std::move(on_rigids);
   const bool solids_cross = std::ranges::any_of(crossings_, [&](const std::array<int, 4>& vertices) {
     return std::ranges::none_of(vertices,
                                 [&](int vertex) { return scene_.surfaces.part_of(vertex).is_sheet(); });
   });
-  gather(revise_candidates(std::move(found.candidates), known, move, refinements, solids_cross));
+  gather(revise_candidates(std::move(found.candidates), known, move, refinements, solids_cross), end);
   return false;
 }
 
 Penetration Detector::penetration(const Points& end) const {
   Penetration all = solids_on_shapes_.penetration(end);
+  if (rigids_) all.add(rigids_->vertices.penetration(end));
   all.site.body = scene_.surfaces.part_of(all.site.nodes[0]).body;
+  if (rigids_) name_rigid_partner(swept_to(end), all.site);
   all.add(penetration_);
   return all;
 }

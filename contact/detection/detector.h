@@ -1,5 +1,6 @@
 #pragma once
 
+#include "contact/detection/levers.h"
 #include "contact/detection/solid_shape_detector.h"
 #include "contact/detection/swept_motion.h"
 
@@ -15,13 +16,15 @@ struct CollisionScene {
   double lead = 0;                           ///< Likewise.
   ExtraReach reach;
   SearchMemo* memo = nullptr;
+  RigidRules rigid;
 };
 
 /// Collision detection for one time step. The caller lists the candidates along a predicted motion with
 /// `look_ahead`, solves the step with them, and checks the solution against the true geometry with `confirm`.
 /// It repeats the last two until `confirm` accepts. One solve and its check are called a pass.
 ///
-/// All displacements are those of the nodes from rest, m.
+/// All displacements are those of the nodes from rest, m. Those of frames are in the tangent space of the
+/// start.
 class Detector {
  public:
   /// `start` is the displacement at `start_time`. The detector keeps references to it, to `offsets` and to
@@ -57,11 +60,25 @@ class Detector {
   SweptMotion swept_to(const Points& end) const;
 
  private:
+  /// The rigid bodies on their way to one end, and the vertices of solids against their shapes.
+  struct Rigids;
+
+  void follow_rigids(const Points& end);
+
+  /// Those of solids' vertices on shapes.
+  std::vector<Candidate> vertex_candidates(const Points& end) const;
+
+  /// Gives the planes on rigid shapes their `pressed`, and then does as `SolidShapeDetector::confirm`.
+  bool confirm_on_rigids(const Points& end, std::vector<NodePlane>& planes) const;
+
+  /// Whether the levers of the vertices' candidates were linearised near enough to `end`.
+  bool levers_fit(const Points& end, int refinements) const;
+
   /// Finds all candidates except those of solids' vertices on shapes.
   Detection search(const Points& end, int refinements) const;
 
   /// Stores these candidates together with those of solids' vertices on shapes, sorted by key.
-  void gather(std::vector<Candidate> candidates);
+  void gather(std::vector<Candidate> candidates, const Points& end);
 
   CollisionScene scene_;
   const ContactOffsets& offsets_;
@@ -70,6 +87,8 @@ class Detector {
   double end_time_;
   SolidShapeDetector solids_on_shapes_;
   std::vector<NodePlane> node_planes_;
+  std::shared_ptr<const Rigids> rigids_;  ///< Null if there are none.
+  std::vector<NodePlane> rigid_planes_;
   std::vector<Candidate> candidates_;
   std::vector<std::array<int, 4>> crossings_;
   Penetration penetration_;

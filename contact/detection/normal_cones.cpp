@@ -33,7 +33,7 @@ bool NormalCones::is_flat(int vertex) const {
   return !edges.empty() && std::ranges::none_of(edges, [&](int edge) { return is_ridge(edge); });
 }
 
-inline bool NormalCones::is_in_vertex_cone(int vertex, const Vector3& push, double leeway) const {
+bool NormalCones::is_in_vertex_cone(int vertex, const Vector3& push, double leeway) const {
   const Vector3 x = position(vertex);
   return std::ranges::all_of(surfaces_.neighbours[vertex], [&](int other) {
     // This is rise ≥ −leeway ‖edge‖, with signed squares in place of the square root.

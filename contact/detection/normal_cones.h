@@ -31,6 +31,9 @@ class NormalCones {
   /// The same for one edge. `push` is the unit vector along which the contact would move it.
   bool is_in_edge_cone(int number, const Vector3& push, double leeway) const;
 
+  /// And for one vertex.
+  bool is_in_vertex_cone(int vertex, const Vector3& push, double leeway) const;
+
   /// Whether a vertex has edges, and none of them is a ridge.
   bool is_flat(int vertex) const;
 
@@ -41,8 +44,6 @@ class NormalCones {
   Vector3 position(int vertex) const {
     return start_.col(vertex) + time_ * (end_.col(vertex) - start_.col(vertex));
   }
-
-  bool is_in_vertex_cone(int vertex, const Vector3& push, double leeway) const;
 
   bool is_in_cone(const FeaturePair& pair, int side, const PairWeights& weights, const Vector3& push,
                   double leeway) const;

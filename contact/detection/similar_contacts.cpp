@@ -9,10 +9,17 @@ namespace {
 /// of an edge apart.
 constexpr double similar_cosine = 0.95;
 
+/// Contacts between shapes have no vertices, and differ by their levers alone.
+template <class Visit>
+void for_each_term(const ContactSite& site, const Visit& visit) {
+  return site.is_of_kind(Lever::Kind::between_shapes) ? site.for_each_node(visit)
+                                                      : site.for_each_vertex(visit);
+}
+
 double overlap_of(const ContactSite& one, const ContactSite& other) {
   double sum = 0;
-  one.for_each_node([&](int node, double weight) {
-    other.for_each_node([&](int same, double share) { sum += node == same ? weight * share : 0; });
+  for_each_term(one, [&](int node, double weight) {
+    for_each_term(other, [&](int same, double share) { sum += node == same ? weight * share : 0; });
   });
   return sum;
 }
@@ -21,7 +28,7 @@ double overlap_of(const ContactSite& one, const ContactSite& other) {
 
 SimilarCandidates::SimilarCandidates(std::span<const Candidate> candidates) : candidates_(candidates) {
   for (std::size_t i = 0; i < candidates.size(); ++i)
-    candidates[i].site.for_each_node([&](int node, double /*weight*/) { by_node_.emplace_back(node, i); });
+    for_each_term(candidates[i].site, [&](int node, double /*weight*/) { by_node_.emplace_back(node, i); });
   std::ranges::sort(by_node_);
 }
 
@@ -31,7 +38,8 @@ std::vector<std::size_t> SimilarCandidates::to(const ContactSite& site, const Ve
   for (const auto& [node, i] :
        std::ranges::equal_range(by_node_, heaviest, {}, &std::pair<int, std::size_t>::first)) {
     const Candidate& other = candidates_[i];
-    if (other.site.obstacle() != site.obstacle()) continue;
+    if (other.site.obstacle() != site.obstacle() || (site.lever && other.site.partners() != site.partners()))
+      continue;
     const double cosine = other.normal.dot(normal) * overlap_of(site, other.site) /
                           std::sqrt(overlap_of(site, site) * overlap_of(other.site, other.site));
     if (cosine > similar_cosine) ranked.emplace_back(-cosine, i);

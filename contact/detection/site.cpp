@@ -13,7 +13,7 @@ Vector3 ContactSite::sum(const Points& by_node) const {
 Vector3 ContactSite::mean(const Points& by_node) const {
   Vector3 total = Vector3::Zero();
   double shares = 0;
-  for_each_node([&](int node, double weight) {
+  for_each_vertex([&](int node, double weight) {
     const double share = patch && weight < 0 ? 0 : std::abs(weight);
     total += share * by_node.col(node);
     shares += share;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -30,6 +31,34 @@ struct MortarPatch {
   double area;  ///< m²
 };
 
+/// How a contact acts where a rigid body has a part in it. The sum with these weights is exact for a move in
+/// the tangent space of the step's start; see `RigidFrame`.
+struct Lever {
+  enum class Kind : std::uint8_t {
+    carried,         ///< Between the features of meshes, or such features and an obstacle.
+    on_shape,        ///< The site's features meet the rigid shape `other_body`.
+    between_shapes,  ///< The site's `body` is a rigid shape. Its nodes are its frame, with equal weights.
+  };
+
+  Kind kind;
+
+  /// With their nodes: first those that no rigid body carries, and then whole frames.
+  std::vector<std::pair<int, double>> weights;
+
+  // The contact's place in the world, m: its mean over the step, and at the end.
+  Vector3 middle = Vector3::Zero();
+  Vector3 end = Vector3::Zero();
+
+  // What the sum lacks of the relative move at each of those, by the turn that was predicted, m.
+  Vector3 middle_move = Vector3::Zero();
+  Vector3 end_move = Vector3::Zero();
+
+  double swept = 0;  ///< m: how far that turn swings the levers.
+  double area = 0;   ///< m², of a flat face of a rigid shape that lies on another. All its contacts give it.
+  int face = nobody;  ///< Of a mesh obstacle that a rigid shape meets.
+  int search = 0;     ///< The swept motion that it was made on, as in `Derivation`.
+};
+
 /// The bodies that a contact joins, and its two points as weighted sums of nodes.
 struct ContactSite {
   ContactKey key{};
@@ -43,12 +72,17 @@ struct ContactSite {
   /// If set, it takes the place of those weights, which are zero. The first of the `nodes` then owns it.
   std::shared_ptr<const MortarPatch> patch;
 
+  /// Set if a rigid body has a part in it. The weights above then only tell where it lies on the surfaces.
+  std::shared_ptr<const Lever> lever;
+
   /// The obstacle and the two bodies.
   using Partners = std::array<int, 3>;
 
   int obstacle() const { return key[0]; }
   Partners partners() const { return {obstacle(), body, other_body}; }
   bool involves(int some_body) const { return body == some_body || other_body == some_body; }
+
+  bool is_of_kind(Lever::Kind kind) const { return lever && lever->kind == kind; }
 
   /// The weighted sum over the nodes. For positions it is the vector between the two contact points, and for
   /// velocities their relative velocity. An obstacle's term is left out.
@@ -57,9 +91,21 @@ struct ContactSite {
   /// The mean by the magnitudes of the weights. For positions it is the place of the contact.
   Vector3 mean(const Points& by_node) const;
 
-  /// Calls `visit(node, weight)` for each node in use.
+  /// In the world, m. With a rigid body it is the place at the end of the contact's own step.
+  Vector3 place(const Points& rest, const Points& displacement) const {
+    return lever ? lever->end : mean(rest) + mean(displacement);
+  }
+
+  /// Calls `visit(node, weight)` for each node that the contact acts on.
   template <class Visit>
   void for_each_node(const Visit& visit) const {
+    if (!lever) return for_each_vertex(visit);
+    for (const auto& [node, weight] : lever->weights) visit(node, weight);
+  }
+
+  /// Likewise for each vertex of its features. Those are the same nodes unless it has a lever.
+  template <class Visit>
+  void for_each_vertex(const Visit& visit) const {
     for (std::size_t k = 0; k < 4; ++k) {
       if (weights[k] != 0) visit(nodes[k], weights[k]);
     }
@@ -67,15 +113,16 @@ struct ContactSite {
     for (const auto& [node, weight] : patch->weights) visit(node, weight);
   }
 
-  /// Calls `visit(node, share, side)` for each node in use. `side` is 1 on `body` and −1 on `other_body`, and
-  /// the shares of each side sum to 1. A share is negative if the point lies just beyond its feature.
+  /// Calls `visit(node, share, side)` for each of those vertices. `side` is 1 on `body` and −1 on
+  /// `other_body`, and the shares of each side sum to 1. A share is negative if the point lies just beyond
+  /// its feature.
   template <class Visit>
   void for_each_share(const Visit& visit) const {
     constexpr double round_off = 1e-12;
     double side = 1;
     double sum = 0;
     int count = 0;
-    for_each_node([&](int node, double weight) {
+    for_each_vertex([&](int node, double weight) {
       if (patch) side = count++ < patch->own_count ? 1 : -1;
       visit(node, side * weight, side);
       sum += weight;

@@ -325,7 +325,7 @@ class SolidOnShape {
 void find_solids_on_shapes(const SweptMotion& swept, Detection& found) {
   Motions motions(swept);
   for (const CollisionMesh::Part& part : swept.surfaces.parts) {
-    if (part.body == nobody || part.is_sheet()) continue;
+    if (part.body == nobody || !part.is_closed) continue;
     std::optional<MotionBounds> bounds;
     for (int o = 0; o < std::ssize(swept.obstacles); ++o) {
       const Obstacle& obstacle = swept.obstacles[o];

@@ -308,7 +308,7 @@ bool SolidShapeDetector::confirm(const Points& end, int search, std::vector<Node
       }
     }
   }
-  if (!holds) found = std::move(updated);
+  found = std::move(updated);
   return holds;
 }
 

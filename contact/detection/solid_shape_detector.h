@@ -40,8 +40,8 @@ class SolidShapeDetector {
   std::vector<NodePlane> look_ahead(const Points& end) const;
 
   /// Checks a solved step. Returns false if a node without a plane entered a shape, or if a pressed node's
-  /// plane no longer matches the shape under it. `found` is then updated for another solve, and its new
-  /// planes get `search` as their `Derivation::search`.
+  /// plane no longer matches the shape under it. `found` is updated for another solve, and its new planes
+  /// get `search` as their `Derivation::search`.
   bool confirm(const Points& end, int search, std::vector<NodePlane>& found) const;
 
   static ContactKey key(const NodePlane& near) { return {near.obstacle, near.node, nobody, nobody, nobody}; }

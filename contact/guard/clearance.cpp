@@ -129,6 +129,13 @@ Clearance::Clearance(const CollisionMesh& surfaces, std::span<const Obstacle> ob
     shapes_.push_back(
         {&*obstacle.shape, now, {gain * (then.rotation - now.rotation), gain * (then.shift - now.shift)}});
   }
+  for (const RigidSurface& rigid : surfaces.rigids) {
+    if (!rigid.shape) continue;
+    const RigidPose pose = rigid.frame.pose(rigid.frame.part(displacement));
+    const Twist move = pose.twist_of(rigid.frame.part(outlook.velocity)) * horizon_;
+    const Pose now{pose.rotation * rigid.orientation, rigid.frame.centre, pose.shift};
+    shapes_.push_back({&*rigid.shape, now, {cross_matrix(move.angular) * now.rotation, move.linear}});
+  }
 }
 
 bool Clearance::clears_shapes(int part, std::span<const int> removed, const PlacedFace& added) const {

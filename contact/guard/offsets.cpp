@@ -1,5 +1,6 @@
 #include "contact/guard/offsets.h"
 
+#include "contact/detection/rigid_sweep.h"
 #include "contact/guard/standstill.h"
 
 namespace slipstick {
@@ -8,13 +9,13 @@ Points measure_thickness_shares(const CollisionMesh& surfaces, std::span<const O
                                 const Points& displacement, double time) {
   Points shares = Points::Ones(3, surfaces.node_count);
   if (std::ranges::none_of(surfaces.parts, &CollisionMesh::Part::is_sheet)) return shares;
-  for (const Candidate& candidate :
-       candidates_at_standstill(surfaces, obstacles, displacement, {time, time}, 0)) {
+  const std::vector<Obstacle> all = with_rigid_shapes(obstacles, surfaces, displacement);
+  for (const Candidate& candidate : candidates_at_standstill(surfaces, all, displacement, {time, time}, 0)) {
     const ContactSite& site = candidate.site;
     const double gap = candidate.start_gap - candidate.deferred_gap;
     if (candidate.thickness == 0 || gap >= -candidate.tolerance) continue;
     ContactOffsets::Neighbour neighbour = ContactOffsets::mesh;
-    if (site.obstacle() != nobody && obstacles[site.obstacle()].shape) neighbour = ContactOffsets::shape;
+    if (site.obstacle() != nobody && all[site.obstacle()].shape) neighbour = ContactOffsets::shape;
     if (site.other_body != nobody && surfaces.parts[site.body].is_sheet() &&
         surfaces.parts[site.other_body].is_sheet())
       neighbour = ContactOffsets::sheet;

@@ -47,7 +47,7 @@ class Retraction {
   }
 
  private:
-  static bool is_solid(const CollisionMesh::Part& part) { return part.body != nobody && !part.is_sheet(); }
+  static bool is_solid(const CollisionMesh::Part& part) { return part.is_solid(); }
 
   Points moves(double more_skins) const {
     Points all = Points::Zero(3, surfaces_.rest.cols());

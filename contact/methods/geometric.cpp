@@ -232,7 +232,8 @@ ContactMethodEntry geometric_entry() {
       .compresses_cloth = false,
       .refusal_of_statics = "needs inertia to hold a body up",
       .corrects_positions = true,
-      .takes_friction_laws = true};
+      .takes_friction_laws = true,
+      .refusal_of_rigid_bodies = "moves each vertex back on its own, which a rigid body does not allow"};
 }
 
 }  // namespace slipstick

@@ -184,19 +184,21 @@ std::vector<std::string> refuse_one_static_cell(const SceneFacts& scene, const S
 }  // namespace
 
 ContactMethodEntry volume_entry() {
-  return {.name = "volume",
-          .description =
-              "one constraint on the overlap volume in each cell of a grid; surfaces overlap in a cell",
-          .create = [](const Settings& settings) { return std::make_unique<Volume>(settings); },
-          .settings = {{.name = "resolution",
-                        .default_value = 4.0,
-                        .help = "The cells along each side of the region where two things touch.",
-                        .least = 1,
-                        .most = 1e6,
-                        .whole = true}},
-          .solves_exact_cone = false,
-          .advise = refuse_one_static_cell,
-          .pushes_across_gaps = true};
+  return {
+      .name = "volume",
+      .description =
+          "one constraint on the overlap volume in each cell of a grid; surfaces overlap in a cell",
+      .create = [](const Settings& settings) { return std::make_unique<Volume>(settings); },
+      .settings = {{.name = "resolution",
+                    .default_value = 4.0,
+                    .help = "The cells along each side of the region where two things touch.",
+                    .least = 1,
+                    .most = 1e6,
+                    .whole = true}},
+      .solves_exact_cone = false,
+      .advise = refuse_one_static_cell,
+      .pushes_across_gaps = true,
+      .refusal_of_rigid_bodies = "measures overlap on the elements of a surface, and a rigid body has none"};
 }
 
 }  // namespace slipstick

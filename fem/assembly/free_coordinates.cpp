@@ -15,7 +15,7 @@ void FreeCoordinates::for_each_lower_entry(const NodeMatrix& matrix, const Visit
   });
 }
 
-FreeCoordinates::FreeCoordinates(Index node_count, std::span<const HeldNodes> groups)
+FreeCoordinates::FreeCoordinates(Index node_count, std::span<const HeldNodes> groups, int further)
     : coordinates_(3 * node_count, held), is_free_(node_count, true), is_identity_(groups.empty()) {
   Eigen::Array<bool, 3, Eigen::Dynamic> is_taken(3, node_count);
   is_taken.setConstant(false);
@@ -41,6 +41,7 @@ FreeCoordinates::FreeCoordinates(Index node_count, std::span<const HeldNodes> gr
       ++size_;
     }
   }
+  size_ += further;
 }
 
 void FreeCoordinates::find_slots(const NodeMatrix& pattern) const {
@@ -99,7 +100,7 @@ Vector FreeCoordinates::reduce(const Points& by_node) const {
 }
 
 Vector FreeCoordinates::sample(const Points& by_node) const {
-  Vector values(size_);
+  Vector values = Vector::Zero(size_);
   for (Index entry = 0; entry < by_node.size(); ++entry) {
     if (coordinates_[entry] != held) values[coordinates_[entry]] = by_node(entry);
   }

@@ -20,8 +20,9 @@ class FreeCoordinates {
  public:
   static constexpr int held = -1;
 
-  /// Groups may share a node, but not an axis of it that one of them ties.
-  FreeCoordinates(Index node_count, std::span<const HeldNodes> groups);
+  /// Groups may share a node, but not an axis of it that one of them ties. The last `further` unknowns are
+  /// left to the caller: no node follows them here.
+  FreeCoordinates(Index node_count, std::span<const HeldNodes> groups, int further = 0);
 
   Index size() const { return size_; }
   int of(int node, int axis) const { return coordinates_[3 * node + axis]; }

@@ -35,6 +35,18 @@ Matrix3 rotation_about(const Vector3& axis, double angle) {
   return Eigen::AngleAxisd(angle, axis.stableNormalized()).toRotationMatrix();
 }
 
+Matrix3 rotation_by(const Vector3& turn) {
+  const double angle = turn.norm();
+  return angle > 0 ? Eigen::AngleAxisd(angle, turn / angle).toRotationMatrix() : Matrix3::Identity();
+}
+
+Matrix3 mean_rotation(const Vector3& turn) {
+  const double half = turn.norm() / 2;
+  if (half == 0) return Matrix3::Identity();
+  const Matrix3 along = turn.normalized() * turn.normalized().transpose();
+  return along + std::sin(half) / half * rotation_by(turn / 2) * (Matrix3::Identity() - along);
+}
+
 Matrix3 frame_from_normal(const Vector3& normal) {
   Index least = 0;
   normal.cwiseAbs().minCoeff(&least);

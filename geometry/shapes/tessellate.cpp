@@ -8,10 +8,8 @@
 namespace slipstick {
 namespace {
 
-constexpr int segments = 48;
-
 /// Turns a profile of (radius, y), given from bottom to top, about the y axis.
-TriangleMesh revolve(const std::vector<Vector2>& profile) {
+TriangleMesh revolve(const std::vector<Vector2>& profile, int segments) {
   TriangleMesh mesh{Points(3, std::ssize(profile) * segments), {}};
   for (int ring = 0; ring < std::ssize(profile); ++ring) {
     for (int k = 0; k < segments; ++k) {
@@ -28,9 +26,9 @@ TriangleMesh revolve(const std::vector<Vector2>& profile) {
   return mesh;
 }
 
-TriangleMesh triangles_of(const Capsule& capsule, const Points& /*around*/) {
+TriangleMesh triangles_of(const Capsule& capsule, const Points& /*around*/, int segments) {
   std::vector<Vector2> profile;
-  constexpr int quarter = segments / 4;
+  const int quarter = segments / 4;
   for (int k = -quarter; k <= quarter; ++k) {
     const double latitude = 90 * degree * k / quarter;
     const double radius = std::abs(k) == quarter ? 0 : capsule.radius * std::cos(latitude);
@@ -38,24 +36,24 @@ TriangleMesh triangles_of(const Capsule& capsule, const Points& /*around*/) {
     if (k <= 0) profile.emplace_back(radius, height - capsule.length / 2);
     if (k > 0 || (k == 0 && capsule.length > 0)) profile.emplace_back(radius, height + capsule.length / 2);
   }
-  return revolve(profile);
+  return revolve(profile, segments);
 }
 
-TriangleMesh triangles_of(const Sphere& sphere, const Points& around) {
-  return triangles_of(Capsule{sphere.radius, 0}, around);
+TriangleMesh triangles_of(const Sphere& sphere, const Points& around, int segments) {
+  return triangles_of(Capsule{sphere.radius, 0}, around, segments);
 }
 
-TriangleMesh triangles_of(const Cylinder& cylinder, const Points& /*around*/) {
+TriangleMesh triangles_of(const Cylinder& cylinder, const Points& /*around*/, int segments) {
   const double top = cylinder.length / 2;
-  return revolve({{0, -top}, {cylinder.radius, -top}, {cylinder.radius, top}, {0, top}});
+  return revolve({{0, -top}, {cylinder.radius, -top}, {cylinder.radius, top}, {0, top}}, segments);
 }
 
-TriangleMesh triangles_of(const Box& box, const Points& /*around*/) {
+TriangleMesh triangles_of(const Box& box, const Points& /*around*/, int /*segments*/) {
   const TetMesh solid = box_mesh(box.size, {1, 1, 1});
   return {solid.vertices, boundary(solid.tets)};
 }
 
-TriangleMesh triangles_of(const Plane& plane, const Points& around) {
+TriangleMesh triangles_of(const Plane& plane, const Points& around, int /*segments*/) {
   const Eigen::Matrix<double, 3, 2> tangents = frame_from_normal(plane.normal).rightCols<2>();
   const Eigen::Matrix2Xd shadow = tangents.transpose() * around;
   const Vector2 low = shadow.rowwise().minCoeff();
@@ -67,8 +65,8 @@ TriangleMesh triangles_of(const Plane& plane, const Points& around) {
 
 }  // namespace
 
-TriangleMesh tessellate(const Shape& shape, const Points& around) {
-  return std::visit([&](const auto& kind) { return triangles_of(kind, around); }, shape);
+TriangleMesh tessellate(const Shape& shape, const Points& around, int segments) {
+  return std::visit([&](const auto& kind) { return triangles_of(kind, around, segments); }, shape);
 }
 
 }  // namespace slipstick

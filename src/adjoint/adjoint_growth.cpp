@@ -15,7 +15,10 @@ constexpr double explosive_growth = 1e3;
 }  // namespace
 
 double AdjointGrowth::size_of(const Points& values) const {
-  return std::sqrt(values.colwise().squaredNorm().dot(mesh_.mass.cwiseInverse()));
+  Vector masses = mesh_.mass;
+  // A rigid body's vertices have next to no mass of their own.
+  for (const RigidBody* rigid : mesh_.rigids) rigid->part(masses).setConstant(rigid->mass / frame_size);
+  return std::sqrt(values.colwise().squaredNorm().dot(masses.cwiseInverse()));
 }
 
 bool AdjointGrowth::is_suspect() const { return !(greatest_ < suspect_growth); }

@@ -26,6 +26,18 @@ Vector weighted(Vector values, const Vector& weights) {
   return values;
 }
 
+/// In statics a rigid body keeps this part of its inertia, since nothing else may hold one of its axes.
+constexpr double least_rigid_inertia = 1e-8;
+
+/// The diagonal of M as A has it, kg.
+Vector inertia_by_node(const AdjointSystem& system) {
+  const Discretisation& mesh = *system.state.mesh;
+  Vector masses = system.inertia * mesh.mass;
+  for (const RigidBody* rigid : mesh.rigids)
+    rigid->part(masses) = std::max(system.inertia, least_rigid_inertia) * rigid->node_mass;
+  return masses;
+}
+
 /// The exact inverse of the system with Â in place of Aᵀ.
 LinearMap schur_inverse(WarpedInverse& inverse, const ContactRows& rows) {
   if (rows.size() == 0) return [&inverse](const Vector& impulse) { return inverse.solve(impulse); };
@@ -91,11 +103,14 @@ Vector AdjointSolver::product(const AdjointSystem& system, const Vector& values)
   MotionCotangent pulled(system.state.mesh->node_count());
   Points weights = pulled.position;
   unknowns.coordinates.spread(adjoint, weights);
+  if (!unknowns.rigids.empty()) weights.reshaped() += system.rigids.pushes * adjoint;
   system.forces.pull(weights, pulled);
-  return stacked(system.inertia * unknowns.mass.cwiseProduct(adjoint) +
-                     unknowns.coordinates.reduce(Points(span * (pulled.velocity + span * pulled.position))) +
-                     rows.held.transpose() * multipliers,
-                 rows.pushed * adjoint - rows.give.cwiseProduct(multipliers));
+  const Points impulses =
+      weights * inertia_by_node(system).asDiagonal() + span * (pulled.velocity + span * pulled.position);
+  Vector sums = unknowns.coordinates.reduce(impulses) + rows.held.transpose() * multipliers;
+  if (!unknowns.rigids.empty())
+    sums += system.rigids.moves.transpose() * impulses.reshaped() + system.rigids.own.transpose() * adjoint;
+  return stacked(sums, rows.pushed * adjoint - rows.give.cwiseProduct(multipliers));
 }
 
 bool AdjointSolver::iterate(const AdjointSystem& system, const Vector& right_side, double allowed_error,
@@ -176,17 +191,23 @@ Vector AdjointSolver::solve_directly(const AdjointSystem& system, const Vector& 
   const ContactRows& rows = system.rows;
   const auto size = static_cast<int>(unknowns.coordinates.size());
   std::vector<Eigen::Triplet<double>> entries;
-  const SparseMatrix by_node = system.forces.transposed_matrix();
-  for (int outer = 0; outer < by_node.cols(); ++outer) {
-    const int column = unknowns.coordinates.of(outer / 3, outer % 3);
-    for (SparseMatrix::InnerIterator entry(by_node, outer); entry && column != FreeCoordinates::held;
-         ++entry) {
-      const int row = unknowns.coordinates.of(entry.index() / 3, entry.index() % 3);
-      if (row != FreeCoordinates::held)
-        entries.emplace_back(row, column, system.forces.at().span * entry.value());
-    }
+  const Vector masses = inertia_by_node(system);
+  SparseMatrix by_node = system.forces.at().span * system.forces.transposed_matrix();
+  for (int row = 0; row < by_node.rows(); ++row) {
+    by_node.coeffRef(row, row) += masses[row / 3];
+    if (const int unknown = unknowns.coordinates.of(row / 3, row % 3); unknown != FreeCoordinates::held)
+      entries.emplace_back(row, unknown, 1);
   }
-  for (int i = 0; i < size; ++i) entries.emplace_back(i, i, system.inertia * unknowns.mass[i]);
+  SparseMatrix follows(by_node.rows(), size);
+  follows.setFromTriplets(entries.begin(), entries.end());
+  entries.clear();
+  const SparseMatrix balance = SparseMatrix(SparseMatrix(follows + system.rigids.moves).transpose()) *
+                                   by_node * (follows + system.rigids.pushes) +
+                               SparseMatrix(system.rigids.own.transpose());
+  for (int column = 0; column < size; ++column) {
+    for (SparseMatrix::InnerIterator entry(balance, column); entry; ++entry)
+      entries.emplace_back(entry.index(), column, entry.value());
+  }
   for (int i = 0; i < rows.size(); ++i) {
     for (SparseRows::InnerIterator entry(rows.held, i); entry; ++entry)
       entries.emplace_back(entry.index(), size + i, rows.mass[i] * entry.value());

@@ -2,6 +2,7 @@
 
 #include "src/adjoint/contact_rows.h"
 #include "src/adjoint/force_jacobian.h"
+#include "src/adjoint/reverse_rigids.h"
 #include "src/step/warped_inverse.h"
 
 namespace slipstick {
@@ -34,6 +35,7 @@ struct AdjointSystem {
   Vector velocity;
   ForceJacobian& forces;
   const ContactRows& rows;
+  const RigidJacobians& rigids;
   double inertia;  ///< The factor on M in A: 1, or 0 where statics has cancelled it.
 };
 

@@ -42,14 +42,16 @@ class ReverseStep {
         solver_(solver),
         sensitivities_(sensitivities),
         by_controls_(by_controls),
-        balance_(model, state_, workspace, scheme_of(step)),
+        scheme_(scheme_of(step)),
+        balance_(model, state_, workspace, scheme_),
         inertia_(times_.is_static() && step.has_lagged_force ? 0 : 1),
         start_(retracted(model, mesh_, state_.displacement, times_.start_time)),
         ends_(ends_of_searches()),
-        contacts_(model, step, start_, ends_, sensitivities, by_states),
+        contacts_(model, step, unknowns_, start_, ends_, sensitivities, by_states),
         by_ends_(ends_.size(), MotionCotangent(mesh_.node_count())),
         before_(mesh_.node_count()),
-        by_base_(mesh_.node_count()) {
+        by_base_(mesh_.node_count()),
+        rigids_(model, step, balance_, scheme_.base_displacement, sensitivities, before_, by_base_.position) {
     if (times_.is_static() || !step.has_lagged_force) return;
     start_shape_ = without_translation(mesh_, state_.displacement);
     corrections_ = discrete_gradients(mesh_, start_shape_, times_.span, state_.internal);
@@ -59,12 +61,14 @@ class ReverseStep {
     if (times_.is_static()) after.now.velocity.setZero();
     before_.now = std::move(after.previous);
     by_ends_.back() = std::move(after.now);
+    rigids_.pull_end(by_ends_.back());
     const auto last = static_cast<int>(step_.passes.size()) - 1;
     pull_pass(last, reactions, contacts_.take_new_states());
     for (int pass = last - 1; pass >= 0; --pass)
       pull_pass(pass, {}, Vector::Zero(std::ssize(step_.passes[pass].contacts)));
     contacts_.finish();
     pull_first_guess();
+    rigids_.pull_first_guess(guess_trend(state_, times_), by_ends_.front());
 
     MotionCotangent by_end = std::move(by_ends_.front());
     for (const MotionCotangent& part : std::span(by_ends_).subspan(1)) {
@@ -72,9 +76,9 @@ class ReverseStep {
       by_end.velocity += part.velocity;
     }
     for (std::size_t pin = 0; pin < model_.pins.size(); ++pin) {
-      if (state_.pin_holds[pin]) pull_pin(pin, by_end);
+      if (state_.pin_holds[pin] && model_.pins[pin].carrier == nobody) pull_pin(pin, by_end);
     }
-    by_base_.position = std::move(by_end.position);
+    by_base_.position += by_end.position;
     pull_scheme();
     return std::move(before_);
   }
@@ -131,10 +135,31 @@ class ReverseStep {
     return by_end;
   }
 
-  Points by_node(const Vector& solution) const {
+  Points by_node(const RigidJacobians& rigids, const Vector& solution) const {
     Points values = Points::Zero(3, mesh_.node_count());
-    unknowns_.coordinates.spread(solution.head(unknowns_.coordinates.size()), values);
+    const Vector adjoint = solution.head(unknowns_.coordinates.size());
+    unknowns_.coordinates.spread(adjoint, values);
+    values.reshaped() += rigids.pushes * adjoint;
     return values;
+  }
+
+  /// From derivatives by the nodes' velocities.
+  Vector by_unknown(const RigidJacobians& rigids, const Points& by_velocity) const {
+    return unknowns_.coordinates.reduce(by_velocity) + rigids.moves.transpose() * by_velocity.reshaped();
+  }
+
+  /// g less the contacts' impulses, by node, as a pass solved it. Only rigid bodies need it.
+  Points unbalanced(const TapedPass& pass, const Vector& velocity) {
+    if (unknowns_.rigids.empty()) return {};
+    Points impulses = Points::Zero(3, mesh_.node_count());
+    for (const DiscreteGradient& correction : corrections_)
+      correction.add_correction(balance_.shape(velocity), impulses);
+    impulses = times_.span * impulses + balance_.node_imbalance(velocity) -
+               (1 - inertia_) * pass.velocity * mesh_.mass.asDiagonal();
+    for (const TapedContact& contact : pass.contacts)
+      contact.candidate.site.for_each_node(
+          [&](int node, double weight) { impulses.col(node) -= weight * contact.impulse; });
+    return impulses;
   }
 
   /// The forward step lags the correction, and so does this. Each round solves for what the last one's
@@ -144,11 +169,11 @@ class ReverseStep {
     for (int round = 0; round < most_lagged_rounds && !adjoint.isZero(0); ++round) {
       const Points pulled = pull_correction(system.forces.at().displacement, adjoint);
       by_end += pulled;
-      right_side.head(system.velocity.size()) = unknowns_.coordinates.reduce(Points(times_.span * pulled));
+      right_side.head(system.velocity.size()) = by_unknown(system.rigids, times_.span * pulled);
       const double round_off = least_solve_error * AdjointSolver::size_of(right_side, system.rows);
       const Vector more = solver_.solve(system, right_side, std::max(allowed_error_, round_off));
       solution += more;
-      adjoint = by_node(more);
+      adjoint = by_node(system.rigids, more);
     }
   }
 
@@ -159,11 +184,15 @@ class ReverseStep {
     if (!has_reactions && by_new_states.isZero(0) && by_end.position.isZero(0) && by_end.velocity.isZero(0))
       return;
 
-    const Vector velocity = unknowns_.coordinates.sample(pass.velocity);
+    const Vector velocity = balance_.unknowns_of(pass.velocity);
     Linearisation at = balance_.linearisation(velocity);
     at.velocity = times_.is_static() ? state_.velocity : pass.velocity;
     ForceJacobian forces(model_, mesh_, std::move(at), curvature());
-    const ContactRows rows(model_, mesh_, unknowns_, pass, times_.span, solver_.settings().is_stabilised);
+    const ContactRows rows(model_, mesh_, balance_.coordinates(), pass, times_.span,
+                           solver_.settings().is_stabilised);
+
+    const Points left_over = unbalanced(pass, velocity);
+    const RigidJacobians rigids = rigids_.jacobians(velocity, left_over);
 
     Points adjoint = known_adjoint(reactions);
     MotionCotangent load = by_end;
@@ -180,17 +209,17 @@ class ReverseStep {
       by_relative[3 * i + 1] = by_new_states[i] * slopes.by_speed[1];
     }
     Vector right_side(velocity.size() + rows.size());
-    right_side << unknowns_.coordinates.reduce(Points(load.velocity + times_.span * load.position)) +
+    right_side << by_unknown(rigids, load.velocity + times_.span * load.position) +
                       rows.jacobian.transpose() * by_relative,
         -(rows.pushing * known);
 
     allowed_error_ =
         std::max(allowed_error_, solver_.settings().tolerance * AdjointSolver::size_of(right_side, rows));
-    const AdjointSystem system{state_, balance_, velocity, forces, rows, inertia_};
+    const AdjointSystem system{state_, balance_, velocity, forces, rows, rigids, inertia_};
     Vector solution = solver_.solve(system, right_side, allowed_error_);
     if (!corrections_.empty())
-      add_lagged_rounds(system, adjoint + by_node(solution), solution, by_end.position);
-    const Points solved = by_node(solution);
+      add_lagged_rounds(system, adjoint + by_node(rigids, solution), solution, by_end.position);
+    const Points solved = by_node(rigids, solution);
     adjoint += solved;
 
     const Vector multipliers = rows.holding.transpose() * solution.tail(rows.size());
@@ -202,6 +231,7 @@ class ReverseStep {
                      adjoint, by_ends_, before_.now.position);
     }
     pull_balance(forces, adjoint, by_end);
+    rigids_.pull_pass(velocity, left_over, solution, by_end);
     if (!times_.is_static()) by_base_.velocity += adjoint * mesh_.mass.asDiagonal();
     if (!corrections_.empty())
       sensitivities_.add_correction(start_shape_, forces.at().displacement, times_.span,
@@ -307,6 +337,7 @@ class ReverseStep {
   AdjointSolver& solver_;
   Sensitivities& sensitivities_;
   Controls& by_controls_;
+  Scheme scheme_;  ///< Before the pins and the rigid bodies move x̃ onto their paths.
   StepBalance balance_;
   double inertia_;
   Points start_;  ///< This and the ends are displacements as contact saw them.
@@ -318,7 +349,8 @@ class ReverseStep {
   std::vector<MotionCotangent> by_ends_;
   StateCotangent before_;
   MotionCotangent by_base_;  ///< By x̃ and ṽ.
-  Vector by_strain_;         ///< As `strain_weights` gives them, for Ẽ. Empty stands for zero.
+  ReverseRigids rigids_;
+  Vector by_strain_;  ///< As `strain_weights` gives them, for Ẽ. Empty stands for zero.
   double allowed_error_ = 0;
 };
 

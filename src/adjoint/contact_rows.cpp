@@ -1,6 +1,5 @@
 #include "src/adjoint/contact_rows.h"
 
-#include "contact/problem/contact.h"
 #include "src/adjoint/friction_slopes.h"
 
 namespace slipstick {
@@ -24,8 +23,9 @@ double compliance_of(const ContactSite& site, const Discretisation& mesh, double
 
 }  // namespace
 
-ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const Unknowns& unknowns,
-                         const TapedPass& pass, double span, bool is_stabilised) {
+ContactRows::ContactRows(const Model& model, const Discretisation& mesh,
+                         const ContactCoordinates& coordinates, const TapedPass& pass, double span,
+                         bool is_stabilised) {
   std::vector<Contact> contacts;
   for (const TapedContact& taped : pass.contacts) {
     const Candidate& candidate = taped.candidate;
@@ -33,7 +33,7 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh, const U
     contacts.push_back({&candidate.site, frames.back()});
     regimes.emplace_back(candidate.site.key, taped.slides);
   }
-  Contacts assembled = assemble(contacts, unknowns.coordinates, mesh.mass, pass.velocity, span);
+  Contacts assembled = assemble(contacts, coordinates, mesh.mass, pass.velocity, span);
   jacobian.swap(assembled.jacobian);
 
   std::vector<Eigen::Triplet<double>> holds;

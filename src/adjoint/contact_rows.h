@@ -2,6 +2,7 @@
 
 #include <slipstick/contact_problem.h>
 
+#include "contact/problem/contact.h"
 #include "src/step/tape.h"
 #include "src/step/workspace.h"
 
@@ -11,8 +12,8 @@ namespace slipstick {
 /// normal one with an impulse that leans against the slip, and damps the velocity across the slip. If its μ
 /// changes with speed, it damps the slip too, which may be negatively.
 struct ContactRows {
-  ContactRows(const Model& model, const Discretisation& mesh, const Unknowns& unknowns, const TapedPass& pass,
-              double span, bool is_stabilised);
+  ContactRows(const Model& model, const Discretisation& mesh, const ContactCoordinates& coordinates,
+              const TapedPass& pass, double span, bool is_stabilised);
 
   Index size() const { return give.size(); }
 

@@ -63,8 +63,9 @@ bool has_inexact_law(const Model& model, const Discretisation& mesh, const Taped
     return contact.slides && !is_on_plane;
   }
   if (contact.law.scale.base.speed > 0) return true;
-  if (site.obstacle() != nobody && site.weights[0] == 1) return false;
   const FrictionSlopes slopes(model.contact, mesh, contact);
+  if (site.lever) return !(slopes.by_pressure.isZero(0) && slopes.by_position.isZero(0));
+  if (site.obstacle() != nobody && site.weights[0] == 1) return false;
   return friction.initial_state() ||
          (contact.slides && !(slopes.by_pressure.isZero(0) && slopes.by_position.isZero(0)));
 }

@@ -11,18 +11,18 @@
 
 namespace slipstick {
 
-ReverseContacts::ReverseContacts(const Model& model, const TapedStep& step, const Points& start,
-                                 std::span<const Points> ends, Sensitivities& sensitivities,
-                                 FrictionStates& by_states)
+ReverseContacts::ReverseContacts(const Model& model, const TapedStep& step, const Unknowns& unknowns,
+                                 const Points& start, std::span<const Points> ends,
+                                 Sensitivities& sensitivities, FrictionStates& by_states)
     : model_(model),
       step_(step),
       mesh_(*step.before.mesh),
       sensitivities_(sensitivities),
       candidates_(mesh_.surfaces, model.obstacles, start, ends, step.times.start_time, step.times.end_time),
+      obstacle_motions_(motions_of(model.obstacles, step.times)),
+      levers_(model, step, unknowns, start, ends, obstacle_motions_, candidates_),
       by_obstacle_(model.obstacles.size()),
-      by_states_(by_states) {
-  for (const Obstacle& obstacle : model.obstacles) obstacle_motions_.emplace_back(obstacle, step.times);
-}
+      by_states_(by_states) {}
 
 Vector ReverseContacts::take_new_states() {
   const std::vector<TapedContact>& contacts = step_.passes.back().contacts;
@@ -50,6 +50,7 @@ void ReverseContacts::pull_law(const FrictionCotangent& own, const FrictionSlope
       by_states_[contact.friction.law_number()][node] += share * by_law.dot(slopes.by_state);
     });
   }
+  if (site.lever) return;
   site.for_each_share([&](int node, double share, double side) {
     if (side < 0) return;
     by_start.col(node) += share * slopes.by_position.transpose() * by_law;
@@ -88,6 +89,28 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
   if (contact.slides || own.by_new_state != 0) by_friction_.push_back(by_friction);
   if (contact.friction.of(model_.contact).law) pull_law(by_friction, friction, by_candidate.normal, by_start);
 
+  const PlaceCotangent by_places =
+      candidate.site.lever
+          ? levers_.pull(pass, contact, {by_candidate.normal, by_velocity, by_candidate.gap, adjoint},
+                         by_ends, by_start)
+          : pull_features(pass, contact, by_candidate, by_velocity, adjoint, by_ends, by_start);
+  for (const int body : {candidate.site.body, candidate.site.other_body}) {
+    if (body != nobody) sensitivities_.add_thickness(body, by_places.thickness / 2);
+  }
+  if (candidate.site.obstacle() == nobody) return;
+
+  // Moving the obstacle is the same as moving the nodes the other way.
+  ObstacleCotangent& by_obstacle = by_obstacle_[candidate.site.obstacle()];
+  by_obstacle.start -= by_places.start;
+  by_obstacle.end -= by_places.end;
+  by_obstacle.velocity -= by_velocity;
+}
+
+PlaceCotangent ReverseContacts::pull_features(int pass, const TapedContact& contact,
+                                              CandidateCotangent by_candidate, const Vector3& by_velocity,
+                                              const Points& adjoint, std::span<MotionCotangent> by_ends,
+                                              Points& by_start) {
+  const Candidate& candidate = contact.candidate;
   // A shape's velocity is that of its point where the contact starts.
   const CandidateCorners corners(candidate, mesh_.surfaces);
   const int obstacle = candidate.site.obstacle();
@@ -113,16 +136,9 @@ void ReverseContacts::pull(int pass, const TapedContact& contact, const ContactA
     by_ends[pass + 1].position.col(node) += by_corner.solved.col(k);
     by_ends[pass + 1].velocity.col(node) += corners.weights[k] * by_velocity;
   }
-  for (const int body : {candidate.site.body, candidate.site.other_body}) {
-    if (body != nobody) sensitivities_.add_thickness(body, by_corner.thickness / 2);
-  }
-  if (obstacle == nobody) return;
-
-  // Moving the obstacle is the same as moving the nodes the other way.
-  by_obstacle_[obstacle].start -= by_corner.start.leftCols(corners.nodes).rowwise().sum();
-  by_obstacle_[obstacle].end -=
-      (by_corner.searched + by_corner.solved).leftCols(corners.nodes).rowwise().sum();
-  by_obstacle_[obstacle].velocity -= by_velocity;
+  return {by_corner.start.leftCols(corners.nodes).rowwise().sum(),
+          (by_corner.searched + by_corner.solved).leftCols(corners.nodes).rowwise().sum(),
+          by_corner.thickness};
 }
 
 void ReverseContacts::finish() {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "contact/detection/candidate_adjoint.h"
 #include "src/adjoint/friction_slopes.h"
+#include "src/adjoint/reverse_levers.h"
 #include "src/adjoint/sensitivities.h"
-#include "src/step/obstacle_motion.h"
 
 namespace slipstick {
 
@@ -19,7 +18,7 @@ class ReverseContacts {
  public:
   /// `ends` are the displacements of the first guess and of each pass. They and `start` are as contact saw
   /// them.
-  ReverseContacts(const Model& model, const TapedStep& step, const Points& start,
+  ReverseContacts(const Model& model, const TapedStep& step, const Unknowns& unknowns, const Points& start,
                   std::span<const Points> ends, Sensitivities& sensitivities, FrictionStates& by_states);
 
   /// `by_states` is by the friction states at the end of the step. This takes out what the last pass's
@@ -45,12 +44,18 @@ class ReverseContacts {
   void pull_law(const FrictionCotangent& own, const FrictionSlopes& slopes, Vector3& by_normal,
                 Points& by_start);
 
+  /// For a contact without a lever. `by_velocity` is by its relative velocity.
+  PlaceCotangent pull_features(int pass, const TapedContact& contact, CandidateCotangent by_candidate,
+                               const Vector3& by_velocity, const Points& adjoint,
+                               std::span<MotionCotangent> by_ends, Points& by_start);
+
   const Model& model_;
   const TapedStep& step_;
   const Discretisation& mesh_;
   Sensitivities& sensitivities_;
   CandidateAdjoint candidates_;
   std::vector<ObstacleMotion> obstacle_motions_;
+  ReverseLevers levers_;
   std::vector<ObstacleCotangent> by_obstacle_;
   FrictionStates& by_states_;
   std::vector<FrictionCotangent> by_friction_;

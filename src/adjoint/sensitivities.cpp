@@ -61,6 +61,7 @@ Sensitivities::Sensitivities(const SceneSpec& scene, const Model& model, const D
                      fmt::format("{} has no gradient, since it changes the interference fit", variable.name),
                      "Use `sweep`, or `fit --optimiser bobyqa`.");
   }
+  require_whole_assemblies();
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
     if (mesh.bodies[b].is_objective || !is_varied(model.body_key(b) + ".rotate.")) continue;
     throw InputError(
@@ -68,6 +69,30 @@ Sensitivities::Sensitivities(const SceneSpec& scene, const Model& model, const D
         fmt::format("{}.rotate has no gradient, since its material does not turn with it", model.body_key(b)),
         "Use a model other than `linear`.");
   }
+}
+
+void Sensitivities::require_whole_assemblies() const {
+  for (const PinSpec& pin : model_.pins) {
+    for (const int body : {pin.body, pin.carrier}) {
+      if (pin.carrier == nobody) continue;
+      const std::string table = model_.body_key(body);
+      if (!is_varied(table + ".translate.") && !is_varied(table + ".rotate.")) continue;
+      throw InputError(
+          model_.source,
+          fmt::format("the placement of {} has no gradient, since the pin '{}' joins it to another body",
+                      table, pin.name),
+          "Use `sweep`, or `fit --optimiser bobyqa`.");
+    }
+  }
+}
+
+void Sensitivities::add_rigid(const RigidBody& body, const std::function<double(const RigidSpec&)>& value) {
+  const std::string table = "rigids." + body.name + ".";
+  add_differences(
+      {table + "torque.", table + "motion.", table + "settle", table + "translate.", table + "rotate."},
+      [&](const Model& up, const Model& down) {
+        return value(body.spec_in(up)) - value(body.spec_in(down));
+      });
 }
 
 bool Sensitivities::is_varied(const std::string& prefix) const {
@@ -128,14 +153,14 @@ void Sensitivities::add_materials(
 }
 
 void Sensitivities::add_loads(const ForceJacobian& forces, const Points& weights) {
-  if (!is_varied("world.") && !is_varied("loads.")) return;
+  if (!is_varied("world.") && !is_varied("loads.") && !is_varied("rigids.")) return;
   const Linearisation& at = forces.at();
-  LoadValues by_values(std::ssize(model_.loads));
+  LoadValues by_values(model_);
   forces.loads().pull_dead(weights, by_values);
   if (is_varied("world.wind.") || is_varied("loads."))
     forces.loads().pull_followers(weights, at.displacement, at.velocity, forces.face_slopes(), by_values);
   // F holds the applied forces with a minus sign.
-  add_differences({"world.", "loads."}, [&](const Model& up, const Model& down) {
+  add_differences({"world.", "loads.", "rigids."}, [&](const Model& up, const Model& down) {
     return -by_values.change_between({down, at.time}, {up, at.time});
   });
 }
@@ -255,7 +280,7 @@ Vector Sensitivities::take() {
   for (Index i = 0; i < sums_.size(); ++i) {
     const PerturbedVariable& variable = variables_[i];
     for (const auto& [path, factor] : variable.body_key_slopes) sums_[i] += factor * by_key[path];
-    if (variable.feeds("solids.") || variable.feeds("cloths."))
+    if (variable.feeds("solids.") || variable.feeds("rigids.") || variable.feeds("cloths."))
       sums_[i] += paired(by_placement_, placement_slope(variable));
   }
   for (Vector* pending : {&by_mass_, &by_mass_damping_, &by_thickness_}) pending->setZero();

@@ -38,8 +38,12 @@ class Sensitivities {
   /// Of a sum that depends on the scene's friction.
   void add_friction(const std::function<double(const ContactSpec&)>& sum);
 
+  /// Of a number that depends on a rigid body's torque and motion.
+  void add_rigid(const RigidBody& body, const std::function<double(const RigidSpec&)>& value);
+
   void add_thickness(int body, double cotangent) { by_thickness_[body] += cotangent; }
   Vector& by_mass() { return by_mass_; }
+  Points& by_placement() { return by_placement_; }
 
   /// By the motion at t = 0.
   void add_start(const MotionCotangent& start);
@@ -63,6 +67,7 @@ class Sensitivities {
   void add_materials(const Points& weights,
                      const std::function<void(const Body&, const ElasticTerm&, Points&)>& add_gradient);
   void add_loads(const ForceJacobian& forces, const Points& weights);
+  void require_whole_assemblies() const;
   bool is_varied(const std::string& prefix) const;
 
   /// The placed vertices' derivatives by a variable.

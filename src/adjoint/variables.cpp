@@ -25,13 +25,33 @@ Role role_of(std::string path) {
   static const std::vector<std::pair<Role, std::vector<std::string>>> table{
       {Role::idle, {"parameters", "measures", "curves", "outcome", "output"}},
       {Role::body,
-       {"bodies/*/material", "bodies/*/regions/*/material", "bodies/*/damping", "bodies/*/thickness"}},
+       {"bodies/*/material", "bodies/*/regions/*/material", "bodies/*/damping", "bodies/*/thickness",
+        "bodies/*/density", "bodies/*/mass"}},
       {Role::value,
-       {"loss", "world", "contact/friction", "contact/pairs", "bodies/*/translate", "bodies/*/rotate",
-        "bodies/*/velocity", "bodies/*/angular_velocity", "pins/*/motion", "pins/*/settle", "pins/*/force",
-        "loads/*/force", "loads/*/pressure", "obstacles/*/translate", "obstacles/*/motion/translate",
-        "obstacles/*/motion/keyframes/*/translate", "obstacles/*/motion/keyframes/*/velocity"}}};
-  if (path.starts_with("solids.") || path.starts_with("cloths.")) path.replace(0, path.find('.'), "bodies");
+       {"loss",
+        "world",
+        "contact/friction",
+        "contact/pairs",
+        "bodies/*/translate",
+        "bodies/*/rotate",
+        "bodies/*/velocity",
+        "bodies/*/angular_velocity",
+        "bodies/*/force",
+        "bodies/*/torque",
+        "bodies/*/motion",
+        "bodies/*/settle",
+        "pins/*/motion",
+        "pins/*/settle",
+        "pins/*/force",
+        "loads/*/force",
+        "loads/*/pressure",
+        "obstacles/*/translate",
+        "obstacles/*/motion/translate",
+        "obstacles/*/motion/keyframes/*/translate",
+        "obstacles/*/motion/keyframes/*/velocity"}}};
+  if (path.starts_with("solids.") || path.starts_with("rigids.") || path.starts_with("cloths."))
+    path.replace(0, path.find('.'), "bodies");
+  if (path.ends_with(".restitution")) return Role::none;
   std::ranges::replace(path, '.', '/');
   const auto matches = [&](const std::string& pattern) {
     return fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
@@ -162,6 +182,14 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
     throw InputError(solid.place, "a solid with `prony` has no gradient",
                      "Remove that, or use `sweep` or `fit --optimiser bobyqa`.");
   }
+  for (const PairSpec& pair : scene.contact.pairs) {
+    if (pair.restitution == 0) continue;
+    throw InputError(
+        scene.source,
+        fmt::format("the restitution of {} has no gradient, since a bounce jumps from step to step",
+                    pair.name),
+        "Remove it, or use `sweep` or `fit --optimiser bobyqa`.");
+  }
   for (const Variable& variable : variables) {
     if (!variable.rough_key.empty()) {
       throw InputError(scene.source,
@@ -170,7 +198,8 @@ void require_gradients(const SceneSpec& scene, const std::vector<Variable>& vari
                                                                          variable.name, variable.rough_key),
                        "There are gradients by materials, thickness, damping, friction, gravity, wind, "
                        "loads, placement, initial "
-                       "velocity, pins' motions and obstacles' translations. For others, use `sweep` or `fit "
+                       "velocity, the motions of pins and rigid bodies, and obstacles' translations. For "
+                       "others, use `sweep` or `fit "
                        "--optimiser bobyqa`.");
     }
   }
@@ -214,7 +243,7 @@ BodySlope::BodySlope(const std::string& path, double value, const SceneRecipe& r
   while (!path.starts_with(model.body_key(body) + ".")) ++body;
   const Body& own = mesh.bodies[body];
   const std::shared_ptr<const Body> other = own.rebuilt(Model(*nudged), own);
-  if (!path.ends_with(".density") && !path.ends_with(".damping.mass")) nudged_elements = other->elements;
+  if (!path.ends_with(".density") && !path.ends_with(".mass")) nudged_elements = other->elements;
   mass = (other->node_mass - own.node_mass) / nudge;
   mass_damping = (other->mass_damping - own.mass_damping) / nudge;
   thickness = (other->thickness - own.thickness) / nudge;

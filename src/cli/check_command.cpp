@@ -50,6 +50,17 @@ void describe_cloth(const ClothBody& cloth, Json& json, std::string& text) {
   text += fmt::format("  {} flat panels, whose outlines every mesh keeps\n", cloth.labels->regions.size());
 }
 
+void describe_rigid(const RigidBody& body, Json& json, std::string& text) {
+  const Matrix3 inertia = body.mass * body.frame.placed.inertia;
+  json = {{"mass", body.mass},
+          {"volume", body.volume},
+          {"centre", json_of(body.centre)},
+          {"inertia", {json_of(inertia.col(0)), json_of(inertia.col(1)), json_of(inertia.col(2))}}};
+  text += fmt::format("rigid body {}: {:.6g} kg, {:.6g} m^3\n", body.name, body.mass, body.volume);
+  text += fmt::format("  centre of mass {}, moments of inertia about x, y and z {} kg m^2\n",
+                      describe(body.centre), describe(inertia.diagonal()));
+}
+
 Exit check_scene(const Arguments& arguments) {
   const RunningScene running(load_scene(arguments.operand, arguments.all("set")));
   const Model& model = running.model();
@@ -66,6 +77,7 @@ Exit check_scene(const Arguments& arguments) {
     describe_body(body, model.solids[b], "solid", fmt::format("{:.6g} m^3", body.volume), "tetrahedra",
                   json["bodies"][body.name], text);
   }
+  for (const RigidBody* rigid : mesh.rigids) describe_rigid(*rigid, json["bodies"][rigid->name], text);
   for (const ClothBody* cloth : mesh.cloths) describe_cloth(*cloth, json["bodies"][cloth->name], text);
   for (const Obstacle& obstacle : model.obstacles) {
     json["obstacles"][obstacle.name] = {{"moves", obstacle.moves()}};

@@ -47,18 +47,21 @@ void advise_on_obstacle(const Model& model, const Discretisation& mesh, const Ob
 void advise_on_step(const Model& model, const Discretisation& mesh, std::size_t b, Notes& notes) {
   const BodySpec& spec = model.body(b);
   const double step = model.time.substep();
-  if (const double spin = spec.angular_velocity.norm(); spin * step > 20 * degree) {
-    const char* harm =
-        model.time.integrator == Integrator::newmark ? "makes it lag" : "distorts it and takes its spin";
+  const Body& body = mesh.bodies[b];
+  // A rigid shape may turn by any angle.
+  if (const double spin = spec.angular_velocity.norm(); spin * step > 20 * degree && !body.surface.empty()) {
+    const char* harm = body.element_count() == 0                      ? "blurs its collisions"
+                       : model.time.integrator == Integrator::newmark ? "makes it lag"
+                                                                      : "distorts it and takes its spin";
     notes.push_back(fmt::format("'{}' turns {:.3g} degrees in one step, which {}. Try time.step = {:.1g}",
                                 spec.name, spin * step / degree, harm, 5 * degree / spin));
   }
-  const double size = mesh.bodies[b].diagonal;
+  const double size = body.diagonal;
   const bool may_hit = !model.obstacles.empty() || mesh.bodies.size() > 1;
   if (const double speed = spec.velocity.norm(); may_hit && speed * step > size) {
     notes.push_back(fmt::format(
         "'{}' moves {:.3g} times its size in one step, so an impact is not resolved. Try time.step = {:.1g}",
-        spec.name, speed * step / size, mesh.bodies[b].element_size / speed));
+        spec.name, speed * step / size, body.element_size / speed));
   }
 }
 

@@ -61,6 +61,11 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
     total.normal_force += normal_force;
     friction += contact.force - normal_force * contact.normal;
     total.tangential_force += (contact.force - normal_force * contact.normal).norm();
+    if (contact.site.is_of_kind(Lever::Kind::between_shapes)) {
+      total.area = std::max(total.area, contact.site.lever->area);
+      total.stuck_area = contact.sliding ? total.stuck_area : total.area;
+      continue;
+    }
     contact.site.for_each_share([&](int node, double share, double side) {
       if (share < least_share) return;
       Carrier& carrier = carriers[{node, side < 0}];
@@ -70,13 +75,15 @@ Traction traction(const State& state, std::span<const ActiveContact> contacts, c
   }
   if (pair.body != pair.other_body) total.tangential_force = friction.norm();
 
+  if (carriers.empty()) return total;
+
   // A column for each side: its area, and the part of that which sticks.
   Eigen::Matrix2d areas = Eigen::Matrix2d::Zero();
   for (const auto& [place, carrier] : carriers) {
     areas.col(place.second ? 1 : 0) +=
         contact_area(state, place.first, carrier.push.normalized()) * Vector2(1, carrier.grip > 0 ? 1 : 0);
   }
-  const Index side = pair.obstacle == nobody && areas(0, 1) < areas(0, 0) ? 1 : 0;
+  const Index side = areas(0, 1) > 0 && areas(0, 1) < areas(0, 0) ? 1 : 0;
   total.area = areas(0, side);
   total.stuck_area = areas(1, side);
   return total;

@@ -77,8 +77,26 @@ void sample_pins(const Model& model, const State& state, RunStatistics& statisti
     };
     const bool moves_as_one =
         std::ranges::count(model.pins[p].axes, Hold::tied) > 0 || !model.pins[p].has_loose_axis();
-    if (state.pin_holds[p] && moves_as_one && std::ranges::any_of(state.contacts, is_held))
+    if (state.pin_holds[p] && moves_as_one && model.pins[p].carrier == nobody &&
+        std::ranges::any_of(state.contacts, is_held))
       statistics.pressed_pin = static_cast<int>(p);
+  }
+}
+
+/// Finds a flat face of a rigid shape that twists on another while it slides.
+void sample_twisting(const State& state, RunStatistics& statistics) {
+  // The slips of its corners then differ in direction by more than this cosine (8°).
+  constexpr double twisting_cosine = 0.99;
+  const ActiveContact* first = nullptr;
+  const auto friction_of = [](const ActiveContact& one) -> Vector3 {
+    return one.force - one.normal.dot(one.force) * one.normal;
+  };
+  for (const ActiveContact& contact : state.contacts) {
+    if (!contact.sliding || !contact.site.lever || contact.site.lever->area == 0) continue;
+    if (first == nullptr || first->site.partners() != contact.site.partners()) first = &contact;
+    const Vector3 own = friction_of(contact);
+    if (own.dot(friction_of(*first)) < twisting_cosine * own.norm() * friction_of(*first).norm())
+      statistics.twisting_body = contact.site.body;
   }
 }
 
@@ -119,7 +137,15 @@ void note_overlap(const Model& model, const State& state, const StepReport& repo
 double spin_loss_in(const Model& model, const State& state, const StepReport& report) {
   if (model.time.integrator != Integrator::backward_euler) return 0;
   double loss = 0;
+  // A rigid body keeps its angular momentum, and loses energy only as its axis wanders.
+  for (const RigidBody* body : state.mesh->rigids) {
+    const RigidPose pose = body->pose(state.displacement);
+    const Vector3 spin = pose.twist_of(body->frame.part(state.velocity)).angular;
+    const Vector3 change = state.previous_step * cross_matrix(spin) * pose.inertia * spin;
+    loss += body->mass * change.dot(pose.mobility * change) / 2 * report.substeps;
+  }
   for (const Body& body : state.mesh->bodies) {
+    if (body.element_count() == 0) continue;
     const Footing& footing = state.footings[body.number];
     const Vector3 spin = footing.rotation.transpose() * footing.turn / model.time.step;
     const double energy =
@@ -307,6 +333,7 @@ void RunStatistics::add(const Model& model, const State& state, const StepReport
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
   sample_locking(state, *this);
+  sample_twisting(state, *this);
   if (!model.realtime) sample_pins(model, state, *this);
 }
 
@@ -357,6 +384,15 @@ Notes run_warnings(const Model& model, const State& state, const RunStatistics& 
         "an obstacle pressed on vertices that '{}' holds. They move as one, so the contact pressure, "
         "friction and torque there are arbitrary. Pin vertices that touch nothing",
         model.pins[statistics.pressed_pin].name));
+  }
+  if (statistics.twisting_body != nobody) {
+    notes.push_back(
+        fmt::format("a flat face of '{}' twisted on a hard support. Rigid bodies leave the pressure over a "
+                    "face open, and "
+                    "here its outline bears it all, so the friction torque is too high for a uniform "
+                    "pressure. A thin soft "
+                    "layer gives that",
+                    mesh.bodies[statistics.twisting_body].name));
   }
   warn_of_bodies(mesh, statistics, notes);
   warn_of_compression(mesh, statistics, notes);

@@ -71,6 +71,7 @@ Notes warn_of_units(const Model& model, const Discretisation& mesh) {
       warn_of_stiffness(mesh.bodies[b], material.young, material.density, gravity, notes);
     }
   }
+  for (const RigidBody* rigid : mesh.rigids) warn_of_size(*rigid, !rigid->geometry.shape, notes);
   for (const ClothBody* cloth : mesh.cloths) warn_of_cloth(cloth->spec, *cloth, gravity, notes);
   return notes;
 }

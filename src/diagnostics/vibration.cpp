@@ -11,6 +11,10 @@ namespace slipstick {
 
 Vibration natural_modes(const Model& model, const State& start, Index count) {
   const Discretisation& mesh = *start.mesh;
+  if (!model.rigids.empty()) {
+    throw InputError(model.rigids.front().place, "`modes` does not take rigid bodies",
+                     "Remove it, or make it a stiff solid.");
+  }
   NodeMatrix stiffness = stiffness_pattern(mesh);
   const Unknowns unknowns(model, start);
   if (count > unknowns.coordinates.size()) {

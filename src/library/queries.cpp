@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <slipstick/errors.h>
 
+#include "src/model/overlap.h"
 #include "src/scene/value.h"
 
 namespace slipstick {
@@ -16,8 +17,7 @@ std::vector<std::string> names_of_bodies(const Discretisation& mesh) {
 const Body& find_body(const Discretisation& mesh, const std::string& name, const std::string& place) {
   const auto found = std::ranges::find(mesh.bodies, name, &Body::name);
   if (found != mesh.bodies.end()) return *found;
-  throw InputError(place, fmt::format("'{}' is no solid or cloth", name),
-                   suggest(name, names_of_bodies(mesh)));
+  throw InputError(place, fmt::format("'{}' is no body", name), suggest(name, names_of_bodies(mesh)));
 }
 
 Eigen::MatrixXi element_table(const Body& body) { return body.cells().array() - body.first_node; }
@@ -28,11 +28,9 @@ std::vector<ContactPoint> contact_points(const RunningScene& running) {
   std::vector<ContactPoint> points;
   for (const ActiveContact& contact : running.report().contacts) {
     const ContactSite& site = contact.site;
-    points.push_back(
-        {model.body(site.body).name,
-         site.obstacle() != nobody ? model.obstacles[site.obstacle()].name : model.body(site.other_body).name,
-         site.mean(state.mesh->rest) + site.mean(state.displacement), contact.normal, contact.force,
-         contact.slip_speed, contact.sliding});
+    points.push_back({model.body(site.body).name, partner_name(model, site),
+                      site.place(state.mesh->rest, state.displacement), contact.normal, contact.force,
+                      contact.slip_speed, contact.sliding});
   }
   return points;
 }

@@ -41,14 +41,18 @@ Body::Body(const BodySpec& spec, const BodyIndices& indices, const BodyTraits& o
       node_count(static_cast<int>(placed.cols())),
       vertices(std::move(placed)),
       groups(std::move(own_groups)),
-      diagonal(slipstick::diagonal(vertices)),
-      tolerance(negligible_gap * diagonal + coordinate_round_off * vertices.cwiseAbs().maxCoeff()),
       up(spec.rotation.col(1)),
       mass_damping(spec.mass_damping),
       stiffness_damping(spec.stiffness_damping) {
+  set_extent(vertices);
   std::vector<int> nodes(node_count);
   std::iota(nodes.begin(), nodes.end(), first_node);
   renumber(groups, nodes);
+}
+
+void Body::set_extent(const Points& placed) {
+  diagonal = slipstick::diagonal(placed);
+  tolerance = negligible_gap * diagonal + coordinate_round_off * placed.cwiseAbs().maxCoeff();
 }
 
 void Body::set_mass(Vector by_node) {
@@ -66,8 +70,8 @@ void Body::set_surface(std::vector<Triangle> faces) {
 }
 
 std::string Body::describe_extent() const {
-  return fmt::format("As placed, '{}' spans {} to {}.", name, describe(vertices.rowwise().minCoeff()),
-                     describe(vertices.rowwise().maxCoeff()));
+  return fmt::format("As placed, '{}' spans {} to {}.", name, describe(outline().rowwise().minCoeff()),
+                     describe(outline().rowwise().maxCoeff()));
 }
 
 }  // namespace slipstick

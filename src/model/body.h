@@ -62,6 +62,9 @@ class Body : public BodyIndices {
   /// The same mesh with the materials of `model`, at other indices.
   virtual std::shared_ptr<const Body> rebuilt(const Model& model, const BodyIndices& indices) const = 0;
 
+  /// Points as placed that span its surface.
+  virtual const Points& outline() const { return vertices; }
+
   /// The faces on which wind presses.
   virtual std::span<const Triangle> wind_faces() const { return {}; }
 
@@ -151,10 +154,10 @@ class Body : public BodyIndices {
   double mass = 0;
   double volume = 0;
   double thickness = 0;     ///< m. Zero if the surface encloses the body.
-  double diagonal;          ///< m, of its bounding box as placed.
+  double diagonal = 0;      ///< m, of its bounding box as placed.
   double element_size = 0;  ///< m: the spacing of the nodes in a regular element of the mean volume or area.
   Vector node_sizes;        ///< m: the same for the elements around each node, and no larger than that mean.
-  double tolerance;         ///< m: a smaller gap counts as zero.
+  double tolerance = 0;     ///< m: a smaller gap counts as zero.
   Vector3 centre;           ///< Of mass, as placed.
   Vector3 up;               ///< Its own y axis, as placed.
   Matrix3 second_moment;    ///< Σ m r rᵀ about the centre.
@@ -172,6 +175,9 @@ class Body : public BodyIndices {
 
   /// Sets `node_mass`, and the mass, centre and second moment that follow from it.
   void set_mass(Vector by_node);
+
+  /// Sets `diagonal` and `tolerance`.
+  void set_extent(const Points& placed);
 
   /// Sets `surface` from the elements' outer sides. Call it after `edge_nodes` is set.
   void set_surface(std::vector<Triangle> faces);

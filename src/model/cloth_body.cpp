@@ -51,7 +51,7 @@ std::shared_ptr<const StrainLimits> make_strain_limits(const ClothBody& body, co
 
 ClothBody::ClothBody(const Model& model, const BodyIndices& indices, const ClothMesh& given)
     : Body(model.body(indices.number), indices, cloth_traits, given.mesh.vertices, given.mesh.groups),
-      spec(model.cloths[number - model.solids.size()]),
+      spec(model.cloths[number - model.first_cloth()]),
       pattern(given.pattern),
       labels(given.labels),
       pieces_(pattern ? count_pieces(*pattern) : 1) {

@@ -45,6 +45,8 @@ Discretisation::Discretisation(const Model& model, std::vector<std::shared_ptr<c
                              {model.contact.mortar.value_or(!body.edge_nodes.empty()),
                               !body.edge_nodes.empty(), body.shear_modulus}});
     if (const auto* cloth = dynamic_cast<const ClothBody*>(&body)) cloths.push_back(cloth);
+    if (const auto* rigid = dynamic_cast<const RigidBody*>(&body))
+      body_surfaces.back().rigid = &rigids.emplace_back(rigid)->geometry;
   }
   surfaces = CollisionMesh(rest, body_surfaces, model.obstacles, model.contact.self_contact);
 }
@@ -58,7 +60,11 @@ bool Discretisation::bends_freely() const {
 }
 
 CollisionScene collision_scene(const Model& model, const Discretisation& mesh) {
-  return {mesh.surfaces, model.obstacles, std::span(mesh.surface).first(mesh.solid_surface_size), mesh.rest};
+  CollisionScene scene{mesh.surfaces, model.obstacles, std::span(mesh.surface).first(mesh.solid_surface_size),
+                       mesh.rest};
+  for (int node = 0; node < mesh.node_count() && !mesh.rigids.empty(); ++node)
+    scene.rigid.carriers.push_back(mesh.surfaces.part_of(node).rigid);
+  return scene;
 }
 
 Points retraction_at(const Model& model, const Discretisation& mesh, double time) {

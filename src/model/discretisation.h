@@ -5,6 +5,7 @@
 #include "contact/detection/collision_mesh.h"
 #include "fem/loads/surface_loads.h"
 #include "src/model/cloth_body.h"
+#include "src/model/rigid_body.h"
 
 namespace slipstick {
 
@@ -37,6 +38,7 @@ struct Discretisation {
   std::vector<std::shared_ptr<const Body>> shared_bodies;  ///< Later meshes share those that they keep.
   std::ranges::transform_view<std::span<const std::shared_ptr<const Body>>, Dereference> bodies;
   std::vector<const ClothBody*> cloths;  ///< For the work that only cloth has, such as remeshing.
+  std::vector<const RigidBody*> rigids;  ///< Likewise.
 
   // By node.
   Points rest;       ///< m
@@ -45,7 +47,7 @@ struct Discretisation {
   std::vector<int> body_of_node;
   Index strain_size = 0;
 
-  std::vector<SurfaceNode> surface;  ///< By ascending node, and so the solids' first.
+  std::vector<SurfaceNode> surface;  ///< By ascending node, and so the sheets' last.
   std::size_t solid_surface_size = 0;
   CollisionMesh surfaces;
 
@@ -75,7 +77,7 @@ struct Discretisation {
 
 struct CollisionScene;
 
-/// It refers to the model and the mesh, and has no pinned nodes.
+/// It refers to the model and the mesh, and has no pinned nodes. Rigid bodies carry only their own.
 CollisionScene collision_scene(const Model& model, const Discretisation& mesh);
 
 /// What is left of the mesh's retraction at a time. Empty once that is nothing.

@@ -25,7 +25,7 @@ ClothMesh first_cloth_mesh(const ClothSpec& spec, ReadingLog& log) {
   return cloth;
 }
 
-/// The solids, and after them the cloths on these meshes, which it also adds to `cloths`.
+/// The other bodies, and after them the cloths on these meshes, which it also adds to `cloths`.
 std::shared_ptr<Discretisation> with_cloths(const Model& model, SharedBodies bodies,
                                             std::vector<ClothMesh> meshes,
                                             std::vector<std::shared_ptr<ClothBody>>& cloths, Notes& notes) {
@@ -55,6 +55,8 @@ std::shared_ptr<const Discretisation> discretise(const Model& model, ReadingLog&
         std::make_shared<SolidBody>(model, indices_after(bodies), mesh,
                                     select_regions(spec.regions, mesh.vertices, mesh.tets, mesh.groups)));
   }
+  while (bodies.size() < model.first_cloth())
+    bodies.push_back(std::make_shared<RigidBody>(model, indices_after(bodies)));
   std::vector<ClothMesh> meshes;
   meshes.reserve(model.cloths.size());
   for (const ClothSpec& spec : model.cloths) meshes.push_back(first_cloth_mesh(spec, log));

@@ -19,6 +19,7 @@ struct Model {
         contact(scene.contact),
         realtime(scene.realtime),
         solids(scene.solids),
+        rigids(scene.rigids),
         cloths(scene.cloths),
         obstacles(scene.obstacles),
         pins(scene.pins),
@@ -32,28 +33,35 @@ struct Model {
   ContactSpec contact;
   std::optional<RealtimeSpec> realtime;
   std::vector<SolidSpec> solids;
+  std::vector<RigidSpec> rigids;
   std::vector<ClothSpec> cloths;
   std::vector<Obstacle> obstacles;
   std::vector<PinSpec> pins;
   std::vector<LoadSpec> loads;
   std::vector<ProbeSpec> probes;
 
-  /// Bodies are numbered with the solids first, and then the cloths.
-  std::size_t body_count() const { return solids.size() + cloths.size(); }
+  /// Bodies are numbered with the solids first, then the rigid bodies, and then the cloths.
+  std::size_t first_cloth() const { return solids.size() + rigids.size(); }
+  std::size_t body_count() const { return first_cloth() + cloths.size(); }
   const BodySpec& body(std::size_t number) const {
-    return number < solids.size() ? static_cast<const BodySpec&>(solids[number])
-                                  : cloths[number - solids.size()];
+    if (number < solids.size()) return solids[number];
+    if (number < first_cloth()) return rigids[number - solids.size()];
+    return cloths[number - first_cloth()];
   }
 
-  /// The body's table in the scene: "solids.NAME" or "cloths.NAME".
+  /// The body's table in the scene, such as "solids.NAME".
   std::string body_key(std::size_t number) const {
-    return (number < solids.size() ? "solids." : "cloths.") + body(number).name;
+    return (number < solids.size()   ? "solids."
+            : number < first_cloth() ? "rigids."
+                                     : "cloths.") +
+           body(number).name;
   }
 
-  /// Whether some obstacle or pin follows a motion.
+  /// Whether some obstacle, pin or rigid body follows a motion.
   bool is_driven() const {
     const auto moves = [](const auto& thing) { return thing.moves(); };
-    return std::ranges::any_of(obstacles, moves) || std::ranges::any_of(pins, moves, &PinSpec::motion);
+    return std::ranges::any_of(obstacles, moves) || std::ranges::any_of(pins, moves, &PinSpec::motion) ||
+           std::ranges::any_of(rigids, moves, &RigidSpec::motion);
   }
 
   std::string method_name() const { return realtime ? "realtime" : contact.solver.method.name; }

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <slipstick/errors.h>
 
+#include <set>
+
 #include "contact/detection/detector.h"
 #include "contact/detection/mortar_candidates.h"
+#include "contact/detection/shape_pairs.h"
 #include "contact/guard/retraction.h"
 #include "contact/guard/tangles.h"
 #include "contact/guard/untangling.h"
@@ -39,7 +42,8 @@ std::pair<Distance, Vector3> deepest_point(const Obstacle& obstacle, const Discr
     deepest = here;
     place = pose.placed_centre + pose.arm(point);
   };
-  for (int node = body.first_node; node < body.first_node + body.node_count; ++node) test({&node, 1});
+  const int first = body.first_node + (mesh.surfaces.parts[body.number].rigid != nobody ? frame_size : 0);
+  for (int node = first; node < body.first_node + body.node_count; ++node) test({&node, 1});
   if (body.traits.has_thickness) std::ranges::for_each(body.surface, test);
   return {deepest, place};
 }
@@ -68,6 +72,46 @@ void check_shape(const Obstacle& obstacle, const Discretisation& mesh, const Bod
     notes.push_back(cause + "; the first step pushes it out");
 }
 
+/// The obstacles, and after them the rigid shapes under their names.
+std::vector<Obstacle> all_obstacles(const Model& model, const Discretisation& mesh,
+                                    const Points& displacement) {
+  std::vector<Obstacle> all = with_rigid_shapes(model.obstacles, mesh.surfaces, displacement);
+  for (std::size_t r = 0; r < model.rigids.size(); ++r)
+    all[model.obstacles.size() + r].name = model.rigids[r].name;
+  return all;
+}
+
+/// Calls `visit(body, other, depth, place)` where a rigid shape overlaps a shape or a mesh obstacle, and
+/// with an infinite depth where its centre lies inside a closed surface.
+template <class Visit>
+void for_each_rigid_overlap(const Model& model, const Discretisation& mesh, const Points& displacement,
+                            double time, const Visit& visit) {
+  if (mesh.rigids.empty()) return;
+  const CollisionMesh& surfaces = mesh.surfaces;
+  const ContactOffsets none = ContactOffsets::none(mesh.node_count());
+  const std::vector<RigidSweep> rigids = sweep_rigids(surfaces, displacement, displacement);
+  Detection found;
+  find_between_shapes({surfaces, model.obstacles, none, displacement, displacement, time, time}, rigids, {},
+                      found);
+  std::ranges::sort(found.candidates, {},
+                    [](const Candidate& one) { return one.still_gap - one.deferred_gap; });
+  std::set<ContactSite::Partners> seen;
+  for (const Candidate& candidate : found.candidates) {
+    const ContactSite& site = candidate.site;
+    if (!seen.insert(site.partners()).second) continue;
+    visit(mesh.bodies[site.body], partner_name(model, site), candidate.deferred_gap - candidate.still_gap,
+          site.lever->end);
+  }
+  const Points positions = surfaces.positions(displacement, model.obstacles, time);
+  for (const RigidSweep& rigid : rigids) {
+    for (const CollisionMesh::Part& part : surfaces.parts) {
+      if (rigid.body.shape && is_inside(surfaces, part, positions, rigid.path.centre))
+        visit(mesh.bodies[rigid.body.body], name_of(model, part), INFINITY,
+              surfaces.origin + rigid.path.centre);
+    }
+  }
+}
+
 [[noreturn]] void refuse(const Model& model, const CollisionMesh& surfaces, const Tangle& tangle) {
   const auto [first, second] = tangle.parts;
   const std::string other = first == second ? "itself" : "'" + name_of(model, surfaces.parts[second]) + "'";
@@ -90,10 +134,22 @@ void check_shape(const Obstacle& obstacle, const Discretisation& mesh, const Bod
 
 void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes) {
   const Points start = retracted(model, mesh, Points::Zero(3, mesh.node_count()), 0);
-  for (const Obstacle& obstacle : model.obstacles) {
-    for (std::size_t b = 0; b < mesh.bodies.size() && obstacle.shape; ++b)
-      check_shape(obstacle, mesh, mesh.bodies[b], model.body(b), start, notes);
+  for (const Obstacle& obstacle : all_obstacles(model, mesh, start)) {
+    for (const Body& body : mesh.bodies) {
+      if (obstacle.shape && !body.surface.empty())
+        check_shape(obstacle, mesh, body, model.body(body.number), start, notes);
+    }
   }
+  const auto judge = [&](const Body& body, const std::string& other, double depth, const Vector3& place) {
+    const std::string cause =
+        fmt::format("'{}' starts {}inside '{}', at {}", body.name,
+                    std::isfinite(depth) ? fmt::format("{:.3g} m ", depth) : "", other, describe(place));
+    if (depth > refused_overlap * body.diagonal)
+      throw InputError(model.body(body.number).place, cause,
+                       "Move one of them. A rigid body cannot give way.");
+    if (depth > noted_overlap * body.diagonal) notes.push_back(cause + "; the first step pushes it out");
+  };
+  for_each_rigid_overlap(model, mesh, start, 0, judge);
   if (const auto tangle = find_tangle(mesh.surfaces, mesh.surfaces.positions(start, model.obstacles, 0)))
     refuse(model, mesh.surfaces, *tangle);
   // Solids in mortar contact may start as deep in each other as those that meet in point pairs.
@@ -113,11 +169,12 @@ void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes)
 Points garment_corrections(const Model& model, const Discretisation& mesh, Notes& notes) {
   std::vector<double> reaches(mesh.bodies.size(), 0);
   const Points still = Points::Zero(3, mesh.node_count());
+  const std::vector<Obstacle> obstacles = all_obstacles(model, mesh, still);
   bool is_in_a_shape = false;
   for (const ClothBody* cloth : mesh.cloths) {
     if (!std::holds_alternative<std::filesystem::path>(cloth->spec.shape)) continue;
     reaches[cloth->number] = corrected_overlap * cloth->diagonal;
-    is_in_a_shape = is_in_a_shape || std::ranges::any_of(model.obstacles, [&](const Obstacle& obstacle) {
+    is_in_a_shape = is_in_a_shape || std::ranges::any_of(obstacles, [&](const Obstacle& obstacle) {
                       return obstacle.shape && -deepest_point(obstacle, mesh, *cloth, still).first.value >
                                                    refused_overlap * cloth->diagonal;
                     });
@@ -125,7 +182,7 @@ Points garment_corrections(const Model& model, const Discretisation& mesh, Notes
   if (std::ranges::max(reaches) == 0) return {};
   // Shapes that a run would start with as they are stay out of it.
   const Points moves =
-      find_untangling(mesh.surfaces, is_in_a_shape ? model.obstacles : std::span<const Obstacle>(), reaches)
+      find_untangling(mesh.surfaces, is_in_a_shape ? obstacles : std::span<const Obstacle>(), reaches)
           .value_or(still);
   for (const ClothBody* cloth : mesh.cloths) {
     const Vector lengths = cloth->part(moves).colwise().norm();
@@ -140,7 +197,8 @@ Points garment_corrections(const Model& model, const Discretisation& mesh, Notes
 }
 
 Points retraction_for_interference(const Model& model, const Discretisation& mesh, Notes& notes) {
-  std::optional<Points> moves = find_retraction(mesh.surfaces, model.obstacles);
+  std::optional<Points> moves =
+      find_retraction(mesh.surfaces, all_obstacles(model, mesh, Points::Zero(3, mesh.node_count())));
   if (!moves) {
     throw InputError(model.source, "the solids overlap too deeply for contact.interference",
                      "It takes overlaps of up to about an element, and well below a wall's thickness.");
@@ -159,10 +217,15 @@ void check_displacement(const Model& model, const Discretisation& mesh, const Po
         fmt::format("at these positions '{}' crosses '{}', near {}", name, other, describe(place)),
         "Move it clear.");
   };
-  for (const Obstacle& obstacle : model.obstacles) {
+  for_each_rigid_overlap(model, mesh, seen, time,
+                         [&](const Body& body, const std::string& other, double depth, const Vector3& place) {
+                           if (depth > refused_overlap * body.diagonal) reject(body.name, other, place);
+                         });
+  for (const Obstacle& obstacle : all_obstacles(model, mesh, seen)) {
     const Pose pose = obstacle.pose(time);
     for (int node = 0; node < mesh.node_count() && obstacle.shape; ++node) {
       const Body& body = mesh.body_at(node);
+      if (body.surface.empty()) continue;
       if (distance(*obstacle.shape, pose.to_local(mesh.rest.col(node), seen.col(node))).value <
           -refused_overlap * body.diagonal)
         reject(body.name, obstacle.name, mesh.rest.col(node) + displacement.col(node));
@@ -188,11 +251,14 @@ std::string describe_start_overlap(const Model& model, const Discretisation& mes
         depth <= std::max(deepest, noted_overlap * mesh.bodies[site.body].diagonal))
       continue;
     deepest = depth;
-    cause = fmt::format(
-        "'{}' starts {:.3g} m inside '{}'", model.body(site.body).name, depth,
-        site.obstacle() != nobody ? model.obstacles[site.obstacle()].name : model.body(site.other_body).name);
+    cause = fmt::format("'{}' starts {:.3g} m inside '{}'", model.body(site.body).name, depth,
+                        partner_name(model, site));
   }
   return cause;
+}
+
+const std::string& partner_name(const Model& model, const ContactSite& site) {
+  return site.obstacle() != nobody ? model.obstacles[site.obstacle()].name : model.body(site.other_body).name;
 }
 
 const std::string& name_of(const Model& model, const CollisionMesh::Part& part) {

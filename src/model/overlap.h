@@ -18,6 +18,9 @@ std::string describe_start_overlap(const Model& model, const Discretisation& mes
 /// The name of the body or the obstacle that a part of the surfaces belongs to.
 const std::string& name_of(const Model& model, const CollisionMesh::Part& part);
 
+/// That of the obstacle or the body that a site's `body` meets.
+const std::string& partner_name(const Model& model, const ContactSite& site);
+
 /// The `Discretisation::retraction` that a scene with `contact.interference` needs. Throws InputError if an
 /// overlap is too deep.
 Points retraction_for_interference(const Model& model, const Discretisation& mesh, Notes& notes);

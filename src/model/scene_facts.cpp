@@ -29,7 +29,7 @@ std::vector<Eigen::AlignedBox3d> upright_boxes(const Model& model, const Discret
   const Matrix3 to_frame = frame_from_normal(-gravity.normalized()).transpose();
   std::vector<Eigen::AlignedBox3d> boxes;
   for (const Body& body : mesh.bodies) {
-    const Points turned = to_frame * body.part(mesh.rest);
+    const Points turned = to_frame * body.outline();
     boxes.emplace_back(turned.rowwise().minCoeff(), turned.rowwise().maxCoeff());
   }
   return boxes;
@@ -65,7 +65,7 @@ SceneFacts::Body facts_of(const Model& model, const Discretisation& mesh, const 
           in_base.select(body.part(mesh.mass), 0).sum(),
           body.element_size,
           in_base.count(),
-          body.traits.sides * std::ssize(vertices_of(body.surface)),
+          std::max<Index>(body.traits.sides * std::ssize(vertices_of(body.surface)), frame_size),
           std::cbrt(body.volume) / body.wave_speed,
           speed,
           is_driven};

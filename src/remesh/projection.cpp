@@ -33,7 +33,7 @@ State standing_still(const State& state) {
 Points support_normals(const State& state) {
   Points normals = Points::Zero(3, state.mesh->node_count());
   for (const ActiveContact& contact : state.contacts) {
-    contact.site.for_each_node([&](int node, double weight) {
+    contact.site.for_each_vertex([&](int node, double weight) {
       if (std::abs(weight) > 1 - least_share) normals.col(node) = std::copysign(1.0, weight) * contact.normal;
     });
   }
@@ -41,17 +41,18 @@ Points support_normals(const State& state) {
 }
 
 /// Those that stick, and those that lie on a surface, as a new one between two on a plane does. A loose solve
-/// would let them creep and sink.
+/// would let them creep and sink. Rigid bodies stay too.
 std::vector<int> anchored_nodes(const State& state, const Points& supports) {
   std::vector<int> nodes;
   for (int node = 0; node < supports.cols(); ++node) {
     if (supports.col(node).norm() > 1 - 1e-6) nodes.push_back(node);
   }
   for (const ActiveContact& contact : state.contacts) {
-    contact.site.for_each_node([&](int node, double weight) {
+    contact.site.for_each_vertex([&](int node, double weight) {
       if (!contact.sliding && std::abs(weight) > 0.3) nodes.push_back(node);
     });
   }
+  for (const RigidBody* rigid : state.mesh->rigids) nodes.push_back(rigid->first_node);
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   for (std::size_t p = 0; p < state.pin_holds.size(); ++p) {

@@ -17,10 +17,14 @@ bool renumber_site(const std::vector<int>& numbers, ContactSite& site) {
     remains = remains && vertex != nobody;
   };
   for (std::size_t k = 0; k < 4; ++k) {
-    if (site.key[k + 1] != nobody) renumber(site.key[k + 1]);
+    if (site.key[k + 1] >= 0) renumber(site.key[k + 1]);
     if (site.weights[k] != 0) renumber(site.nodes[k]);
     if (site.weights[k] == 0) site.nodes[k] = 0;
   }
+  if (!site.lever) return remains;
+  Lever lever = *site.lever;
+  for (auto& [node, weight] : lever.weights) renumber(node);
+  site.lever = std::make_shared<const Lever>(std::move(lever));
   return remains;
 }
 

@@ -81,6 +81,10 @@ class Archive {
     for (std::size_t i = 0; i < items.size(); ++i) transfer(json[i], items[i]);
   }
 
+  friend void fields(Archive& archive, Lever& lever) {
+    archive("kind", lever.kind)("weights", lever.weights)("end", lever.end)("area", lever.area);
+  }
+
   friend void fields(Archive& archive, ActiveContact& contact) {
     ContactSite& site = contact.site;
     archive("key", site.key)("body", site.body)("other_body", site.other_body)("nodes", site.nodes);
@@ -88,6 +92,11 @@ class Archive {
     archive("slip_speed", contact.slip_speed)("sliding", contact.sliding)("landing", contact.landing);
     archive.optional("slid", contact.slid).optional("is_in_gross_slip", contact.is_in_gross_slip);
     archive.optional("friction_state", contact.friction_state);
+    if (archive.loading_ ? archive.json_.contains("lever") : site.lever != nullptr) {
+      Lever lever = site.lever ? *site.lever : Lever();
+      archive("lever", lever);
+      site.lever = std::make_shared<const Lever>(std::move(lever));
+    }
     if (archive.loading_ ? !archive.json_.contains("patch_area") : !site.patch) return;
     MortarPatch patch = site.patch ? *site.patch : MortarPatch();
     archive("patch_weights", patch.weights)("patch_own_count", patch.own_count)("patch_area", patch.area);
@@ -103,7 +112,9 @@ class Archive {
 
   friend void fields(Archive& archive, Linearisation& at) {
     archive("span", at.span)("time", at.time)("displacement", at.displacement)("strain_base", at.strain_base);
-    archive("velocity", at.velocity).optional("internal", at.internal);
+    archive("velocity", at.velocity)
+        .optional("internal", at.internal)
+        .optional("rigid_turns", at.rigid_turns);
   }
 
   friend void fields(Archive& archive, InternalVariables& own) {
@@ -186,7 +197,8 @@ class Archive {
     archive.optional("squeeze_pinned_body", statistics.squeeze.pinned_body);
     archive.optional("limit_error", statistics.limit_error).optional("overload", statistics.overload);
     archive.optional("has_locked", statistics.has_locked).optional("judged_energy", statistics.judged_energy);
-    archive.optional("instabilities", statistics.instabilities);
+    archive.optional("instabilities", statistics.instabilities)
+        .optional("twisting_body", statistics.twisting_body);
   }
 
   friend void fields(Archive& archive, Checkpoint& checkpoint) {
@@ -241,9 +253,16 @@ bool has_vertices(const Discretisation& mesh, const Points& vertices) {
 bool fits(const ContactSite& site, const Model& model, const Discretisation& mesh) {
   const auto is_within = [](int index, Index first, Index end) { return index >= first && index < end; };
   bool has_nodes = true;
-  site.for_each_node(
-      [&](int node, double /*weight*/) { has_nodes = has_nodes && is_within(node, 0, mesh.node_count()); });
-  return has_nodes && is_within(site.body, 0, std::ssize(mesh.bodies)) &&
+  const auto check = [&](int node, double /*weight*/) {
+    has_nodes = has_nodes && is_within(node, 0, mesh.node_count());
+  };
+  site.for_each_node(check);
+  site.for_each_vertex(check);
+  const bool has_shape = std::ranges::any_of(mesh.rigids, [&](const RigidBody* rigid) {
+    return rigid->geometry.shape && site.involves(rigid->number);
+  });
+  return has_nodes && has_shape == (site.lever && site.lever->kind != Lever::Kind::carried) &&
+         is_within(site.body, 0, std::ssize(mesh.bodies)) &&
          is_within(site.other_body, nobody, std::ssize(mesh.bodies)) &&
          is_within(site.obstacle(), nobody, std::ssize(model.obstacles)) &&
          std::ranges::all_of(site.nodes, [&](int node) { return is_within(node, 0, mesh.node_count()); });
@@ -266,6 +285,7 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
   };
   const auto fits_mesh = [&](const std::shared_ptr<const Linearisation>& at) {
     return fits_faces(at->internal) && at->displacement.cols() == nodes &&
+           (at->rigid_turns.cols() == 0 || at->rigid_turns.cols() == std::ssize(mesh.rigids)) &&
            at->strain_base.size() == mesh.strain_size &&
            (at->velocity.cols() == nodes || at->velocity.cols() == 0);
   };
@@ -289,6 +309,7 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          std::ssize(statistics.has_locked) <= bodies && state.pin_holds.size() == model.pins.size() &&
          are_all(statistics.greatest_turn.empty() ? 0 : bodies,
                  {std::ssize(statistics.least_volume_ratio), std::ssize(statistics.greatest_turn)}) &&
+         statistics.twisting_body >= nobody && statistics.twisting_body < bodies &&
          statistics.pressed_pin < std::ssize(model.pins) && statistics.intrusion.body < mesh.bodies.size() &&
          (statistics.intrusion.depth <= 0 || statistics.intrusion.obstacle < model.obstacles.size()) &&
          std::ranges::all_of(

@@ -18,6 +18,11 @@ class RowBuilder {
   RowBuilder(const Model& model, const State& state, const StepReport& report, Columns* names)
       : state_(state), mesh_(*state.mesh), report_(report), names_(names) {
     add_totals();
+    for (const ActiveContact& contact : report.contacts) {
+      const ContactSite& site = contact.site;
+      ++contact_counts_[site.body];
+      if (site.other_body != nobody && site.other_body != site.body) ++contact_counts_[site.other_body];
+    }
     for (std::size_t b = 0; b < mesh_.bodies.size(); ++b) add_body(b);
     for (std::size_t p = 0; p < model.probes.size(); ++p) add_position(model.probes[p].name, mesh_.probes[p]);
     for (std::size_t o = 0; o < model.obstacles.size(); ++o)
@@ -36,6 +41,9 @@ class RowBuilder {
         add(model.loads[l].name, ".volume",
             std::abs(enclosed_volume(mesh_.rest + state.displacement, mesh_.loads[l].faces,
                                      mesh_.loads[l].weights)));
+    }
+    for (std::size_t r = 0; r < model.rigids.size(); ++r) {
+      if (model.rigids[r].is_held()) add_wrench(model.rigids[r].name, report.rigids[r]);
     }
   }
 
@@ -79,15 +87,12 @@ class RowBuilder {
 
   void add_body(std::size_t index) {
     const Body& body = mesh_.bodies[index];
-    const auto candidates = [&](const ActiveContact& contact) {
-      return contact.site.involves(static_cast<int>(index));
-    };
     add(body.name, {".x", ".y", ".z"}, body.centre + mass_mean(mesh_, body, state_.displacement));
     add(body.name, {".vx", ".vy", ".vz"}, mass_mean(mesh_, body, state_.velocity));
     add(body.name, ".tilt",
         tilt(body, rotations_.emplace_back(best_fit_rotation(mesh_, body, state_.displacement))));
     add(body.name, ".slip", state_.slip[static_cast<Index>(index)]);
-    add(body.name, ".contacts", static_cast<double>(std::ranges::count_if(report_.contacts, candidates)));
+    add(body.name, ".contacts", contact_counts_[index]);
   }
 
   void add_turning(const Model& model, const Body& body) {
@@ -138,6 +143,7 @@ class RowBuilder {
   Columns* names_;
   Row row_;
   std::vector<Matrix3> rotations_;  ///< By body.
+  std::vector<int> contact_counts_ = std::vector(mesh_.bodies.size(), 0);
 };
 
 }  // namespace

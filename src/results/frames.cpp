@@ -23,7 +23,8 @@ std::string encode_bodies(const Snapshot& now) {
 bool always(const SceneSpec& /*scene*/) { return true; }
 bool has_obstacles(const SceneSpec& scene) { return !scene.obstacles.empty(); }
 bool may_have_contacts(const SceneSpec& scene) {
-  return has_obstacles(scene) || scene.solids.size() + scene.cloths.size() > 1 || scene.contact.self_contact;
+  return has_obstacles(scene) || scene.solids.size() + scene.rigids.size() + scene.cloths.size() > 1 ||
+         scene.contact.self_contact;
 }
 
 /// One file of each frame. The VTK ones are the index's parts, in this order.

@@ -6,6 +6,7 @@
 #include "geometry/shapes/tessellate.h"
 #include "src/diagnostics/observables.h"
 #include "src/remesh/revision.h"
+#include "src/results/rigid_grid.h"
 #include "src/results/stress_fields.h"
 #include "src/step/contact_sites.h"
 
@@ -71,7 +72,8 @@ Grid placed_bodies(const Discretisation& mesh) {
     regions.insert(regions.end(), mesh.bodies[b].regions.begin(), mesh.bodies[b].regions.end());
   }
   grid.cell_fields.push_back(numbering("body", owners));
-  if (std::ranges::max(regions) > 0) grid.cell_fields.push_back(numbering("region", regions));
+  if (!regions.empty() && std::ranges::max(regions) > 0)
+    grid.cell_fields.push_back(numbering("region", regions));
   return grid;
 }
 
@@ -103,6 +105,17 @@ Points surroundings(const State& state, const Pose& pose) {
   return to_points(corners);
 }
 
+/// m². It is infinite between rigid shapes, which have no stress to show.
+double area_under(const State& state, const ActiveContact& contact) {
+  if (contact.site.is_of_kind(Lever::Kind::between_shapes)) return INFINITY;
+  if (contact.site.patch) return contact.site.patch->area;
+  double area = 0;
+  contact.site.for_each_share([&](int node, double share, double side) {
+    if (side > 0) area += share * contact_area(state, node, contact.normal);
+  });
+  return area;
+}
+
 }  // namespace
 
 Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
@@ -112,6 +125,7 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
   grid.point_fields = {{"displacement", displacement}, {"velocity", converted(*state.mesh, state.velocity)}};
   ContactFields fields(state.mesh->node_count());
   for (const ActiveContact& contact : contacts) {
+    if (contact.site.is_of_kind(Lever::Kind::between_shapes)) continue;
     contact.site.for_each_share([&](int node, double share, double side) {
       fields.add(node, contact, share, side, contact_area(state, node, side * contact.normal));
     });
@@ -126,6 +140,7 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
     grid.point_fields.push_back({"friction_state", friction_states(state, contacts)});
   add_stress_fields(state, grid);
   add_folds(state, grid);
+  if (!state.mesh->rigids.empty()) add_rigid_bodies(state, contacts, grid);
   return grid;
 }
 
@@ -135,9 +150,11 @@ std::vector<Field> sizing_fields(const Model& model, const State& state) {
   const SizingView view = view_sizing(model, state);
   Index cells = 0;
   for (const Body& body : state.mesh->bodies) cells += static_cast<Index>(body.element_count());
+  Index rigid_cells = 0;
+  for (const RigidBody* body : state.mesh->rigids) rigid_cells += std::ssize(body->picture.triangles);
   const auto after_solids = [&](const Matrix& values) {
-    Matrix all = Matrix::Zero(values.rows(), cells);
-    all.rightCols(values.cols()) = values;
+    Matrix all = Matrix::Zero(values.rows(), cells + rigid_cells);
+    all.middleCols(cells - values.cols(), values.cols()) = values;
     return all;
   };
   return {{"sizing", after_solids(view.tensor)},
@@ -201,13 +218,9 @@ Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
   Matrix slip_speeds(1, count);
   for (int i = 0; i < count; ++i) {
     const ActiveContact& contact = contacts[i];
-    grid.points.col(i) = contact.site.mean(state.mesh->rest) + contact.site.mean(state.displacement);
+    grid.points.col(i) = contact.site.place(state.mesh->rest, state.displacement);
     grid.dots.push_back({i});
-    double area = 0;
-    contact.site.for_each_share([&](int node, double share, double side) {
-      if (side > 0) area += share * contact_area(state, node, contact.normal);
-    });
-    fields.add(i, contact, 1, 1, contact.site.patch ? contact.site.patch->area : area);
+    fields.add(i, contact, 1, 1, area_under(state, contact));
     normals.col(i) = contact.normal;
     slip_speeds(i) = contact.slip_speed;
   }

@@ -56,7 +56,7 @@ Verdict OutcomeJudge::verdict(const Model& model, const State& state) const {
 
   // The depth of its lowest point below its centre.
   const Vector3 down = -footing.rotation.transpose() * footing.normal;
-  const double radius = (down.transpose() * (body.vertices.colwise() - body.centre)).maxCoeff();
+  const double radius = (down.transpose() * (body.outline().colwise() - body.centre)).maxCoeff();
   const bool rolls = may_turn && roll_.goes_on(roll_share * tilt_limit_, judged_steps_);
   if (!touched_) {
     found.outcome = "free";

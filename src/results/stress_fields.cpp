@@ -63,7 +63,7 @@ void add_stress_fields(const State& state, Grid& grid) {
       volume_ratio(cell++) = element.volume_ratio;
     }
   }
-  at_vertices.array().rowwise() /= counts.array();
+  at_vertices.array().rowwise() /= counts.array().max(1);
   grid.cell_fields.push_back({"von_mises", von_mises_of(stress)});
   grid.cell_fields.push_back({"stress", std::move(stress)});
   grid.cell_fields.push_back({"volume_ratio", std::move(volume_ratio)});

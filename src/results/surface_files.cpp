@@ -1,6 +1,7 @@
 #include "src/results/surface_files.h"
 
 #include "geometry/io/writers.h"
+#include "src/results/rigid_grid.h"
 
 namespace slipstick {
 namespace {
@@ -18,6 +19,13 @@ TriangleMesh outer_surface(const State& state) {
   for (const Body& body : mesh.bodies) {
     for (const auto& [a, b, c] : body.surface)
       surface.triangles.push_back({number_of[a], number_of[b], number_of[c]});
+    if (!body.surface.empty()) continue;
+    const RigidBody& shape = *mesh.rigids[mesh.surfaces.parts[body.number].rigid];
+    const Index first = surface.vertices.cols();
+    surface.vertices.conservativeResize(3, first + shape.outline().cols());
+    surface.vertices.rightCols(shape.outline().cols()) = picture_at(shape, state.displacement);
+    std::ranges::copy(renumbered(shape.picture.triangles, static_cast<int>(first)),
+                      std::back_inserter(surface.triangles));
   }
   return surface;
 }
@@ -27,6 +35,8 @@ TriangleMesh outer_surface(const State& state) {
 std::string encode_obj(const State& state) {
   std::vector<std::pair<std::string, std::size_t>> objects;
   for (const Body& body : state.mesh->bodies) objects.emplace_back(body.name, body.surface.size());
+  for (const RigidBody* body : state.mesh->rigids)
+    objects[body->number].second = body->picture.triangles.size();
   return encode_obj(outer_surface(state), objects);
 }
 

@@ -1,5 +1,7 @@
 #include "src/run/drag.h"
 
+#include "src/results/rigid_grid.h"
+
 namespace slipstick {
 namespace {
 
@@ -44,12 +46,15 @@ Controls with_drag(const Model& model, const State& state, const std::optional<G
   Vector3 move = std::min(1.0, step / response_time) *
                  ((grip->target - mesh.rest.col(nearest)) - state.displacement.col(nearest));
   move *= std::min(1.0, std::min(top_speed * step, longest_move) * body.diagonal / (move.norm() + 1e-300));
+  const int rigid = mesh.surfaces.parts[body.number].rigid;
+  const Points held = rigid != nobody
+                          ? picture_at(*mesh.rigids[rigid], state.displacement)
+                          : (mesh.rest + state.displacement)(Eigen::all, controls.dragged_nodes).eval();
   for (const Obstacle& obstacle : model.obstacles) {
     if (!obstacle.shape) continue;
     const Pose pose = obstacle.pose(state.time + step);
-    for (const int node : controls.dragged_nodes) {
-      const Distance away =
-          distance(*obstacle.shape, pose.to_local(mesh.rest.col(node), state.displacement.col(node) + move));
+    for (const auto& point : held.colwise()) {
+      const Distance away = distance(*obstacle.shape, pose.to_local(point, move));
       move += std::max(0.0, body.thickness / 2 - away.value) * (pose.rotation * away.normal);
     }
   }

@@ -11,6 +11,7 @@
 #include "src/results/measure.h"
 #include "src/step/derived_state.h"
 #include "src/step/initial_state.h"
+#include "src/step/rigid_step.h"
 
 namespace slipstick {
 
@@ -107,8 +108,10 @@ void RunningScene::drag(const std::optional<Grip>& grip) {
   if (grip || !state().controls.dragged_nodes.empty()) set_controls(with_drag(model_, state(), grip));
 }
 
-void RunningScene::set_motion(const std::array<Points, 4>& motion, bool jumps) {
+void RunningScene::set_motion(std::array<Points, 4> motion, bool jumps) {
   State& state = progress_.state;
+  for (std::size_t k = 0; k < motion.size() && jumps; k += 2)
+    fit_rigid_motion(model_, state, motion[k], motion[k + 1]);
   if (jumps && motion[0] != state.displacement) check_displacement(model_, mesh(), motion[0], state.time);
   std::tie(state.displacement, state.velocity, state.previous_displacement, state.previous_velocity) =
       std::tuple_cat(motion);

@@ -81,8 +81,8 @@ class RunningScene {
 
   /// Sets the displacements and velocities now, and then those of a step earlier. Energy that this adds or
   /// takes counts as external work. If the motion `jumps`, it does not continue the steps so far, and it is
-  /// an InputError if the bodies would cross something.
-  void set_motion(const std::array<Points, 4>& motion, bool jumps);
+  /// an InputError if the bodies would cross something. Rigid bodies then take the motion that fits best.
+  void set_motion(std::array<Points, 4> motion, bool jumps);
 
  private:
   /// Nothing if no mesh changes.

@@ -40,17 +40,34 @@ Key angular_velocity() {
       .or_else("[0, 0, 0]");
 }
 
+Key mass_damping() {
+  return number("mass", "α. Like air, it slows rigid motion too.")
+      .in("1/s")
+      .within(not_negative)
+      .or_else("0");
+}
+
+/// The bounded shapes, followed by these keys.
+std::vector<Key> with_shapes(const std::vector<Key>& others) {
+  std::vector<Key> keys{
+      table("sphere", "Centred.").as_alternative().holding({length("radius")}),
+      table("box", "Centred.").as_alternative().holding({length("size").list_of(3)}),
+      table("cylinder", "Centred, along y.").as_alternative().holding({length("radius"), length("length")}),
+      table("capsule", "Centred, along y.")
+          .as_alternative()
+          .holding({length("radius"), length("length", "Between the centres of the caps.")})};
+  keys.insert(keys.end(), others.begin(), others.end());
+  return keys;
+}
+
 Key damping() {
   return table("damping", "Rayleigh's, D = α M + β K.")
       .or_else("{}")
-      .holding({number("mass", "α. Like air, it slows rigid motion too.")
-                    .in("1/s")
-                    .within(not_negative)
-                    .or_else("0"),
-                number("stiffness", "β. It acts on the strain rate, so rigid motion is undamped.")
-                    .in("s")
-                    .within(not_negative)
-                    .or_else("0")});
+      .holding(
+          {mass_damping(), number("stiffness", "β. It acts on the strain rate, so rigid motion is undamped.")
+                               .in("s")
+                               .within(not_negative)
+                               .or_else("0")});
 }
 
 Key material() {
@@ -321,27 +338,43 @@ Key cloths() {
            remesh()}));
 }
 
+Key rigids() {
+  Key path = motion();
+  path.help =
+      "For the axes that are not free, with the keys of an obstacle's. Its pivot is by default the centre of "
+      "mass.";
+  path.is_described_elsewhere = true;
+  return named("rigids", "A [rigid body](rigid.md) of uniform density.")
+      .holding(with_placement(with_shapes(
+          {Declare(Type::file, "mesh", "The closed surface in a mesh file.").as_alternative(),
+           number("density", "It needs this or `mass`.").in("kg/m³").within(positive),
+           number("mass", "").in("kg").within(positive), velocity(), angular_velocity(),
+           text("free", "The world's axes along and about which forces move it. The others follow `motion`.")
+               .list_of(Key::any_length)
+               .from({"x", "y", "z", "rx", "ry", "rz"})
+               .or_else(R"(["x", "y", "z", "rx", "ry", "rz"])"),
+           signal("force", "At the centre of mass, along the free axes.")
+               .list_of(3)
+               .in("N")
+               .or_else("[0, 0, 0]"),
+           signal("torque", "About the free axes.").list_of(3).in("N·m").or_else("[0, 0, 0]"), path, settle(),
+           table("damping", "D = α M.").or_else("{}").holding({mass_damping()})})));
+}
+
 Key obstacles() {
+  std::vector<Key> keys = with_shapes(
+      {Declare(Type::file, "mesh",
+               "The surface in a mesh file. A closed one is solid, and an open one has two sides. "
+               "An OBJ file without faces gives [segments and points](contact.md#mesh-obstacles).")
+           .as_alternative(),
+       table("sequence", "Deforms the `mesh` through the files that continue the number in its name.")
+           .holding({number("fps", "Files for each second.").within(positive).needed()}),
+       motion(), settle()});
+  keys.insert(keys.begin(), table("plane", "Through the origin, and solid behind.")
+                                .as_alternative()
+                                .holding({number("normal", "Points out.").list_of(3).or_else("[0, 1, 0]")}));
   return named("obstacles", "A shape or a mesh, fixed or on a prescribed path.")
-      .holding(with_placement(
-          {table("plane", "Through the origin, and solid behind.")
-               .as_alternative()
-               .holding({number("normal", "Points out.").list_of(3).or_else("[0, 1, 0]")}),
-           table("sphere", "Centred.").as_alternative().holding({length("radius")}),
-           table("box", "Centred.").as_alternative().holding({length("size").list_of(3)}),
-           table("cylinder", "Centred, along y.")
-               .as_alternative()
-               .holding({length("radius"), length("length")}),
-           table("capsule", "Centred, along y.")
-               .as_alternative()
-               .holding({length("radius"), length("length", "Between the centres of the caps.")}),
-           Declare(Type::file, "mesh",
-                   "The surface in a mesh file. A closed one is solid, and an open one has two sides. "
-                   "An OBJ file without faces gives [segments and points](contact.md#mesh-obstacles).")
-               .as_alternative(),
-           table("sequence", "Deforms the `mesh` through the files that continue the number in its name.")
-               .holding({number("fps", "Files for each second.").within(positive).needed()}),
-           motion(), settle()}));
+      .holding(with_placement(keys));
 }
 
 }  // namespace slipstick::keys

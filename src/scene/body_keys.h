@@ -6,6 +6,7 @@
 namespace slipstick::keys {
 
 Key solids();
+Key rigids();
 Key cloths();
 Key obstacles();
 Key motion();

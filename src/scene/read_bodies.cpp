@@ -22,29 +22,6 @@ Matrix3 rotation_of(const Value& owner) {
   return rotation_about(direction_of(owner["rotate"]["axis"]), degree * owner["rotate"]["degrees"].number);
 }
 
-Vector3 scales_of(const Value& owner) {
-  const Value& scale = owner["scale"];
-  return scale.kind == Value::Kind::list ? vector_of(scale) : Vector3::Constant(scale.number);
-}
-
-BodySpec read_body(const Value& body) {
-  const Value* weld = body.find("weld");
-  if (weld != nullptr && body.find("mesh") == nullptr)
-    weld->reject("applies only to a mesh file", "Remove it.");
-  return {.name = body.key,
-          .place = place_of(body),
-          .scale = scales_of(body).x(),
-          .stretch = scales_of(body) / scales_of(body).x(),
-          .rotation = rotation_of(body),
-          .translation = vector_of(body["translate"]),
-          .velocity = vector_of(body["velocity"]),
-          .angular_velocity = vector_of(body["angular_velocity"]),
-          .welds = weld != nullptr ? std::optional(weld->flag) : std::nullopt,
-          .mass_damping = body["damping"]["mass"].number,
-          .stiffness_damping = body["damping"]["stiffness"].number,
-          .subdivisions = count_of(body["subdivide"])};
-}
-
 void require_modest_grid(const Value& cells, double count) {
   if (6 * count > max_tets) {
     cells.reject(fmt::format("makes {:.3g} tetrahedra, and the limit is {}", 6 * count, max_tets),
@@ -183,25 +160,6 @@ auto read_regions(const Value& body, const SignalReader& signals, const ReadMate
   return regions;
 }
 
-Shape read_obstacle_shape(const Value& obstacle) {
-  const Vector3 scale = scales_of(obstacle);
-  if (const Value* box = obstacle.find("box")) return Box{scale.cwiseProduct(vector_of((*box)["size"]))};
-  if (const Value* plane = obstacle.find("plane")) {
-    const Vector3 normal = direction_of((*plane)["normal"]);
-    return Plane{scale.isConstant(scale.x(), 0) ? normal : normal.cwiseQuotient(scale).normalized()};
-  }
-  const Value* cylinder = obstacle.find("cylinder");
-  if (scale.z() != scale.x() || (cylinder == nullptr && scale.y() != scale.x())) {
-    obstacle["scale"].reject("would leave this shape no longer round",
-                             "Scale its round axes alike, or give the obstacle as a mesh.");
-  }
-  const auto radius = [&](const Value& shape) { return scale.x() * shape["radius"].number; };
-  if (cylinder != nullptr) return Cylinder{radius(*cylinder), scale.y() * (*cylinder)["length"].number};
-  if (const Value* rod = obstacle.find("capsule"))
-    return Capsule{radius(*rod), scale.y() * (*rod)["length"].number};
-  return Sphere{radius(obstacle["sphere"])};
-}
-
 MeshSequence read_obstacle_frames(const Value& obstacle, ReadingLog& log) {
   const Value& mesh = obstacle["mesh"];
   if (obstacle.find("sequence") == nullptr) {
@@ -229,6 +187,48 @@ std::shared_ptr<const ObstacleMesh> read_obstacle_mesh(const Value& obstacle, Re
 }
 
 }  // namespace
+
+Vector3 scales_of(const Value& owner) {
+  const Value& scale = owner["scale"];
+  return scale.kind == Value::Kind::list ? vector_of(scale) : Vector3::Constant(scale.number);
+}
+
+BodySpec read_body(const Value& body) {
+  const Value* weld = body.find("weld");
+  if (weld != nullptr && body.find("mesh") == nullptr)
+    weld->reject("applies only to a mesh file", "Remove it.");
+  return {.name = body.key,
+          .place = place_of(body),
+          .scale = scales_of(body).x(),
+          .stretch = scales_of(body) / scales_of(body).x(),
+          .rotation = rotation_of(body),
+          .translation = vector_of(body["translate"]),
+          .velocity = vector_of(body["velocity"]),
+          .angular_velocity = vector_of(body["angular_velocity"]),
+          .welds = weld != nullptr ? std::optional(weld->flag) : std::nullopt,
+          .mass_damping = body["damping"]["mass"].number,
+          .stiffness_damping = number_or(body["damping"], "stiffness", 0),
+          .subdivisions = static_cast<int>(number_or(body, "subdivide", 0))};
+}
+
+Shape read_shape(const Value& owner) {
+  const Vector3 scale = scales_of(owner);
+  if (const Value* box = owner.find("box")) return Box{scale.cwiseProduct(vector_of((*box)["size"]))};
+  if (const Value* plane = owner.find("plane")) {
+    const Vector3 normal = direction_of((*plane)["normal"]);
+    return Plane{scale.isConstant(scale.x(), 0) ? normal : normal.cwiseQuotient(scale).normalized()};
+  }
+  const Value* cylinder = owner.find("cylinder");
+  if (scale.z() != scale.x() || (cylinder == nullptr && scale.y() != scale.x())) {
+    owner["scale"].reject("would leave this shape no longer round",
+                          "Scale its round axes alike, or give it as a mesh.");
+  }
+  const auto radius = [&](const Value& shape) { return scale.x() * shape["radius"].number; };
+  if (cylinder != nullptr) return Cylinder{radius(*cylinder), scale.y() * (*cylinder)["length"].number};
+  if (const Value* rod = owner.find("capsule"))
+    return Capsule{radius(*rod), scale.y() * (*rod)["length"].number};
+  return Sphere{radius(owner["sphere"])};
+}
 
 SolidSpec read_solid(const Value& solid, const SignalReader& signals) {
   return {read_body(solid), read_solid_shape(solid), read_refinement(solid.find("refine")),
@@ -280,7 +280,7 @@ Obstacle read_obstacle(const Value& obstacle, const SignalReader& signals, Readi
   }
   if (const Value* sequence = obstacle.find("sequence"))
     sequence->reject("needs a mesh", "Give its first file as `mesh`.");
-  spec.shape = read_obstacle_shape(obstacle);
+  spec.shape = read_shape(obstacle);
   return spec;
 }
 

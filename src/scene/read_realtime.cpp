@@ -16,6 +16,8 @@ void refuse_in_realtime(bool applies, const Value* value, const std::string& rem
 void require_particles(const Value& root, const SceneSpec& scene) {
   for (const SolidSpec& solid : scene.solids)
     refuse_in_realtime(true, &root["solids"][solid.name], "Keep to cloth of springs");
+  for (const RigidSpec& rigid : scene.rigids)
+    refuse_in_realtime(true, &root["rigids"][rigid.name], "Make it an obstacle");
   for (const ClothSpec& spec : scene.cloths) {
     const Value& cloth = root["cloths"][spec.name];
     refuse_in_realtime(spec.regions.front().material.model != "springs", &cloth["material"]["model"],

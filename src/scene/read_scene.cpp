@@ -10,6 +10,7 @@
 #include "src/scene/read_bodies.h"
 #include "src/scene/read_friction.h"
 #include "src/scene/read_realtime.h"
+#include "src/scene/read_rigid.h"
 #include "src/scene/resolve.h"
 #include "src/scene/scene_spec.h"
 #include "src/scene/signals.h"
@@ -39,22 +40,34 @@ int position_of(const std::string& name, const std::vector<std::string>& names) 
 
 std::vector<std::string> body_names(const Value& root) {
   std::vector<std::string> names = names_of(root, "solids");
-  std::ranges::copy(names_of(root, "cloths"), std::back_inserter(names));
+  for (const char* section : {"rigids", "cloths"})
+    std::ranges::copy(names_of(root, section), std::back_inserter(names));
   return names;
+}
+
+bool is_rigid(const std::string& name, const Value& root) {
+  return root.find_path({"rigids", name}) != nullptr;
 }
 
 int body_of(const Value& owner, const Value& root) {
   const std::vector<std::string> bodies = body_names(root);
   const Value& body = owner["body"];
   const int index = position_of(body.text, bodies);
-  if (index < 0)
-    body.reject(fmt::format("is '{}', which is no solid or cloth", body.text), suggest(body.text, bodies));
+  if (index < 0) body.reject(fmt::format("is '{}', which is no body", body.text), suggest(body.text, bodies));
   return index;
+}
+
+/// For a table that selects vertices.
+int deformable_body_of(const Value& owner, const Value& root, const std::string& remedy) {
+  const Value& body = owner["body"];
+  if (is_rigid(body.text, root))
+    body.reject(fmt::format("is the rigid body '{}', which has no vertices to select", body.text), remedy);
+  return body_of(owner, root);
 }
 
 void require_unique_names(const Value& root) {
   std::map<std::string, std::string> owners;
-  for (const char* section : {"solids", "cloths", "obstacles", "pins", "probes"}) {
+  for (const char* section : {"solids", "rigids", "cloths", "obstacles", "pins", "probes"}) {
     for (const Value& entry : entries(root, section)) {
       if (const auto [first, is_new] = owners.emplace(entry.key, entry.path); !is_new) {
         entry.reject("has the same name as " + first->second,
@@ -100,6 +113,7 @@ void remove_rates(const Value& root, SceneSpec& scene) {
     body.mass_damping = body.stiffness_damping = 0;
   };
   std::ranges::for_each(scene.solids, bring_to_rest);
+  std::ranges::for_each(scene.rigids, bring_to_rest);
   std::ranges::for_each(scene.cloths, bring_to_rest);
 }
 
@@ -160,15 +174,26 @@ PairSpec read_pair(const Value& pair, const Value& root, const Parameters& param
   const auto [first, second] =
       std::minmax({position(between.items[0].text), position(between.items[1].text)});
   if (first >= bodies)
-    between.reject("names no body", "Obstacles do not meet each other, so name a solid or a cloth.");
+    between.reject("names no body",
+                   "Obstacles do not meet each other, so name a solid, a rigid body or a cloth.");
   if (first == second && !root["contact"]["self"].flag)
     between.reject("asks for self-contact, but contact.self is false", "Remove one of the two.");
   const Value* own = pair.find("friction");
   Friction friction =
       own != nullptr ? read_friction(*own, parameters, contact.solver.method) : contact.friction;
   if (friction.anisotropy && second < bodies) friction.anisotropy->second = position(between.items[1].text);
-  return {between.items[0].text + "." + between.items[1].text, first, second < bodies ? second : nobody,
-          second < bodies ? nobody : second - bodies, std::move(friction)};
+  const Value* restitution = pair.find("restitution");
+  const auto is_hard = [&](int number) { return number >= bodies || is_rigid(known[number], root); };
+  if (restitution != nullptr && restitution->number > 0 && !(is_hard(first) && is_hard(second))) {
+    restitution->reject("applies only between a rigid body and an obstacle or another rigid body",
+                        "Remove it. A soft body rebounds by its elasticity, under the newmark integrator.");
+  }
+  return {between.items[0].text + "." + between.items[1].text,
+          first,
+          second < bodies ? second : nobody,
+          second < bodies ? nobody : second - bodies,
+          std::move(friction),
+          number_or(pair, "restitution", 0)};
 }
 
 Settings read_settings(const ContactMethodEntry& method, const Value& contact) {
@@ -213,11 +238,23 @@ ContactSpec read_contact(const Value& root, const Parameters& parameters) {
   return spec;
 }
 
+int carrier_of(const Value& pin, const Value& root, const PinSpec& spec) {
+  const Value* to = pin.find("to");
+  if (to == nullptr) return nobody;
+  if (!is_rigid(to->text, root))
+    to->reject(fmt::format("is '{}', which is no rigid body", to->text),
+               suggest(to->text, names_of(root, "rigids")));
+  if (pin.find("motion") != nullptr || std::ranges::count(spec.axes, Hold::prescribed) < 3)
+    to->reject("holds all three axes, and moves them with that body",
+               "Remove the pin's `motion`, `axes` and `free`.");
+  return position_of(to->text, body_names(root));
+}
+
 PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signals) {
   const Value* motion = pin.find("motion");
 
   PinSpec spec{.name = pin.key,
-               .body = body_of(pin, root),
+               .body = deformable_body_of(pin, root, "Hold its axes with its own `free` and `motion`."),
                .where = signals.selection(pin),
                .motion = signals.motion(pin, Vector3::Zero()),
                .has_pivot = pivot_of(pin) != nullptr,
@@ -228,6 +265,8 @@ PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signal
   for (const Value& axis : pin["free"].items) spec.axes.at(axis.text[0] - 'x') = Hold::tied;
   if (std::ranges::count(spec.axes, Hold::loose) == 3)
     pin["axes"].reject("is empty", "Name an axis, or remove the pin.");
+
+  spec.carrier = carrier_of(pin, root, spec);
 
   // Along each axis either the motion or the force rules. The other would be ignored.
   for (int axis = 0; axis < 3; ++axis) {
@@ -250,7 +289,11 @@ PinSpec read_pin(const Value& pin, const Value& root, const SignalReader& signal
 }
 
 LoadSpec read_load(const Value& load, const Value& root, const SignalReader& signals) {
-  LoadSpec spec{load.key, body_of(load, root), signals.selection(load), {}, {}};
+  LoadSpec spec{load.key,
+                deformable_body_of(load, root, "Give it a `force` and a `torque` of its own."),
+                signals.selection(load),
+                {},
+                {}};
   if (const Value* force = load.find("force")) spec.force = signals.vector(*force);
   if (const Value* pressure = load.find("pressure")) spec.pressure = signals.scalar(*pressure);
   return spec;
@@ -261,6 +304,7 @@ ProbeSpec read_probe(const Value& probe, const Value& root, const SignalReader& 
   if (const Value* at = probe.find("at")) {
     spec.target = vector_of(*at);
   } else {
+    deformable_body_of(probe, root, "Give a point with `at`.");
     spec.target = signals.selection(probe);
   }
   return spec;
@@ -344,8 +388,9 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   follow_stored_files(root);
   const Parameters parameters = resolve(schema, root);
   if (body_names(root).empty()) {
-    root.reject("has no solid or cloth",
-                "Add a [solids.NAME] or [cloths.NAME] table. `slipstick examples incline` prints a scene to "
+    root.reject("has no solid, cloth or rigid body",
+                "Add a [solids.NAME], [cloths.NAME] or [rigids.NAME] table. `slipstick examples incline` "
+                "prints a scene to "
                 "start from.");
   }
   require_unique_names(root);
@@ -362,6 +407,14 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   const SignalReader signals(parameters, scene.time);
   scene.gravity = read_gravity(root["world"], signals);
   for (const Value& entry : entries(root, "solids")) scene.solids.push_back(read_solid(entry, signals));
+  for (const Value& entry : entries(root, "rigids")) {
+    const ContactMethodEntry& method = scene.contact.solver.method;
+    if (!method.refusal_of_rigid_bodies.empty()) {
+      entry.reject(fmt::format("is rigid, but the {} method {}", method.name, method.refusal_of_rigid_bodies),
+                   "Use another contact.method, or make it a stiff solid.");
+    }
+    scene.rigids.push_back(read_rigid(entry, signals, scene.log));
+  }
   for (const Value& entry : entries(root, "cloths")) scene.cloths.push_back(read_cloth(entry, signals));
   for (const Value& entry : entries(root, "cloths")) {
     if (entry.find("strain_limits") != nullptr && scene.contact.solver.method.max_iterations == 1 &&

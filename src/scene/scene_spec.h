@@ -15,6 +15,7 @@
 #include "fem/adaptive/sizing_settings.h"
 #include "fem/assembly/hold.h"
 #include "fem/cloth/sheet.h"
+#include "fem/rigid/moments.h"
 #include "fem/solids/prony.h"
 #include "geometry/io/mesh_file.h"
 
@@ -59,7 +60,7 @@ struct Friction {
   std::optional<double> initial_state() const { return law ? law->initial_state() : std::nullopt; }
 };
 
-/// What solids and cloths share.
+/// What all kinds of body share.
 struct BodySpec {
   std::string name;
   std::string place;
@@ -171,6 +172,22 @@ struct ClothSpec : BodySpec {
   }
 };
 
+/// It has either a shape or a mesh, in its own axes and already scaled.
+struct RigidSpec : BodySpec {
+  std::optional<Shape> shape;
+  std::shared_ptr<const TriangleMesh> mesh;
+  VolumeMoments moments;
+  double mass = 0;
+  std::array<bool, 6> is_free{};  ///< Along the world's x, y and z, and then about them.
+  RigidMotion motion;             ///< For the other axes.
+  VectorSignal force;             ///< At its centre. This and the torque are empty if they are zero.
+  VectorSignal torque;
+
+  /// Of mass, as placed.
+  Vector3 centre() const { return translation + rotation * moments.centre; }
+  bool is_held() const { return std::ranges::count(is_free, false) > 0; }
+};
+
 struct WindSpec {
   VectorSignal velocity;
   double coefficient;  ///< Half the air's density times the drag coefficient, kg/m³.
@@ -186,6 +203,7 @@ struct PinSpec {
   std::array<Hold, 3> axes;
   std::array<bool, 3> moves;  ///< By axis: whether its motion moves some vertex along that.
   VectorSignal force;         ///< Empty if zero.
+  int carrier = nobody;       ///< The rigid body that its vertices move with, in place of a motion.
 
   /// True for a roller or a plane of symmetry.
   bool has_loose_axis() const { return std::ranges::count(axes, Hold::loose) > 0; }
@@ -213,6 +231,7 @@ struct PairSpec {
   int other_body;  ///< Either this or the obstacle is `nobody`.
   int obstacle;
   Friction friction;
+  double restitution = 0;
 
   bool covers(const ContactSite& site) const {
     return site.obstacle() == obstacle &&
@@ -331,6 +350,7 @@ struct SceneSpec {
   ContactSpec contact;
   std::optional<RealtimeSpec> realtime;
   std::vector<SolidSpec> solids;
+  std::vector<RigidSpec> rigids;
   std::vector<ClothSpec> cloths;
   std::vector<Obstacle> obstacles;
   std::vector<PinSpec> pins;

@@ -14,7 +14,9 @@ namespace {
 
 using namespace keys;
 
-Declare body() { return text("body", "The name of a solid or a cloth.").needed(); }
+Declare body() {
+  return text("body", "The name of a solid or a cloth. A probe may name a rigid body too.").needed();
+}
 Declare where() {
   return {Type::condition, "where", "Selects the body's vertices by their placed x, y and z."};
 }
@@ -138,7 +140,12 @@ Key contact() {
                        {text("between", "A body, and an obstacle or a body. A name twice is self-contact.")
                             .list_of(2)
                             .needed(),
-                        pair_friction})});
+                        pair_friction,
+                        number("restitution",
+                               "[Newton's coefficient](rigid.md#impacts), between a rigid body and an "
+                               "obstacle or "
+                               "another. By default 0.")
+                            .within({0, 1})})});
   for (const ContactMethodEntry& method : contact_methods()) key.children.push_back(method_settings(method));
   return key;
 }
@@ -163,6 +170,7 @@ Key pins() {
   return named("pins", "Holds vertices, or moves them.")
       .holding(
           {body(), where(), mesh_group(), motion(), settle(),
+           text("to", "A rigid body that its vertices move with, in place of a motion."),
            number("until", "It lets go at the end of the step that reaches this time.")
                .in("s")
                .within(not_negative),
@@ -237,7 +245,7 @@ Key loss() {
 Key outcome() {
   return table("outcome", "The thresholds that judge the last quarter of the run.")
       .or_else("{}")
-      .holding({number("tilt", "Past this against its support, a solid topples.")
+      .holding({number("tilt", "Past this against its support, a solid or a rigid body topples.")
                     .in("degrees")
                     .within(positive)
                     .or_else("10"),
@@ -272,8 +280,8 @@ Key scene_schema() {
        Declare(Type::parameters, "parameters",
                "Named numbers for expressions and `--set`. They may use each other.")
            .or_else("{}"),
-       world(), time(), contact(), realtime(), solids(), cloths(), obstacles(), pins(), loads(), probes(),
-       measures(), curves(), loss(), outcome(), output()});
+       world(), time(), contact(), realtime(), solids(), rigids(), cloths(), obstacles(), pins(), loads(),
+       probes(), measures(), curves(), loss(), outcome(), output()});
 }
 
 }  // namespace slipstick

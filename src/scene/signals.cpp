@@ -133,6 +133,23 @@ bool SignalReader::moves_along(const RigidMotion& motion, int axis) const {
   });
 }
 
+std::array<bool, 6> SignalReader::moved_axes(const RigidMotion& motion, const Vector3& centre) const {
+  // A turn leaves this much round-off along its axis.
+  constexpr double round_off = 1e-12;
+  std::array<bool, 6> moves{};
+  if (!motion.moves()) return moves;
+  const Vector3 arm = centre - motion.pivot;
+  for (const double time : sample_times()) {
+    const Vector3 shift = motion.at(time).of(arm);
+    const Vector3 turn = motion.turn ? motion.turn(time) : Vector3::Zero();
+    for (int axis = 0; axis < 3; ++axis) {
+      moves[axis] = moves[axis] || std::abs(shift[axis]) > round_off * (arm.norm() + centre.norm());
+      moves[3 + axis] = moves[3 + axis] || turn[axis] != 0;
+    }
+  }
+  return moves;
+}
+
 Selection SignalReader::selection(const Value& owner) const {
   const Value* where = owner.find("where");
   const Value* group = owner.find("group");

@@ -36,6 +36,9 @@ class SignalReader {
   /// Whether the motion changes that coordinate of any point during the run.
   bool moves_along(const RigidMotion& motion, int axis) const;
 
+  /// By axis, x to z and then about them: whether the motion moves a body with this centre in it.
+  std::array<bool, 6> moved_axes(const RigidMotion& motion, const Vector3& centre) const;
+
   /// From the `where` and the `group` of a table.
   Selection selection(const Value& owner) const;
 

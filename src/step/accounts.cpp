@@ -7,6 +7,7 @@
 #include "src/step/footing.h"
 #include "src/step/forces.h"
 #include "src/step/gross_slip.h"
+#include "src/step/obstacle_motion.h"
 
 namespace slipstick {
 namespace {
@@ -22,22 +23,6 @@ void add_force(const Vector3& arm, const Vector3& force, Wrench& wrench) {
   wrench.torque += cross_matrix(arm) * force;
 }
 
-/// An obstacle's motion over one step.
-struct Twist {
-  Twist(const RigidMotion& motion, const StepTimes& scheme) {
-    const Vector3 start = motion.at(scheme.start_time).translation;
-    translation = motion.at(scheme.end_time).translation - start;
-    middle = start + translation / 2;
-    turn = motion.turn_between(scheme.start_time, scheme.end_time);
-    chord = (turn.norm() < 3 ? 2 * std::tan(turn.norm() / 2) : turn.norm()) * turn.normalized();
-  }
-
-  Vector3 translation;
-  Vector3 middle;  ///< The pivot's mean offset.
-  Vector3 turn;
-  Vector3 chord;  ///< The turn in Cayley's form, which gives a point's move from the middle of that move.
-};
-
 /// Every work is a force times the distance that it acted over.
 class Accountant : public Accounts {
  public:
@@ -50,6 +35,7 @@ class Accountant : public Accounts {
         attempt_(attempt),
         scheme_(attempt.scheme),
         move_(attempt.displacement - state.displacement) {
+    book_rigid_bodies();
     book_bodies();
     book_pins();
     book_contacts();
@@ -83,8 +69,9 @@ class Accountant : public Accounts {
   }
 
   /// How a shape moves under a contact: with it if it sticks, and along the surface if it slips.
-  Vector3 shape_move(const RigidMotion& motion, const Twist& twist, const ActiveContact& contact) const {
+  Vector3 shape_move(const RigidMotion& motion, const StepTwist& twist, const ActiveContact& contact) const {
     const ContactSite& site = contact.site;
+    if (site.lever) return twist.move_at(site.lever->middle - motion.pivot);
     const Vector3 middle = site.sum(state_.displacement) + site.sum(move_) / 2 - twist.middle;
     return twist.translation + cross_matrix(contact.sliding ? twist.turn : twist.chord) *
                                    ((site.sum(mesh_.rest) - motion.pivot) + middle);
@@ -106,6 +93,26 @@ class Accountant : public Accounts {
       const double fall = fall_at(attempt_.displacement);
       energy.elastic -= fall;
       energy.damping_loss += (fall_at(state_.displacement) + fall) / 2;
+    }
+  }
+
+  /// Also takes their frames' moves in the tangent space, in which forces and contacts do their work.
+  void book_rigid_bodies() {
+    for (std::size_t r = 0; r < attempt_.rigids.size(); ++r) {
+      const RigidEnd& end = attempt_.rigids[r];
+      const RigidFrame& frame = mesh_.rigids[r]->frame;
+      frame.part(move_) = end.linear_move;
+      const Twist reaction = end.reaction * (1 / scheme_.impulse_span);
+      const auto before = frame.part(state_.pin_force);
+      Vector3 torque = mean_force(before.col(1), reaction.angular);
+      if (const VectorSignal& given = model_.rigids[r].torque) {
+        const bool is_at_end = scheme_.integrator == Integrator::backward_euler;
+        torque += (given(is_at_end ? scheme_.end_time : scheme_.start_time) + given(scheme_.end_time)) / 2;
+      }
+      energy.external_work +=
+          mean_force(before.col(0), reaction.linear).dot(end.move.linear) + torque.dot(end.move.angular);
+      report.rigids[r] = {reaction.linear, reaction.angular};
+      frame.part(pin_force).leftCols<2>() << reaction.linear, reaction.angular;
     }
   }
 
@@ -131,14 +138,19 @@ class Accountant : public Accounts {
   }
 
   void book_pins() {
-    for (const int node : state_.controls.dragged_nodes)
-      energy.external_work += attempt_.unbalanced.col(node).dot(move_.col(node)) / scheme_.impulse_span;
+    for (const int node : state_.controls.dragged_nodes) {
+      if (mesh_.surfaces.part_of(node).rigid == nobody)
+        energy.external_work += attempt_.unbalanced.col(node).dot(move_.col(node)) / scheme_.impulse_span;
+    }
     // Where pins share an axis of a node, the first takes its reaction.
     Points reactions = model_.pins.empty() ? Points() : Points(attempt_.unbalanced / scheme_.impulse_span);
     for (std::size_t p = 0; p < model_.pins.size(); ++p) {
       if (!state_.pin_holds[p]) continue;
       const PinNodes& pin = mesh_.pins[p];
       Vector3 shift = pivot_shift(model_.pins[p].motion);
+      const bool is_carried = model_.pins[p].carrier != nobody;
+      if (is_carried)
+        shift = pin.vertices.of(attempt_.displacement) - coefficients_.impulse_lag * pin.vertices.of(move_);
       Vector3 is_taken;
       for (int axis = 0; axis < 3; ++axis) {
         const int node = pin.vertices.nodes.front();
@@ -150,6 +162,7 @@ class Accountant : public Accounts {
         const Vector3 force = is_taken.cwiseProduct(reactions.col(node));
         reactions.col(node) -= force;
         add_force(arm(node, pin.pivot, shift), force, report.pins[p]);
+        if (is_carried) continue;
         energy.external_work +=
             mean_force(is_taken.cwiseProduct(state_.pin_force.col(node)), force).dot(move_.col(node));
         pin_force.col(node) = attempt_.unbalanced.col(node) / scheme_.impulse_span;
@@ -163,14 +176,30 @@ class Accountant : public Accounts {
     const int number = contact.site.obstacle();
     if (number == nobody) return Vector3::Zero();
     const Obstacle& obstacle = model_.obstacles[number];
-    contact.site.for_each_node([&](int node, double weight) {
-      add_force(arm(node, obstacle.motion.pivot, pivot_shifts_[number]), weight * contact.force,
-                report.obstacles[number]);
-    });
+    if (const Lever* lever = contact.site.lever.get()) {
+      add_force((coefficients_.impulse_lag > 0 ? lever->middle : lever->end) - obstacle.motion.pivot -
+                    pivot_shifts_[number],
+                contact.force, report.obstacles[number]);
+    } else {
+      contact.site.for_each_node([&](int node, double weight) {
+        add_force(arm(node, obstacle.motion.pivot, pivot_shifts_[number]), weight * contact.force,
+                  report.obstacles[number]);
+      });
+    }
     Vector3 carried =
         obstacle.mesh ? motion.anchor_move : shape_move(obstacle.motion, twists_[number], contact);
     energy.external_work += mean_force(before.force, contact.force).dot(carried);
     return carried;
+  }
+
+  /// An obstacle's part is left out.
+  Vector3 relative_move(const ContactSite& site) const {
+    return site.lever ? site.sum(move_) + site.lever->middle_move : site.sum(move_);
+  }
+
+  Vector3 middle_of(const ContactSite& site) const {
+    return site.lever ? site.lever->middle
+                      : site.place(mesh_.rest, state_.displacement) + site.mean(move_) / 2;
   }
 
   /// The force that a new contact is taken to have had, over its force now. One that has only slid on to
@@ -190,6 +219,7 @@ class Accountant : public Accounts {
   double landing_loss(const ContactMotion& motion) const {
     const double jump = is_first_order() ? motion.end_approach - motion.start_approach : 0;
     const double force = motion.contact.normal.dot(motion.contact.force);
+    if (motion.bounces) return -force * scheme_.impulse_span * motion.start_approach;
     // Contacts that share their nodes share the impulse too, and so the loss.
     const double impulse = std::min(motion.mass * std::abs(jump), force * scheme_.impulse_span);
     return force * std::max(motion.start_gap, 0.0) + impulse * std::abs(jump) / 2;
@@ -223,7 +253,7 @@ class Accountant : public Accounts {
       const ActiveContact* before = find_contact(state_.contacts, contact.site.key, contact.normal);
       ActiveContact earlier = before != nullptr ? *before : contact;
       if (before == nullptr) earlier.force *= share;
-      const Vector3 relative = contact.site.sum(move_) - book_obstacle(motion, earlier);
+      const Vector3 relative = relative_move(contact.site) - book_obstacle(motion, earlier);
       const Vector3 slid = relative - contact.normal.dot(relative) * contact.normal;
       const double force = contact.normal.dot(contact.force);
       const double rubbed = -mean_force(friction_of(earlier), friction_of(contact)).dot(slid);
@@ -238,9 +268,7 @@ class Accountant : public Accounts {
       }
       supports.add(contact, slid.norm());
       slip_distances.push_back(slid.norm());
-      slips.push_back({contact.site.mean(mesh_.rest) + contact.site.mean(state_.displacement) +
-                           contact.site.mean(move_) / 2,
-                       slid});
+      slips.push_back({middle_of(contact.site), slid});
 
       // An interference that is pushed out does work, as a press would.
       const double swollen = swelling.size() > 0 ? contact.normal.dot(contact.site.sum(swelling)) : 0;
@@ -271,7 +299,7 @@ class Accountant : public Accounts {
   const Coefficients& coefficients_ = coefficients_of(scheme_.integrator);
   Points move_;
   std::vector<Vector3> pivot_shifts_;  ///< By obstacle.
-  std::vector<Twist> twists_;
+  std::vector<StepTwist> twists_;
 
   /// J. The strain of a position correction is damped too, but was never the bodies' energy to lose. So under
   /// such a method damping is booked last, and takes no more than the other losses leave.

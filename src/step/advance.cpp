@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "geometry/calculus/rotation.h"
 #include "src/step/failure.h"
 #include "src/step/forces.h"
 #include "src/step/friction_state.h"
@@ -49,6 +50,22 @@ bool follows_trend(const Change& change, const Earlier& earlier) {
   return 4 * (change - earlier).squaredNorm() < change.squaredNorm();
 }
 
+/// Whether the step goes on as the one before it did.
+bool continues_trend(const State& state, const Attempt& attempt) {
+  const bool is_static = attempt.scheme.is_static();
+  const Points& now = is_static ? state.displacement : state.velocity;
+  Points change = (is_static ? attempt.displacement : attempt.velocity) - now;
+  for (std::size_t r = 0; r < attempt.rigids.size(); ++r) {
+    const RigidEnd& end = attempt.rigids[r];
+    state.mesh->rigids[r]->frame.part(change) =
+        is_static ? end.linear_move : rotation_by(-end.move.angular) * (end.velocity - end.earlier_velocity);
+  }
+  const double ratio = attempt.scheme.step / state.previous_step;
+  return (attempt.is_balanced || !is_static) &&
+         follows_trend(change,
+                       ratio * (now - (is_static ? state.previous_displacement : state.previous_velocity)));
+}
+
 void apply_plasticity(State& state) {
   const Discretisation& mesh = *state.mesh;
   if (state.internal.empty()) return;
@@ -87,16 +104,13 @@ StepReport advance(const Model& model, Attempt attempt, Accounts accounts, State
   report.used_fallback = attempt.used_fallback;
   report.first_order = scheme.integrator != model.time.integrator;
 
-  const double ratio = scheme.step / state.previous_step;
-  if (scheme.is_static()) {
-    state.is_smooth =
-        attempt.is_balanced && follows_trend(attempt.displacement - state.displacement,
-                                             ratio * (state.displacement - state.previous_displacement));
-    attempt.velocity.setZero();
-  } else {
-    state.is_smooth =
-        follows_trend(attempt.velocity - state.velocity, ratio * (state.velocity - state.previous_velocity));
+  state.is_smooth = continues_trend(state, attempt);
+  for (std::size_t r = 0; r < attempt.rigids.size(); ++r) {
+    const RigidFrame& frame = state.mesh->rigids[r]->frame;
+    frame.part(state.displacement) = attempt.rigids[r].earlier_displacement;
+    frame.part(state.velocity) = attempt.rigids[r].earlier_velocity;
   }
+  if (scheme.is_static()) attempt.velocity.setZero();
   const bool is_continued = continues_step(state, scheme);
   state.time = scheme.end_time;
   state.previous_step = scheme.step;

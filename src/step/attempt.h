@@ -2,6 +2,7 @@
 
 #include "contact/detection/penetration.h"
 #include "src/step/compression.h"
+#include "src/step/rigid_step.h"
 #include "src/step/tape.h"
 
 namespace slipstick {
@@ -15,6 +16,7 @@ struct ContactMotion {
   double mass;             ///< kg, that it moves if elasticity is ignored.
   Vector3 anchor_move;     ///< Of a mesh obstacle's point, m.
   bool is_impact = false;  ///< It has come from a distance, and not just from the next feature.
+  bool bounces = false;    ///< By its pair's restitution.
 };
 
 /// A solved step that has not yet changed the State.
@@ -26,6 +28,7 @@ struct Attempt {
   Points unbalanced;  ///< g − Jᵀr by node: on a pinned node, the pin's impulse.
   Points contact_impulse;
   std::vector<ContactMotion> contacts;
+  std::vector<RigidEnd> rigids;
   std::vector<CompressedNode> compressed;
   Squeeze squeeze;
   ContactOffsets offsets;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "geometry/mesh/disjoint_sets.h"
 #include "geometry/simd/parallel.h"
 
 namespace slipstick {
@@ -25,11 +26,19 @@ StepBalance::StepBalance(const Model& model, const State& state, Workspace& work
       has_followers_(loads_.has_followers()),
       velocity_(state.velocity) {
   for (std::size_t pin = 0; pin < model.pins.size(); ++pin) {
-    if (state.pin_holds[pin]) prescribe_pin(pin);
+    if (state.pin_holds[pin] && model.pins[pin].carrier == nobody) prescribe_pin(pin);
   }
   const double pace = scheme_.is_static() ? (scheme_.end_time - scheme_.start_time) / scheme_.span : 1;
   for (const int node : state.controls.dragged_nodes)
     velocity_.col(node) = pace * state.controls.drag_velocity;
+  for (const RigidUnknowns& own : unknowns_.rigids) {
+    const RigidFrame& frame = own.body->frame;
+    const RigidStep& rigid =
+        rigids_.emplace_back(own.body->spec_in(model), own, scheme_, frame.part(state.displacement),
+                             frame.part(scheme_.base_displacement), frame.part(velocity_));
+    frame.part(scheme_.base_displacement) = rigid.base_displacement();
+    frames_.push_back(rigid.jacobian());
+  }
   base_shape_ = without_translation(mesh_, scheme_.base_displacement);
   sample_.mass = unknowns_.body_mass;
   sample_.mass_norm = unknowns_.body_mass_norm;
@@ -67,10 +76,21 @@ void StepBalance::prescribe_pin(std::size_t pin) {
   }
 }
 
+void StepBalance::spread(const Vector& velocity, Points& by_node) const {
+  unknowns_.coordinates.spread(velocity, by_node);
+  for (const RigidStep& rigid : rigids_) rigid.spread(mesh_, velocity, scheme_.base_displacement, by_node);
+}
+
 Points StepBalance::node_velocity(const Vector& velocity) const {
   Points by_node = velocity_;
-  unknowns_.coordinates.spread(velocity, by_node);
+  spread(velocity, by_node);
   return by_node;
+}
+
+Vector StepBalance::unknowns_of(const Points& by_node) const {
+  Vector values = unknowns_.coordinates.sample(by_node);
+  for (const RigidStep& rigid : rigids_) rigid.sample(by_node, values);
+  return values;
 }
 
 Points StepBalance::displacement(const Vector& velocity) const {
@@ -78,12 +98,19 @@ Points StepBalance::displacement(const Vector& velocity) const {
 }
 
 Linearisation StepBalance::linearisation(const Vector& velocity) const {
-  return {scheme_.span,
-          scheme_.end_time,
-          shape(velocity),
-          scheme_.base_strain,
-          model_.wind && !scheme_.is_static() ? node_velocity(velocity) : Points(),
-          scheme_.internal};
+  Linearisation at{scheme_.span,
+                   scheme_.end_time,
+                   shape(velocity),
+                   scheme_.base_strain,
+                   model_.wind && !scheme_.is_static() ? node_velocity(velocity) : Points(),
+                   scheme_.internal,
+                   Points(3, rigids_.size())};
+  for (Index r = 0; r < at.rigid_turns.cols(); ++r) {
+    const RigidFrame& frame = mesh_.rigids[r]->frame;
+    frame.part(at.displacement) = frame.part(state_.displacement);
+    at.rigid_turns.col(r) = rigids_[r].move(velocity).angular;
+  }
+  return at;
 }
 
 void StepBalance::set_internal(Internals internal) {
@@ -98,25 +125,26 @@ void StepBalance::set_lagged_force(Points force) {
 
 Vector StepBalance::standstill() const {
   Points velocity = (state_.displacement - scheme_.base_displacement) / scheme_.span;
+  const Points prescribed = rigids_.empty() ? velocity_ : node_velocity(unknowns_of(velocity));
   for (const Body& body : mesh_.bodies) {
     Eigen::Array3d lead = Eigen::Array3d::Zero();
     Eigen::Array3d held = Eigen::Array3d::Zero();
     for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
       for (int axis = 0; axis < 3; ++axis) {
         if (unknowns_.coordinates.of(node, axis) != FreeCoordinates::held) continue;
-        lead[axis] += velocity_(axis, node) - velocity(axis, node);
+        lead[axis] += prescribed(axis, node) - velocity(axis, node);
         ++held[axis];
       }
     }
     velocity.middleCols(body.first_node, body.node_count).colwise() += (lead / held.max(1)).matrix();
   }
-  return unknowns_.coordinates.sample(velocity);
+  return unknowns_of(velocity);
 }
 
 void StepBalance::evaluate(const Vector& velocity) {
   if (is_evaluated_ && velocity == latest_) return;
   latest_ = velocity;
-  unknowns_.coordinates.spread(velocity, velocity_);
+  spread(velocity, velocity_);
   shape_.resizeLike(velocity_);
   for_each_in_ranges(mesh_.node_count(), nodes_per_range, [&](Index node) {
     shape_.col(node) = base_shape_.col(node) + scheme_.span * velocity_.col(node);
@@ -138,6 +166,10 @@ void StepBalance::evaluate(const Vector& velocity) {
     });
   }
   sample_.imbalance = unknowns_.coordinates.reduce(node_imbalance_);
+  for (const RigidStep& rigid : rigids_) {
+    rigid.unknowns().body->frame.part(node_imbalance_) += rigid.turning(velocity);
+    rigid.reduce(mesh_, velocity, node_imbalance_, sample_.imbalance);
+  }
   if (!model_.pins.empty()) sample_.imbalance -= drive_;
   is_evaluated_ = true;
   is_sampled_ = false;
@@ -187,6 +219,13 @@ const BalanceSample& StepBalance::sample(const Vector& velocity) {
     sample_.load[b] = std::sqrt(std::max(external, inertial));
     sample_.round_off[b] = 2 * std::numeric_limits<double>::epsilon() * std::sqrt(noise);
   }
+  // The forces on pinned nodes pass to the rigid body that carries them.
+  for (const RigidUnknowns& rigid : unknowns_.rigids) {
+    for (const int pinned : rigid.pinned_bodies) {
+      for (Vector* sizes : {&sample_.load, &sample_.round_off})
+        (*sizes)[rigid.body->number] = std::hypot((*sizes)[rigid.body->number], (*sizes)[pinned]);
+    }
+  }
   is_sampled_ = true;
   return sample_;
 }
@@ -206,11 +245,17 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
     entries.col(node) = block.diagonal();
     if (coordinates.is_free(node)) diagonal.nodes.push_back(block);
   }
-  diagonal.axes = coordinates.reduce(entries).tail(coordinates.size() - 3 * std::ssize(diagonal.nodes));
+  Vector sums = coordinates.reduce(entries);
+  for (const RigidUnknowns& rigid : unknowns_.rigids) {
+    rigid.part(sums).setConstant(
+        (rigid.body->frame.part(entries).sum() + entries(Eigen::all, rigid.followers).sum()) / 3);
+  }
+  diagonal.axes = sums.tail(coordinates.size() - 3 * std::ssize(diagonal.nodes));
   return diagonal;
 }
 
 QuickChange StepBalance::local_model(const Vector& velocity, double unit_mass) {
+  if (!rigids_.empty()) return {};
   evaluate(velocity);
   std::vector<QuickChange> terms;
   Eigen::VectorXf inertia(mesh_.node_count());
@@ -241,9 +286,14 @@ Points StepBalance::free_node_places(const Vector& velocity) const {
 }
 
 std::vector<int> StepBalance::coupled_sets() const {
+  DisjointSets joined(std::ssize(mesh_.bodies));
+  for (const RigidUnknowns& rigid : unknowns_.rigids) {
+    for (const int pinned : rigid.pinned_bodies) joined.join(pinned, rigid.body->number);
+  }
   std::vector<int> first_unknown(mesh_.bodies.size(), -1);
   std::vector<int> sets;
-  for (const int body : unknowns_.body) {
+  for (const int owner : unknowns_.body) {
+    const Index body = joined.root(owner);
     if (first_unknown[body] < 0) first_unknown[body] = static_cast<int>(sets.size());
     sets.push_back(first_unknown[body]);
   }
@@ -262,9 +312,11 @@ double StepBalance::trusted_fraction(const Vector& change) const {
   const double farthest = scheme_.span * change.lpNorm<Eigen::Infinity>();
   double distortion = 1;
   for (const Body& body : mesh_.bodies) {
-    if (!body.is_objective || farthest < body.element_size / 4) continue;
+    if (!body.is_objective || body.element_count() == 0 || farthest < body.element_size / 4) continue;
     Points move = Points::Zero(3, mesh_.node_count());
     unknowns_.coordinates.spread(scheme_.span * change, move);
+    for (const RigidStep& rigid : rigids_)
+      rigid.spread_weights(mesh_, Vector::Zero(change.size()), scheme_.span * change, move);
     // No edge may change by more than its length. Tiny edges count as half an element.
     const CellTable cells = body.cells();
     for (Index cell = 0; cell < cells.cols(); ++cell) {

@@ -5,6 +5,7 @@
 #include "src/step/forces.h"
 #include "src/step/integrator.h"
 #include "src/step/loads.h"
+#include "src/step/rigid_step.h"
 #include "src/step/workspace.h"
 
 namespace slipstick {
@@ -39,6 +40,14 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
 
   /// By node, with the pins' velocities filled in.
   Points node_velocity(const Vector& velocity) const;
+
+  /// The unknowns that come nearest to these velocities.
+  Vector unknowns_of(const Points& by_node) const;
+
+  std::span<const RigidStep> rigids() const { return rigids_; }
+  ContactCoordinates coordinates() const { return {unknowns_.coordinates, frames_}; }
+
+  /// The frames of rigid bodies stay in the tangent space of the start.
   Points displacement(const Vector& velocity) const;
   /// The same without each body's translation at the start of the step.
   Points shape(const Vector& velocity) const { return base_shape_ + scheme_.span * node_velocity(velocity); }
@@ -56,6 +65,7 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
  private:
   SceneHistory history() const { return {&scheme_.base_strain, scheme_.span, &scheme_.internal}; }
   void prescribe_pin(std::size_t pin);
+  void spread(const Vector& velocity, Points& by_node) const;
   void evaluate(const Vector& velocity);
 
   const Model& model_;
@@ -70,6 +80,8 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
   Points lagged_;
   Vector drive_;  ///< The impulse of the pins' own forces, by unknown.
   bool has_followers_;
+  std::vector<RigidStep> rigids_;
+  std::vector<FrameJacobian> frames_;
 
   // At the latest velocity.
   bool is_evaluated_ = false;

@@ -133,14 +133,15 @@ Attempt run_passes(const Model& model, const State& state, const SolverSpec& sol
       has_settled ? std::nullopt : detection.impact_zones(problem.latest().displacement);
   if (zones) problem.impose(zones->end);
 
+  const Penetration penetration = detection.penetration(problem.latest().displacement);
+  const Points move = detection.move_to(problem.latest().displacement);
   Attempt attempt = problem.finish();
   attempt.offsets = detection.offsets();
-  attempt.penetration = detection.penetration(attempt.displacement);
+  attempt.penetration = penetration;
   attempt.held_nodes = zones ? zones->nodes : 0;
   attempt.infeasibility = zones && zones->crossing
                               ? describe_crossing(model, state, *zones->crossing)
-                              : find_crush(model, state, solver.method, detection.candidates(),
-                                           detection.move_to(attempt.displacement));
+                              : find_crush(model, state, solver.method, detection.candidates(), move);
   if (std::string flattened = find_flattened(model, state, attempt.compressed); !flattened.empty())
     attempt.infeasibility = std::move(flattened);
   attempt.converged = attempt.converged && has_settled && attempt.infeasibility.empty();

@@ -29,7 +29,20 @@ Points nodal_area_vectors(const State& state) {
   return areas;
 }
 
+/// Where only rigid bodies meet, a model that needs a stiffness gets that of a solid with this wave speed,
+/// m/s.
+constexpr double rigid_wave_speed = 100;
+
+double rigid_stiffness(const Discretisation& mesh, const ContactSite& site) {
+  const Body& body = mesh.bodies[site.body];
+  return body.mass * std::pow(rigid_wave_speed / body.diagonal, 2);
+}
+
 }  // namespace
+
+double shape_area(const Discretisation& mesh, const ContactSite& site) {
+  return std::max(site.lever->area, std::pow(mesh.bodies[site.body].tolerance, 2));
+}
 
 double contact_area(const State& state, int node, const Vector3& push) {
   const Discretisation& mesh = *state.mesh;
@@ -59,18 +72,19 @@ std::vector<ContactGeometry::Site> describe_sites(const State& state,
     const int pair = pairs.try_emplace({site.obstacle(), first, second}, std::ssize(pairs)).first->second;
     double skin = INFINITY;
     double compliance = 0;
-    site.for_each_node([&](int node, double weight) {
+    site.for_each_vertex([&](int node, double weight) {
       claims[{pair, node}] += std::abs(weight);
       skin = std::min(skin, mesh.surfaces.skins[node]);
-      compliance += weight * weight / mesh.stiffness[node];
+      if (mesh.stiffness[node] > 0) compliance += weight * weight / mesh.stiffness[node];
     });
+    if (site.is_of_kind(Lever::Kind::between_shapes)) skin = candidate->last_slack;
     if (candidate->thickness > 0) skin = thickness_slack * candidate->thickness;
     const bool is_unguarded = candidate->is_on_shape() && candidate->thickness == 0 && site.weights[0] == 1;
-    sites.push_back({.position = site.mean(mesh.rest) + site.mean(state.displacement),
+    sites.push_back({.position = site.place(mesh.rest, state.displacement),
                      .frame = (site.body == first ? 1 : -1) * frame_from_normal(candidate->normal),
                      .pair = pair,
                      .area = 0,
-                     .stiffness = 1 / compliance,
+                     .stiffness = compliance > 0 ? 1 / compliance : rigid_stiffness(mesh, site),
                      .skin = std::max(skin, candidate->tolerance),
                      .leeway = is_unguarded
                                    ? unguarded_depth / mesh.surfaces.parts[site.body].skin_share * skin
@@ -81,7 +95,11 @@ std::vector<ContactGeometry::Site> describe_sites(const State& state,
   for (std::size_t i = 0; i < sites.size(); ++i) {
     const ContactSite& site = candidates[i]->site;
     const double sides = site.other_body == nobody ? 1 : 2;
-    site.for_each_node([&](int node, double weight) {
+    if (site.is_of_kind(Lever::Kind::between_shapes)) {
+      sites[i].area = shape_area(mesh, site);
+      continue;
+    }
+    site.for_each_vertex([&](int node, double weight) {
       const double facing = std::max(std::abs(areas.col(node).dot(candidates[i]->normal)),
                                      least_facing_share * areas.col(node).norm());
       sites[i].area += facing * std::abs(weight) / std::max(1.0, claims[{sites[i].pair, node}]) / sides;

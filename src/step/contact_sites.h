@@ -15,6 +15,10 @@ inline const std::vector<Triangle>& faces_around(const Discretisation& mesh, int
 /// along that, m².
 double contact_area(const State& state, int node, const Vector3& push);
 
+/// The area that all contacts of a pair of rigid shapes bear together, m². At a point or along a line it is
+/// next to nothing.
+double shape_area(const Discretisation& mesh, const ContactSite& site);
+
 /// What these candidates stand for, in their order.
 std::vector<ContactGeometry::Site> describe_sites(const State& state,
                                                   std::span<const Candidate* const> candidates);

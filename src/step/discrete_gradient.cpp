@@ -140,7 +140,7 @@ std::vector<DiscreteGradient> discrete_gradients(const Discretisation& mesh, con
                                                  const Internals& internal) {
   std::vector<DiscreteGradient> all;
   for (const Body& body : mesh.bodies) {
-    if (body.is_objective)
+    if (body.is_objective && body.element_count() > 0)
       all.emplace_back(body, *body.elements, start, span,
                        SceneHistory{.internal = &internal}.of(body).internal);
   }

@@ -40,6 +40,9 @@ bool rebounds(const Model& model, const State& state, const Attempt& attempt) {
   Vector rebound = Vector::Zero(std::ssize(mesh.bodies));
   for (const ContactMotion& motion : attempt.contacts) {
     const ActiveContact& contact = motion.contact;
+    // A formula without history takes the jump of a bounce exactly.
+    if (motion.bounces && !looks_ahead) return true;
+    if (motion.bounces) continue;
     const double impulse = contact.normal.dot(contact.force) * attempt.scheme.impulse_span;
     for (const int body : {contact.site.body, contact.site.other_body}) {
       if (body == nobody) continue;

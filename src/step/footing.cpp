@@ -45,9 +45,10 @@ bool is_round(const Body& body, const Vector3& down, const Vector3& axis) {
   constexpr std::array angles{-travel_window, -off_face,          off_face,          travel_window,
                               -height_window, -height_window / 2, height_window / 2, height_window};
   const Vector3 ahead = axis.cross(down);
-  Eigen::Matrix2Xd outline(2, body.node_count);
+  const Points& points = body.outline();
+  Eigen::Matrix2Xd outline(2, points.cols());
   for (Index i = 0; i < outline.cols(); ++i) {
-    const Vector3 arm = body.vertices.col(i) - body.centre;
+    const Vector3 arm = points.col(i) - body.centre;
     outline.col(i) << down.dot(arm), ahead.dot(arm);
   }
   Eigen::Vector<double, angles.size()> heights;
@@ -65,7 +66,7 @@ bool is_round(const Body& body, const Vector3& down, const Vector3& axis) {
 
 /// Whether its lowest vertices, as it was placed, surround the point below its centre.
 bool has_level_base(const Body& body) {
-  const Points arms = body.vertices.colwise() - body.centre;
+  const Points arms = body.outline().colwise() - body.centre;
   const Eigen::RowVectorXd heights = body.up.transpose() * arms;
   const auto is_lowest = (heights.array() < heights.minCoeff() + level_share * body.diagonal).eval();
   constexpr int directions = 16;
@@ -86,6 +87,19 @@ void reseat(const Body& body, Footing& footing) {
     footing.first_normal = body.up;
 }
 
+/// The turn of a rigid body in the last step, if it may be too great to tell from its two poses.
+std::optional<Vector3> fast_turn(const Model& model, const State& state, const Body& body) {
+  constexpr double least_fast_turn = 120 * degree;
+  const int number = state.mesh->surfaces.parts[body.number].rigid;
+  if (number == nobody) return std::nullopt;
+  const RigidBody& rigid = *state.mesh->rigids[number];
+  const TetVertices move =
+      rigid.frame.part(state.displacement) - rigid.frame.part(state.previous_displacement);
+  const Vector3 turn =
+      model.time.step / state.previous_step * rigid.pose(state.displacement).twist_of(move).angular;
+  return turn.norm() > least_fast_turn ? std::optional(turn) : std::nullopt;
+}
+
 template <class Test>
 bool has_pin(const Model& model, const State& state, int body, const Test& test) {
   for (std::size_t p = 0; p < model.pins.size(); ++p) {
@@ -103,7 +117,7 @@ bool is_pinned(const Model& model, const State& state, int body) {
 
 bool is_clamped(const Model& model, const State& state, int body) {
   return has_pin(model, state, body, [&](const PinSpec& pin, std::size_t number) {
-    return !pin.motion.moves() && std::ranges::count(pin.axes, Hold::tied) == 0 &&
+    return !pin.motion.moves() && pin.carrier == nobody && std::ranges::count(pin.axes, Hold::tied) == 0 &&
            !state.controls.pin_targets.contains(number);
   });
 }
@@ -195,7 +209,7 @@ void follow_rotations(const Model& model, State& state) {
     const Matrix3 rotation = best_fit_rotation(*state.mesh, body, state.displacement);
     const Eigen::AngleAxisd turn(Matrix3(rotation * footing.rotation.transpose()));
     footing.rotation = rotation;
-    footing.turn = turn.angle() * turn.axis();
+    footing.turn = fast_turn(model, state, body).value_or(turn.angle() * turn.axis());
     const Vector3 normal = footing.normal.isZero(0) ? upwards(model, body, state.time) : footing.normal;
     const Vector3 own = footing.turn - normal.dot(footing.turn) * normal;
     // A body that only turns with its support neither tips nor rolls.

@@ -37,6 +37,9 @@ Potentials measure_potentials(const Discretisation& mesh, const Points& displace
 NodeMatrix stiffness_pattern(const Discretisation& mesh) {
   Couplings couplings(mesh.node_count());
   for (const Body& body : mesh.bodies) body.elements->couple(couplings);
+  for (int node = 0; node < mesh.node_count(); ++node) {
+    if (couplings[node].empty()) couplings[node] = {node};
+  }
   return NodeMatrix(couplings);
 }
 

@@ -21,6 +21,9 @@ void for_each_keeper(const Discretisation& mesh, const ContactSite& site, const 
     return std::pair(body == nobody ? INFINITY : mesh.bodies[body].diagonal, body);
   };
   const double kept_side = rank(site.body) < rank(site.other_body) ? 1 : -1;
+  // A rigid shape has no vertices, and keeps one state for all its contacts.
+  if (const Body& keeper = mesh.bodies[kept_side > 0 ? site.body : site.other_body]; keeper.surface.empty())
+    return visit(keeper.first_node, 1.0);
   std::vector<std::pair<int, double>> keepers;
   double sum = 0;
   site.for_each_share([&](int node, double share, double side) {

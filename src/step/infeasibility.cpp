@@ -19,7 +19,7 @@ constexpr double crushed_element = 0.25;
 constexpr double greatest_compression = 0.9;
 
 std::string place_of(const State& state, const ContactSite& site) {
-  return describe(site.mean(state.mesh->rest) + site.mean(state.displacement));
+  return describe(site.place(state.mesh->rest, state.displacement));
 }
 
 }  // namespace

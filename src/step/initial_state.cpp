@@ -4,7 +4,7 @@
 #include "src/model/overlap.h"
 #include "src/step/derived_state.h"
 #include "src/step/friction_state.h"
-#include "src/step/integrator.h"
+#include "src/step/rigid_step.h"
 
 namespace slipstick {
 
@@ -24,6 +24,20 @@ Points initial_velocity(const Model& model, const Discretisation& mesh, const Pl
     body.part(velocity) = spin.colwise() + model.body(b).velocity;
   }
   const Stencil stencil = starting_velocity(0, model.time.step);
+  std::map<int, Twist> twists;
+  const auto rigid_velocity = [&](int body, int node) -> Vector3 {
+    const Twist& twist = twists.at(body);
+    return twist.linear +
+           cross_matrix(twist.angular) * (placing.vertices.col(node) - placing.centres.col(body));
+  };
+  for (const RigidBody* body : mesh.rigids) {
+    const RigidSpec& spec = body->spec_in(model);
+    const Twist driven = model.time.is_static() ? Twist() : driven_velocity(spec, stencil);
+    twists[body->number] =
+        Twist{spec.velocity, spec.angular_velocity} + RigidUnknowns{body, spec.is_free}.held_part(driven);
+    for (int node = body->first_node; node < body->first_node + body->node_count; ++node)
+      velocity.col(node) = rigid_velocity(body->number, node);
+  }
   for (std::size_t p = 0; p < model.pins.size() && !model.time.is_static(); ++p) {
     const PinSpec& pin = model.pins[p];
     if (pin.until == 0) continue;
@@ -31,7 +45,8 @@ Points initial_velocity(const Model& model, const Discretisation& mesh, const Pl
     const Offset rate = rate_of(pin.motion, stencil);
     for (const int node : mesh.pins[p].vertices.nodes) {
       const Vector3 arm = placing.vertices.col(node) - placing.pivots.col(static_cast<Index>(p));
-      const Vector3 driven = rate.translation + rate.rotation * arm;
+      const Vector3 driven =
+          pin.carrier != nobody ? rigid_velocity(pin.carrier, node) : rate.translation + rate.rotation * arm;
       for (int axis = 0; axis < 3; ++axis) {
         if (pin.axes[axis] != Hold::loose)
           velocity(axis, node) = (pin.axes[axis] == Hold::tied ? mean : driven)[axis];

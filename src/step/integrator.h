@@ -69,6 +69,9 @@ struct StepTimes {
 
   bool is_static() const { return integrator == Integrator::statics; }
 
+  /// Under a first-order integrator, a velocity is the move over this time, s.
+  double move_span() const { return is_static() ? span : step; }
+
   /// The part of a gap at x̃ that a contact may close within the span. An overlap must go whole.
   double closing_share(double gap) const {
     return gap > 0 ? span / (span + coefficients_of(integrator).contact_lead * step) : 1;

@@ -2,19 +2,23 @@
 
 namespace slipstick {
 
-LoadValues::LoadValues(const Model& model, double time) : LoadValues(std::ssize(model.loads)) {
+LoadValues::LoadValues(const Model& model, double time) : LoadValues(model) {
   gravity = model.gravity(time);
   if (model.wind) wind = {model.wind->velocity(time), model.wind->coefficient};
   for (Index l = 0; l < pressures.size(); ++l) {
     if (model.loads[l].force) forces.col(l) = model.loads[l].force(time);
     if (model.loads[l].pressure) pressures[l] = model.loads[l].pressure(time);
   }
+  for (Index r = 0; r < rigid_forces.cols(); ++r) {
+    if (model.rigids[r].force) rigid_forces.col(r) = model.rigids[r].force(time);
+  }
 }
 
 double LoadValues::change_between(const LoadValues& low, const LoadValues& high) const {
   return gravity.dot(high.gravity - low.gravity) + wind.velocity.dot(high.wind.velocity - low.wind.velocity) +
          wind.coefficient * (high.wind.coefficient - low.wind.coefficient) +
-         forces.cwiseProduct(high.forces - low.forces).sum() + pressures.dot(high.pressures - low.pressures);
+         forces.cwiseProduct(high.forces - low.forces).sum() + pressures.dot(high.pressures - low.pressures) +
+         rigid_forces.cwiseProduct(high.rigid_forces - low.rigid_forces).sum();
 }
 
 Points Loads::dead(const Controls& controls) const {
@@ -26,6 +30,8 @@ Points Loads::dead(const Controls& controls) const {
     for (Index i = 0; i < shares.weights.size(); ++i)
       force.col(shares.nodes[i]) += shares.weights[i] * values_.forces.col(l);
   }
+  for (Index r = 0; r < values_.rigid_forces.cols(); ++r)
+    mesh_.rigids[r]->frame.part(force).colwise() += values_.rigid_forces.col(r) / frame_size;
   return force;
 }
 
@@ -77,6 +83,8 @@ void Loads::pull_dead(const Points& weights, LoadValues& by_values) const {
   for (Index l = 0; l < values_.forces.cols(); ++l) {
     if (model_.loads[l].force) by_values.forces.col(l) = mesh_.loads[l].shares.of(weights);
   }
+  for (Index r = 0; r < values_.rigid_forces.cols(); ++r)
+    by_values.rigid_forces.col(r) = mesh_.rigids[r]->frame.part(weights).rowwise().mean();
 }
 
 // The forces are linear in the wind's coefficient and in the pressures, so a unit of each gives its

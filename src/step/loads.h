@@ -10,15 +10,19 @@ struct LoadValues {
   LoadValues(const Model& model, double time);
 
   /// All zero.
-  explicit LoadValues(Index loads) : forces(Points::Zero(3, loads)), pressures(Vector::Zero(loads)) {}
+  explicit LoadValues(const Model& model)
+      : forces(Points::Zero(3, std::ssize(model.loads))),
+        pressures(Vector::Zero(forces.cols())),
+        rigid_forces(Points::Zero(3, std::ssize(model.rigids))) {}
 
   /// Takes these values for derivatives, and returns the change of the result from `low` to `high`.
   double change_between(const LoadValues& low, const LoadValues& high) const;
 
   Vector3 gravity = Vector3::Zero();  ///< m/s²
   Airflow wind{Vector3::Zero(), 0};
-  Points forces;     ///< By load, N.
-  Vector pressures;  ///< By load, Pa.
+  Points forces;        ///< By load, N.
+  Vector pressures;     ///< By load, Pa.
+  Points rigid_forces;  ///< By rigid body, N. Their torques are in `RigidStep`.
 };
 
 /// The applied forces r at one time, by node and in N, with all their derivatives. The forward step and the

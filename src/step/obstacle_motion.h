@@ -5,6 +5,19 @@
 
 namespace slipstick {
 
+/// An obstacle's motion over one step.
+struct StepTwist {
+  StepTwist(const RigidMotion& motion, const StepTimes& times);
+
+  /// How far its surface passes under a place that lies at `arm` from where its pivot was placed, m.
+  Vector3 move_at(const Vector3& arm) const { return translation + cross_matrix(turn) * (arm - middle); }
+
+  Vector3 translation;
+  Vector3 middle;  ///< The pivot's mean offset.
+  Vector3 turn;
+  Vector3 chord;  ///< The turn in Cayley's form, which gives a point's move from the middle of that move.
+};
+
 /// How an obstacle moves in one step.
 class ObstacleMotion {
  public:
@@ -26,6 +39,9 @@ class ObstacleMotion {
 
  private:
   const Obstacle& obstacle_;
+  const StepTimes& times_;
+  StepTwist twist_;
+  Pose end_;
   Pose start_;
   Offset step_rate_;
   Offset start_rate_;
@@ -35,5 +51,7 @@ class ObstacleMotion {
   Points start_velocity_;
   Points move_;
 };
+
+std::vector<ObstacleMotion> motions_of(std::span<const Obstacle> obstacles, const StepTimes& times);
 
 }  // namespace slipstick

@@ -77,6 +77,8 @@ struct Linearisation {
   Vector strain_base;
   Points velocity;  ///< In wind only.
   Internals internal;
+  Points
+      rigid_turns;  ///< By rigid body, since the pose in `displacement`, which is that at the step's start.
 };
 
 using Linearisations = std::vector<std::shared_ptr<const Linearisation>>;
@@ -111,7 +113,8 @@ struct State {
   double previous_step = 0;
   Points acceleration;  ///< From all forces but contact, pins and stiffness damping. Kept for Newmark only.
   Points applied_force;
-  Points pin_force;
+  Points pin_force;  ///< In the frame of a rigid body, the first two columns are the force and the torque
+                     ///< that hold it.
   int first_order_steps = 0;  ///< Still to be taken by backward Euler.
   bool is_smooth = false;     ///< Whether the last velocity followed the trend of those before it.
   int substeps = 1;           ///< What the next step tries first, if steps choose.

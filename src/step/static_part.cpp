@@ -24,6 +24,10 @@ constexpr double usual_stiffness_ratio = 1e10;
 /// Slender bodies may need up to this ratio, beyond which a solve has no digits for rigid motion.
 constexpr double greatest_stiffness_ratio = 1e14;
 
+/// Rigid bodies alone have no stiffness to set the span by. In the usual one, their loads would move them by
+/// this many diagonals.
+constexpr double rigid_reach = 100;
+
 /// A body that nothing holds first moves by this part of its diagonal.
 constexpr double first_reach = 0.1;
 
@@ -63,27 +67,42 @@ constexpr double least_fall = 20 * degree;
 /// Spans are powers of two, so that steps can share a factorisation.
 double rounded(double span) { return std::exp2(std::floor(std::log2(span))); }
 
-double span_for_ratio(const Discretisation& mesh, double ratio) {
-  double stiffest = 0;
-  for (const Body& body : mesh.bodies)
-    stiffest = std::max(stiffest, body.part(mesh.stiffness).sum() / body.mass);
-  return rounded(std::sqrt(ratio / stiffest));
-}
-
-/// The span in which its loads alone would take no body beyond the first reach.
-double first_span(const Model& model, const State& state, double time) {
+/// The greatest load on any body, over its mass and its diagonal, 1/s².
+double greatest_drive(const Model& model, const State& state, double time) {
   const Discretisation& mesh = *state.mesh;
   const Loads loads(model, mesh, time);
   Points force = loads.dead(state.controls);
   loads.add_followers(state.displacement, state.velocity, force);
-  double span = span_for_ratio(mesh, usual_stiffness_ratio);
+  double drive = 0;
   for (const Body& body : mesh.bodies) {
     double load = body.part(force).colwise().norm().sum();
     for (const PinSpec& pin : model.pins)
       load += pin.body == body.number && pin.force ? pin.force(time).norm() : 0;
-    span = std::min(span, std::sqrt(first_reach * body.diagonal * body.mass / load));
+    if (const int rigid = mesh.surfaces.parts[body.number].rigid;
+        rigid != nobody && model.rigids[rigid].torque)
+      load += model.rigids[rigid].torque(time).norm() / body.diagonal;
+    drive = std::max(drive, load / (body.mass * body.diagonal));
   }
-  return rounded(span);
+  return drive;
+}
+
+/// The stiffness over the mass of the stiffest body's nodes, 1/s².
+double greatest_stiffness(const Model& model, const State& state, double time) {
+  const Discretisation& mesh = *state.mesh;
+  double stiffest = 0;
+  for (const Body& body : mesh.bodies)
+    stiffest = std::max(stiffest, body.part(mesh.stiffness).sum() / body.mass);
+  if (stiffest > 0) return stiffest;
+  const double drive = greatest_drive(model, state, time);
+  return usual_stiffness_ratio / rigid_reach * (drive > 0 ? drive : 1);
+}
+
+double span_for_ratio(double stiffness, double ratio) { return rounded(std::sqrt(ratio / stiffness)); }
+
+/// The span in which its loads alone would take no body beyond the first reach.
+double first_span(const Model& model, const State& state, double time) {
+  return std::min(span_for_ratio(greatest_stiffness(model, state, time), usual_stiffness_ratio),
+                  span_for_ratio(greatest_drive(model, state, time), first_reach));
 }
 
 /// The body that moves most for its size.
@@ -132,6 +151,7 @@ class Relaxation {
         halvings_left_(halvings_left),
         start_(start),
         mesh_(*start.mesh),
+        stiffness_(greatest_stiffness(stepper.model, start, interval.end_time)),
         span_(static_scheme(stepper.model, start, interval).span) {}
 
   /// Moves `state`, a copy of the start, on to rest.
@@ -187,7 +207,7 @@ class Relaxation {
     if (snapping_body_ != nobody)
       report_.snap = {snapping_body_, Move::body_move(mesh_.bodies[snapping_body_],
                                                       state.displacement - start_.displacement)};
-    const double usual = span_for_ratio(mesh_, usual_stiffness_ratio);
+    const double usual = span_for_ratio(stiffness_, usual_stiffness_ratio);
     state.relaxation_span = span_ < usual && failures_ == 0 ? std::min(usual, span_change * span_) : span_;
     return std::move(report_);
   }
@@ -210,7 +230,7 @@ class Relaxation {
     const bool is_steady = pace > steady_share * std::exchange(pace_, pace);
     const bool runs_away = is_steady && move.share > least_snap;
     if (runs_away) snapping_body_ = move.body;
-    const bool is_longest = span_ >= span_for_ratio(mesh_, greatest_stiffness_ratio);
+    const bool is_longest = span_ >= span_for_ratio(stiffness_, greatest_stiffness_ratio);
     steady_moves_ = is_steady && is_longest ? steady_moves_ + 1 : 0;
     runaway_moves_ = runs_away ? runaway_moves_ + 1 : 0;
     // Round-off may spoil the later moves of a stiff body, so the first clear sign is kept.
@@ -229,7 +249,7 @@ class Relaxation {
 
   /// After a move that has not ended at rest.
   void lengthen_span(const Move& move) {
-    const double longest = span_for_ratio(mesh_, greatest_stiffness_ratio);
+    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
     if (std::exchange(failures_, 0) > 0) return;
     reach_ = std::min(reach_growth * reach_, overshoot * std::max(first_reach, move.share));
     const double ceiling = waiting_moves_-- > 0 ? failed_span_ / 2 : std::max(failed_span_, 2 * span_);
@@ -257,6 +277,7 @@ class Relaxation {
   int halvings_left_;
   const State& start_;
   const Discretisation& mesh_;
+  double stiffness_;
   double span_;
   double reach_ = first_reach;
   double pace_ = INFINITY;  ///< The last move over its span squared, which measures the force that drove it.

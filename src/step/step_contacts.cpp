@@ -12,6 +12,10 @@
 namespace slipstick {
 namespace {
 
+/// An impact that is slower than a fall of this many steps is inelastic, so that a bouncing body comes to
+/// rest.
+constexpr double least_impact_steps = 2;
+
 /// At a contact that pressed.
 FrictionSlope law_slope(const Contacts& contacts, Index i, Vector3 impulse, const Vector3& velocity) {
   impulse.tail<2>() -= contacts.weight[i] * velocity.tail<2>();
@@ -31,8 +35,24 @@ StepContacts::StepContacts(const Model& model, const State& state, const Workspa
       balance_(balance),
       scheme_(balance.scheme()),
       compression_(model, state, solver_, scheme_),
-      laws_(model, state, scheme_) {
-  for (const Obstacle& obstacle : model.obstacles) obstacle_motions_.emplace_back(obstacle, scheme_);
+      laws_(model, state, scheme_),
+      obstacle_motions_(motions_of(model.obstacles, scheme_)) {}
+
+// Newton's impact law at the level of velocities (Moreau 1988).
+double StepContacts::rebound_of(const Candidate& candidate, int pair, double approach, double room) const {
+  if (pair == nobody || model_.contact.pairs[pair].restitution == 0 || approach + room >= 0) return 0;
+  const ActiveContact* before = find_contact(state_.contacts, candidate.site.key, candidate.normal);
+  const double slowest = least_impact_steps * model_.gravity(scheme_.end_time).norm() * scheme_.step +
+                         candidate.slack / scheme_.step;
+  const bool is_impact =
+      !scheme_.is_static() && -approach > slowest && (before == nullptr || before->landing);
+  return is_impact ? -model_.contact.pairs[pair].restitution * approach : 0;
+}
+
+Vector3 lagged_slip(const Candidate& candidate, const StepTimes& times) {
+  const Lever& lever = *candidate.site.lever;
+  const Vector3& move = coefficients_of(times.integrator).order == 1 ? lever.middle_move : lever.end_move;
+  return (move - candidate.normal.dot(move) * candidate.normal) / times.move_span();
 }
 
 Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& velocity) {
@@ -59,22 +79,30 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
                                                 : candidate.gap(lead)) +
         scheme_.span * candidate.normal.dot(obstacle_velocity);
     const double closing_share = scheme_.closing_share(gap);
-    const Contact contact{&candidate.site, frame_from_normal(candidate.normal), closing_share * gap,
-                          friction.in(model_.contact), obstacle_velocity};
-    if (!can_respond(contact, unknowns_.coordinates)) continue;
+    Contact contact{&candidate.site, frame_from_normal(candidate.normal), closing_share * gap,
+                    friction.in(model_.contact), obstacle_velocity};
+    if (candidate.site.lever) {
+      contact.obstacle_velocity -= lagged_slip(candidate, scheme_);
+      const double rebound = rebound_of(candidate, friction.pair, candidate.normal.dot(start_velocity),
+                                        contact.gap / scheme_.span);
+      candidate.bounces = rebound > 0;
+      if (candidate.bounces) contact.gap = std::min(contact.gap, -rebound * scheme_.span);
+    }
+    if (!can_respond(contact, balance_.coordinates())) continue;
     contacts.push_back(contact);
     gathered_.push_back({&candidate, contact.frame, start_velocity, friction, closing_share});
     if (laws_.is_needed()) laws_.add(candidate, contact.frame, friction, start_velocity);
   }
-  Contacts assembled = assemble(contacts, unknowns_.coordinates, mesh_.mass, node_velocity, scheme_.span);
+  Contacts assembled = assemble(contacts, balance_.coordinates(), mesh_.mass, node_velocity, scheme_.span);
   // In a static step a penetration has no momentum, and the residual would not see it. So once a node's
   // stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that stiffness.
   for (Index i = 0; i < assembled.size(); ++i) {
     double ratio = INFINITY;
     gathered_[i].candidate->site.for_each_node([&](int node, double /*weight*/) {
-      ratio = std::min(ratio, scheme_.span * scheme_.span * mesh_.stiffness[node] / mesh_.mass[node]);
+      if (mesh_.stiffness[node] > 0)
+        ratio = std::min(ratio, scheme_.span * scheme_.span * mesh_.stiffness[node] / mesh_.mass[node]);
     });
-    assembled.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
+    if (ratio < INFINITY) assembled.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
   }
   if (laws_.is_needed()) laws_.attach(assembled);
   if (compression_.is_possible()) compression_.couple(responding(), assembled);
@@ -169,7 +197,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
                                     resolution + std::max(round_off[site.body], round_off[other]));
     const ActiveContact* before = find_contact(state_.contacts, site.key, candidate.normal);
     const bool landing = before == nullptr;
-    const double slip = slip_speed * (scheme_.is_static() ? scheme_.span : scheme_.step);
+    const double slip = slip_speed * scheme_.move_span();
     const double slid = sliding ? slip + (landing ? 0 : before->slid) : 0;
     const double approach = candidate.normal.dot(gathered_[i].start_velocity);
     const double speed = scheme_.is_static() ? slip / scheme_.step : slip_speed;
@@ -180,7 +208,8 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
          contacts.mass[i],
          site.obstacle() != nobody ? obstacle_motions_[site.obstacle()].anchor_move(candidate)
                                    : Vector3::Zero(),
-         landing && std::max(std::abs(candidate.start_gap), -approach * scheme_.step) > candidate.slack});
+         landing && std::max(std::abs(candidate.start_gap), -approach * scheme_.step) > candidate.slack,
+         candidate.bounces});
   }
 }
 

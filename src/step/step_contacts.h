@@ -8,6 +8,9 @@
 
 namespace slipstick {
 
+/// What the sum of a candidate's lever lacks of the slip velocity, m/s.
+Vector3 lagged_slip(const Candidate& candidate, const StepTimes& times);
+
 /// Stands between detection and a method. It turns one step's candidates into contacts, and the method's
 /// impulses back into forces.
 class StepContacts {
@@ -44,6 +47,10 @@ class StepContacts {
     FrictionChoice friction;
     double closing_share;
   };
+
+  /// The velocity with which a contact must leave by its pair's restitution, m/s. `room` is the fastest
+  /// approach that its gap allows. Zero unless this is an impact.
+  double rebound_of(const Candidate& candidate, int pair, double approach, double room) const;
 
   std::vector<const Candidate*> responding() const;
   bool is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, const Vector3& velocity,

@@ -28,10 +28,25 @@ CollisionScene scene_for_step(const Model& model, const Discretisation& mesh, Wo
   scene.is_pinned.resize(mesh.node_count());
   for (int node = 0; node < mesh.node_count(); ++node)
     scene.is_pinned[node] = !coordinates.has_loose_axis(node);
+  scene.rigid = rigid_rules(model, mesh, workspace.unknowns(), times);
   return scene;
 }
 
 }  // namespace
+
+RigidRules rigid_rules(const Model& model, const Discretisation& mesh, const Unknowns& unknowns,
+                       const StepTimes& times) {
+  RigidRules rules = collision_scene(model, mesh).rigid;
+  for (int r = 0; r < std::ssize(unknowns.rigids); ++r) {
+    for (const int node : unknowns.rigids[r].followers) rules.carriers[node] = r;
+  }
+  rules.acts_at_end = times.is_static() || coefficients_of(times.integrator).uses_previous_step();
+  rules.is_static = times.is_static();
+  rules.has_restitution =
+      !times.is_static() &&
+      std::ranges::any_of(model.contact.pairs, [](const PairSpec& pair) { return pair.restitution > 0; });
+  return rules;
+}
 
 StepDetection::StepDetection(const Model& model, const State& state, Workspace& workspace,
                              const StepTimes& times)
@@ -99,7 +114,9 @@ bool StepDetection::can_judge(const Points& end) {
   const Points move = move_to(end);
   const Vector& skins = state_.mesh->surfaces.skins;
   return std::ranges::none_of(candidates(), [&](const Candidate& candidate) {
-    const double room = std::max(candidate.thickness, skins[candidate.site.nodes[0]]);
+    const double room = candidate.site.is_of_kind(Lever::Kind::between_shapes)
+                            ? candidate.last_slack
+                            : std::max(candidate.thickness, skins[candidate.site.nodes[0]]);
     return candidate.pressed && -candidate.gap(move) > judgeable_depth * room;
   });
 }

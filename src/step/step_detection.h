@@ -7,6 +7,9 @@
 
 namespace slipstick {
 
+RigidRules rigid_rules(const Model& model, const Discretisation& mesh, const Unknowns& unknowns,
+                       const StepTimes& times);
+
 /// Collision detection for one step of a scene. Each `end` is a displacement at the end of the step.
 class StepDetection {
  public:

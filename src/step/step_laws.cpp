@@ -6,6 +6,7 @@
 #include <Eigen/Geometry>
 #include <map>
 
+#include "src/model/overlap.h"
 #include "src/step/contact_sites.h"
 #include "src/step/friction_state.h"
 
@@ -57,6 +58,8 @@ StepLaws::StepLaws(const Model& model, const State& state, const StepTimes& time
 Matrix3 StepLaws::turn_of(const Anisotropy& anisotropy, const ContactSite& site) const {
   if (site.obstacle() != nobody) return model_.obstacles[site.obstacle()].motion.at(times_.end_time).rotation;
   const int second = anisotropy.second != nobody ? anisotropy.second : std::max(site.body, site.other_body);
+  if (state_.mesh->surfaces.parts[second].rigid != nobody)
+    return best_fit_rotation(*state_.mesh, state_.mesh->bodies[second], state_.displacement);
   const double own_side = second == site.other_body ? -1 : 1;
   Matrix3 turn = Matrix3::Zero();
   site.for_each_share([&](int node, double share, double side) {
@@ -75,10 +78,10 @@ SlipScale StepLaws::scale_of(const FrictionChoice& choice, const ActiveContact* 
         (is_continued ? state_.previous_friction_states : state_.friction_states)[choice.law_number()];
     for_each_keeper(mesh, site, [&](int node, double share) { kept += share * states[node]; });
   }
-  const double span = times_.is_static() ? times_.span : times_.step;
+  const double span = times_.move_span();
   return {.base = {.speed = is_continued && before != nullptr ? before->slip_speed : 0,
                    .pressure = 0,
-                   .position = site.mean(mesh.rest) + site.mean(state_.displacement),
+                   .position = site.lever ? site.lever->middle : site.place(mesh.rest, state_.displacement),
                    .time = times_.end_time,
                    .step = times_.step,
                    .state = kept},
@@ -99,9 +102,13 @@ void StepLaws::add(const Candidate& candidate, const Matrix3& frame, const Frict
   if (!friction.law) return;
   const ActiveContact* before = find_contact(state_.contacts, candidate.site.key, candidate.normal);
   const SlipScale scale = scale_of(choice, before, candidate.site);
-  candidate.site.for_each_share([&](int node, double share, double side) {
-    entry.gauges.push_back({node, share, contact_area(state_, node, side * candidate.normal)});
-  });
+  if (const ContactSite& site = candidate.site; site.is_of_kind(Lever::Kind::between_shapes)) {
+    entry.gauges.push_back({site.nodes[0], 1, shape_area(*state_.mesh, site)});
+  } else {
+    site.for_each_share([&](int node, double share, double side) {
+      entry.gauges.push_back({node, share, contact_area(state_, node, side * candidate.normal)});
+    });
+  }
   entry.speed = before != nullptr && before->slip_speed >= 0
                     ? (before->slip_speed - scale.base.speed) / scale.speed_factor
                     : (frame.rightCols<2>().transpose() * start_velocity).norm();
@@ -120,7 +127,9 @@ void StepLaws::choose_gauged_sides() {
   std::map<std::pair<PairKey, bool>, std::map<int, double>> areas;
   for (const Entry& entry : entries_) {
     const ContactSite& site = entry.candidate->site;
-    if (site.other_body == nobody || site.other_body == site.body) continue;
+    if (site.other_body == nobody || site.other_body == site.body ||
+        (site.lever && site.lever->kind != Lever::Kind::carried))
+      continue;
     for (const auto& [node, share, area] : entry.gauges) {
       if (share >= least_share) areas[{key_of_pair(site), normal_impulse(entry) > 0}][node] = area;
     }
@@ -199,9 +208,8 @@ void StepLaws::require_valid() const {
             "at t = {:g} s {} gives a friction coefficient of {:.4g} between '{}' and '{}', at ({:.4g}, "
             "{:.4g}, {:.4g}), where slip_speed is {:.4g} m/s and contact_pressure is {:.4g} Pa",
             slip.time, entry.friction->description, coefficient, model_.body(site.body).name,
-            site.obstacle() != nobody ? model_.obstacles[site.obstacle()].name
-                                      : model_.body(site.other_body).name,
-            slip.position.x(), slip.position.y(), slip.position.z(), slip.speed, slip.pressure),
+            partner_name(model_, site), slip.position.x(), slip.position.y(), slip.position.z(), slip.speed,
+            slip.pressure),
         "A coefficient must be finite and at least 0. Bound it with min, max or clamp.");
   }
 }

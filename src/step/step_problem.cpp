@@ -37,11 +37,10 @@ StepProblem::StepProblem(const Model& model, const State& state, Workspace& work
 
 Vector StepProblem::first_guess() const {
   const double trend = guess_trend(state_, scheme());
-  const FreeCoordinates& coordinates = workspace_.unknowns().coordinates;
   if (!scheme().is_static())
-    return coordinates.sample(state_.velocity + trend * (state_.velocity - state_.previous_velocity));
+    return balance_.unknowns_of(state_.velocity + trend * (state_.velocity - state_.previous_velocity));
   if (trend == 0) return balance_.standstill();
-  return coordinates.sample(trend / scheme().span * (state_.displacement - state_.previous_displacement));
+  return balance_.unknowns_of(trend / scheme().span * (state_.displacement - state_.previous_displacement));
 }
 
 Residual StepProblem::judge(const Vector& velocity, const Vector& impulses, const Projection& law) {
@@ -181,10 +180,20 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
 }
 
 void StepProblem::impose(Points displacement) {
-  solution_.velocity +=
-      workspace_.unknowns().coordinates.sample((displacement - attempt_.displacement) / scheme().span);
+  solution_.velocity += balance_.unknowns_of((displacement - attempt_.displacement) / scheme().span);
   attempt_.displacement = std::move(displacement);
   attempt_.residual = judge(solution_.velocity, solution_.impulses, project_on_cone).worst;
+}
+
+void StepProblem::end_rigid_step(const RigidStep& rigid) {
+  const RigidFrame& frame = rigid.unknowns().body->frame;
+  RigidEnd& end = attempt_.rigids.emplace_back(RigidStep::end_of(
+      frame, frame.part(state_.displacement), frame.part(state_.velocity),
+      frame.part(attempt_.displacement) - frame.part(state_.displacement), frame.part(attempt_.velocity)));
+  end.reaction =
+      rigid.unknowns().held_part(rigid.wrench(*state_.mesh, solution_.velocity, attempt_.unbalanced));
+  frame.part(attempt_.displacement) = end.displacement;
+  frame.part(attempt_.velocity) = end.velocity;
 }
 
 Attempt StepProblem::finish() {
@@ -199,6 +208,7 @@ Attempt StepProblem::finish() {
   attempt_.velocity = balance_.node_velocity(solution_.velocity);
   attempt_.applied_force = balance_.applied_force(solution_.velocity);
   attempt_.unbalanced = balance_.node_imbalance(solution_.velocity) - attempt_.contact_impulse;
+  for (const RigidStep& rigid : balance_.rigids()) end_rigid_step(rigid);
   return std::move(attempt_);
 }
 

@@ -37,7 +37,8 @@ class StepProblem {
   /// Replaces the solution's displacement. The residual then tells how far that is from a solution.
   void impose(Points displacement);
 
-  /// Returns the latest solution with its velocities and forces by node. Call it once.
+  /// Returns the latest solution with its velocities and forces by node, and with rigid bodies in their true
+  /// poses. Call it once.
   Attempt finish();
 
   /// After `finish`: shows the problem with these candidates to `visit`, as it stood before any solve.
@@ -52,6 +53,7 @@ class StepProblem {
   void call_method_once(int pass, const ChangeTest& would_change, double tolerance);
   void call_method(int pass, const ChangeTest& would_change, double tolerance);
   void settle_lagged_force(int pass);
+  void end_rigid_step(const RigidStep& rigid);
 
   const State& state_;
   Workspace& workspace_;

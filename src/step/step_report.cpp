@@ -20,12 +20,14 @@ std::vector<Wrench> mean_of(const std::vector<Wrench>& first, const std::vector<
 
 StepReport empty_report(const Model& model) {
   return {.obstacles = std::vector<Wrench>(model.obstacles.size()),
-          .pins = std::vector<Wrench>(model.pins.size())};
+          .pins = std::vector<Wrench>(model.pins.size()),
+          .rigids = std::vector<Wrench>(model.rigids.size())};
 }
 
 StepReport join_parts(const StepReport& first, const StepReport& second, double share) {
   StepReport whole{.obstacles = mean_of(first.obstacles, second.obstacles, share),
                    .pins = mean_of(first.pins, second.pins, share),
+                   .rigids = mean_of(first.rigids, second.rigids, share),
                    .penetration = first.penetration,
                    .residual = std::max(first.residual, second.residual),
                    .limit_error = std::max(first.limit_error, second.limit_error),

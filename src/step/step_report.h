@@ -41,6 +41,7 @@ struct StepReport {
   std::vector<ActiveContact> contacts;  ///< By key.
   std::vector<Wrench> obstacles;
   std::vector<Wrench> pins;
+  std::vector<Wrench> rigids;  ///< What holds the axes that are not free, about each centre of mass.
   Penetration penetration;
   double residual = 0;
   double limit_error = 0;  ///< Of the strain limits, over their tolerance.

@@ -52,8 +52,9 @@ class ErrorEstimate {
 
   /// Call these before and after each substep.
   void begin(const State& state, double length) {
-    earlier_change_ = length / state.previous_step * (state.velocity - state.previous_velocity);
-    velocity_ = state.velocity;
+    earlier_change_ =
+        length / state.previous_step * unturned(state, state.velocity - state.previous_velocity);
+    velocity_ = unturned(state, state.velocity);
     has_history_ = state.time > 0;
     // A node in contact jumps in velocity however short the step.
     weights_ = mesh_.mass;
@@ -64,7 +65,7 @@ class ErrorEstimate {
     leave_out_contacts(state);
     const bool is_first_order = coefficients_of(model_.time.integrator).order == 1 || report.first_order;
     if (!is_first_order && !has_history_) return;
-    const Points change = state.velocity - velocity_;
+    const Points change = unturned(state, state.velocity) - velocity_;
     for (const Body& body : mesh_.bodies) {
       const auto norm = [&](const auto& values) {
         return std::sqrt(values.colwise().squaredNorm().dot(body.part(weights_)));
@@ -85,6 +86,15 @@ class ErrorEstimate {
   }
 
  private:
+  /// Gives each rigid body's twist to its nodes as placed. The integrators follow a steady turn exactly.
+  Points unturned(const State& state, Points velocity) const {
+    for (const RigidBody* body : mesh_.rigids) {
+      const Twist twist = body->pose(state.displacement).twist_of(body->frame.part(velocity));
+      body->frame.part(velocity) = body->frame.placed.field_of(twist);
+    }
+    return velocity;
+  }
+
   /// Weighted by the root of its mass, like the norms.
   double least_speed(const State& state, const Body& body) const {
     const bool is_exact_at_start =

@@ -3,14 +3,20 @@
 namespace slipstick {
 namespace {
 
-std::vector<HeldNodes> held_nodes(const Model& model, const State& state, const std::vector<int>& anchored) {
+FreeCoordinates coordinates_for(const Model& model, const State& state, const std::vector<int>& anchored,
+                                std::span<const RigidUnknowns> rigids) {
   std::vector<HeldNodes> groups;
+  std::vector<int> rigid_nodes;
+  for (const RigidUnknowns& rigid : rigids) {
+    for (int k = 0; k < rigid.body->node_count; ++k) rigid_nodes.push_back(rigid.body->first_node + k);
+  }
+  if (!rigids.empty()) groups.push_back({rigid_nodes, {}});
   if (!anchored.empty()) groups.push_back({anchored, {}});
   if (!state.controls.dragged_nodes.empty()) groups.push_back({state.controls.dragged_nodes, {}});
   for (std::size_t p = 0; p < state.pin_holds.size(); ++p) {
     if (state.pin_holds[p]) groups.push_back({state.mesh->pins[p].vertices.nodes, model.pins[p].axes});
   }
-  return groups;
+  return {state.mesh->node_count(), groups, rigids.empty() ? 0 : rigids.back().first + rigids.back().count};
 }
 
 }  // namespace
@@ -18,7 +24,8 @@ std::vector<HeldNodes> held_nodes(const Model& model, const State& state, const 
 Unknowns::Unknowns(const Model& model, const State& state, const std::vector<int>& anchored)
     : pin_holds(state.pin_holds),
       dragged_nodes(state.controls.dragged_nodes),
-      coordinates(state.mesh->node_count(), held_nodes(model, state, anchored)),
+      rigids(rigid_unknowns(model, state, anchored)),
+      coordinates(coordinates_for(model, state, anchored, rigids)),
       mass(coordinates.reduce(Points(Vector3::Ones() * state.mesh->mass.transpose()))),
       body(coordinates.size()),
       runs(state.mesh->bodies.size()),
@@ -37,9 +44,22 @@ Unknowns::Unknowns(const Model& model, const State& state, const std::vector<int
       if (!coordinates.is_free(node) || !mesh.bodies[owner].is_objective) run.can_turn = false;
     }
   }
-  for (Index i = 0; i < mass.size(); ++i) {
+  const int of_nodes =
+      static_cast<int>(mass.size()) - (rigids.empty() ? 0 : rigids.back().first + rigids.back().count);
+  for (Index i = 0; i < of_nodes; ++i) {
     body_mass[body[i]] += mass[i] / 3;
     body_mass_norm[body[i]] += mass[i] * mass[i];
+  }
+  for (RigidUnknowns& rigid : rigids) {
+    const Body& own = *rigid.body;
+    rigid.first += of_nodes;
+    rigid.part(mass).setConstant(own.mass);
+    std::fill_n(body.begin() + rigid.first, rigid.count, own.number);
+    body_mass[own.number] = rigid.count > 0 ? own.mass : 0;
+    body_mass_norm[own.number] = rigid.count * own.mass * own.mass;
+    runs[own.number].can_turn = false;
+    for (const int pinned : rigid.pinned_bodies)
+      runs[pinned].can_turn = runs[pinned].can_turn && rigid.count == 0;
   }
   body_mass_norm = body_mass_norm.cwiseSqrt();
 }

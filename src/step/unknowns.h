@@ -2,7 +2,7 @@
 
 #include "fem/assembly/free_coordinates.h"
 #include "fem/linear/aggregates.h"
-#include "src/step/state.h"
+#include "src/step/rigid_unknowns.h"
 
 namespace slipstick {
 
@@ -21,9 +21,10 @@ struct Unknowns {
   std::vector<bool> pin_holds;
   std::vector<int> dragged_nodes;
 
-  FreeCoordinates coordinates;
-  Vector mass;            ///< By unknown, kg.
-  std::vector<int> body;  ///< By unknown.
+  std::vector<RigidUnknowns> rigids;  ///< Theirs come last.
+  FreeCoordinates coordinates;        ///< It holds all that rigid bodies carry.
+  Vector mass;                        ///< By unknown, kg.
+  std::vector<int> body;              ///< By unknown.
 
   // By body.
   std::vector<Run> runs;

@@ -36,11 +36,17 @@ const SceneFacts& Workspace::facts() {
 
 NodeMatrix& Workspace::matrix() { return matrix_ ? *matrix_ : matrix_.emplace(stiffness_pattern(*mesh_)); }
 
-SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
-  assemble_tangent(model_, *mesh_, at, curvature, matrix());
+SparseMatrix Workspace::reduced(const Linearisation& at) {
   SparseMatrix lower = unknowns_->coordinates.reduce(matrix());
+  if (!unknowns_->rigids.empty())
+    lower += rigid_tangent(unknowns_->rigids, unknowns_->coordinates, *mesh_, at, matrix());
   lower.coeffs() *= at.span * at.span;
   return lower;
+}
+
+SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
+  assemble_tangent(model_, *mesh_, at, curvature, matrix());
+  return reduced(at);
 }
 
 ReusedFactorisation& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at) {
@@ -77,7 +83,7 @@ const Cholesky& Workspace::projective_factor(double span) {
   const auto timing = stopwatch_.enter(Phase::factorisation);
   assemble_projective(*mesh_, span, matrix());
   // Without its zeros, it falls into one system for each axis.
-  SparseMatrix lower = (span * span * unknowns_->coordinates.reduce(matrix())).pruned();
+  SparseMatrix lower = reduced({span, 0, Points::Zero(3, mesh_->node_count())}).pruned();
   Cholesky& factor = entry->second;
   if (!factor_with_least_shift(lower, [&](const SparseMatrix& shifted) { return factor.factor(shifted); }))
     fail_diverged(model_, 0, "the stiffness is not finite");

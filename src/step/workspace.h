@@ -52,6 +52,9 @@ class Workspace {
  private:
   NodeMatrix& matrix();
 
+  /// The lower triangle of that matrix over the unknowns, times the span squared.
+  SparseMatrix reduced(const Linearisation& at);
+
   const Model& model_;
   std::shared_ptr<const Discretisation> mesh_;
   Stopwatch& stopwatch_;

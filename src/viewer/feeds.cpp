@@ -3,6 +3,7 @@
 #include <set>
 
 #include "src/cli/console.h"
+#include "src/results/rigid_grid.h"
 #include "src/results/vtk_grid.h"
 #include "src/run/paced_run.h"
 
@@ -58,7 +59,7 @@ class LiveFeed final : public Feed {
   }
 
   bool grab(Index point) override {
-    grip_ = grip_at(shown_->snapshot.state, point);
+    grip_ = grip_at(shown_->snapshot.state, node_of_point(*shown_->snapshot.state.mesh, point));
     run_.set_grip(grip_);
     return true;
   }

@@ -9,6 +9,7 @@
 
 #include "fem/cloth/springs.h"
 #include "src/model/discretise.h"
+#include "src/results/rigid_grid.h"
 
 namespace slipstick::viewer {
 namespace {
@@ -81,7 +82,8 @@ vtkSmartPointer<vtkCellArray> Playback::springs() const {
   ReadingLog log;
   const std::shared_ptr<const Discretisation> mesh = discretise(Model(scene), log);
   if (std::ranges::any_of(scene.cloths, &ClothSpec::changes_mesh) ||
-      mesh->node_count() != shot(0).bodies->GetNumberOfPoints())
+      node_of_point(*mesh, shot(0).bodies->GetNumberOfPoints() - 1) >= mesh->node_count() ||
+      mesh->node_count() > shot(0).bodies->GetNumberOfPoints())
     throw InputError(scene.source, "its springs cannot be matched to the frames, whose mesh differs",
                      "Draw the wireframe instead.");
   return springs_of(*mesh);

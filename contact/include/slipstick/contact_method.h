@@ -124,6 +124,9 @@ struct ContactMethodEntry {
 
   /// True if it obeys `Contacts::laws`. Otherwise a scene with a friction law is refused.
   bool takes_friction_laws = false;
+
+  /// Why it cannot take rigid bodies, as a phrase that follows its name. Empty if it can.
+  std::string refusal_of_rigid_bodies;
 };
 
 /// The settings that a scene gets if it gives none.

@@ -102,7 +102,8 @@ struct ContactGeometry {
   double impulse_span;      ///< s: an impulse over this is a force.
 };
 
-/// A free node has three consecutive unknowns, and such nodes come first. The free axes of pins follow.
+/// A free node has three consecutive unknowns, and such nodes come first. The free axes of pins follow, and
+/// then those of rigid bodies. A rigid body's turns are scaled to speeds, so that each has the body's mass.
 struct BlockDiagonal {
   std::vector<Matrix3> nodes;
   Vector axes;

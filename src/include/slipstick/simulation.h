@@ -46,14 +46,15 @@ class Simulation {
   /// The name of the contact method that finished the latest step. Empty before the first.
   std::string solver() const;
 
-  /// The solids, and then the cloths.
+  /// The solids, then the rigid bodies, and then the cloths.
   std::vector<std::string> bodies() const;
 
-  /// A column for each of the body's vertices.
+  /// A column for each of the body's vertices. A rigid body's first four are points inside it that have its
+  /// mass and inertia, and a shape has no others.
   Points positions(const std::string& body) const;
   Points velocities(const std::string& body) const;
 
-  /// A column of vertices for each element: four in a solid and three in a cloth.
+  /// A column of vertices for each element: four in a solid and three in a cloth. A rigid body has none.
   Eigen::MatrixXi elements(const std::string& body) const;
 
   std::vector<ContactPoint> contacts() const;

@@ -51,7 +51,7 @@ class Layout:
         self.pins = {name: np.array(nodes) for name, nodes in pins}
 
     def body(self, name: str) -> slice:
-        return _find(name, self.bodies, "solid or cloth")
+        return _find(name, self.bodies, "body")
 
     def pin(self, name: str) -> NDArray[np.int64]:
         return _find(name, self.pins, "pin")
