@@ -6,6 +6,7 @@ slipstick_layer(contact
   detection/collision_mesh.cpp
   detection/dent.cpp
   detection/detector.cpp
+  detection/flush_points.cpp
   detection/levers.cpp
   detection/mortar_candidates.cpp
   detection/mortar_integrals.cpp
@@ -100,7 +101,7 @@ slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candid
 slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp)
 slipstick_own_unit(pairs detection/broad_phase.cpp detection/neighbour_list.cpp detection/normal_cones.cpp
   detection/pair_linearisation.cpp detection/surface_candidates.cpp)
-slipstick_own_unit(rigid_contacts detection/levers.cpp detection/rigid_sweep.cpp detection/shape_pairs.cpp)
+slipstick_own_unit(rigid_contacts detection/flush_points.cpp detection/levers.cpp detection/rigid_sweep.cpp detection/shape_pairs.cpp)
 slipstick_own_unit(mortar detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
 slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp
   solvers/splitting.cpp)

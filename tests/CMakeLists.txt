@@ -148,7 +148,7 @@ set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<T
 
 foreach(name adaptive_drape adaptive_flag arch buckling card_house cost crawler fingers fitted_dress folded_paper friction_modes geometric_error heading
              hertz law_fit phase_diagram pile pneumatic_finger punch rate_and_state ring rollers rolling_resistance sewn_skirt shear_strength
-             silicone skirt sock spinning_sphere veering_slab
+             silicone skirt sock spinning_sphere veering_slab cloth_gripper painleve rigid_diagram rigid_fingers sliding_disc
              spring_pile stick_slip stiffness stopping strip tear tension_fit tilting_ramp toppling twist two_spheres wind_fit)
   add_test(NAME Experiments.${name}
     COMMAND python3 -B -m experiments.${name} --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/${name}

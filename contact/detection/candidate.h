@@ -57,6 +57,9 @@ struct Derivation {
   /// The gap includes the depth of the feature's `Dent` at the start of the step.
   bool uses_dent = false;
 
+  /// The contact point is one of the `flush_points`.
+  bool is_flush = false;
+
   /// The path starts in the shape's pose at the start of the step. False if the shape only spins within its
   /// own outline, so that its rotation was ignored.
   bool is_swept = true;

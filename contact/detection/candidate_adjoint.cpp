@@ -192,6 +192,12 @@ CandidateAdjoint::Sweep CandidateAdjoint::sweep_past_shape(const Candidate& cand
     direction = (leaning.array() > 0).select(direction, 0);
   }
   sweep.curving = curving_at(shape, direction);
+  if (candidate.derivation.is_flush) {
+    const Vector3 point = sweep.to * corners.weights;
+    sweep.support = point - candidate.normal.dot(point - sweep.support) * candidate.normal;
+    const bool is_corner = corners.count == 3 && std::holds_alternative<Box>(shape);
+    if (is_corner) sweep.curving = {};
+  }
   sweep.curving.radii = after.rotation * sweep.curving.radii * after.rotation.transpose();
   for (Vector3& flat : sweep.curving.flats) flat = after.rotation * flat;
   return sweep;

@@ -105,6 +105,7 @@ Detection Detector::search(const Points& end, int refinements) const {
     on_rigids.obstacles = rigids_->shapes;
     on_rigids.start_time = 0;
     on_rigids.end_time = 1;
+    on_rigids.has_rigid_shapes = true;
     if (!rigids_->shapes.empty()) {
       find_sheets_on_shapes(on_rigids, found);
       find_solids_on_shapes(on_rigids, found);

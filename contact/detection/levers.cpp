@@ -4,6 +4,7 @@
 
 #include "contact/detection/thresholds.h"
 #include "geometry/calculus/rotation.h"
+#include "geometry/shapes/manifold.h"
 
 namespace slipstick {
 namespace {
@@ -62,8 +63,7 @@ std::optional<Lever> lever_of(const Candidate& candidate, const RigidSweep* shap
     }
     const RigidSweep& carrier = rigid(rules.carriers[node]);
     auto known = std::ranges::find(shares, &carrier, &RigidShare::rigid);
-    if (known == shares.end())
-      known = shares.insert(known, {&carrier, 0});
+    if (known == shares.end()) known = shares.insert(known, {&carrier, 0});
     const Vector3 arm = side * share * (to - carrier.path.centre_at(1));
     known->weight += side * share;
     known->acting = {known->acting.middle + mean_rotation(-carrier.move.angular) * arm,
@@ -89,7 +89,8 @@ int name_rigid_partner(const SweptMotion& swept, ContactSite& site) {
   const RigidSurface& rigid = swept.surfaces.rigids[number];
   site.other_body = rigid.body;
   site.key.front() = nobody;
-  site.key.back() = rigid.frame.first_node;
+  // The last place is free, or holds a feature of the shape, counted downwards from `nobody`.
+  site.key.back() = nobody - 1 - (number * (ManifoldPoint::feature_count + 1) + nobody - site.key.back());
   return number;
 }
 

@@ -11,11 +11,13 @@ namespace {
 
 // Lengths as parts of the pair's size, which is the diameter of the smaller rigid body.
 
-/// An overlap up to this stays. Rigid bodies cannot give way, so in a tight fit even round-off would
-/// otherwise leave no solution. It is also the slack of a pair at rest.
+/// A gap or an overlap up to this counts as closed. Rigid bodies cannot give way, so in a tight fit even
+/// round-off would otherwise leave no solution. It is also the slack of a pair at rest.
 constexpr double resting_overlap = 1e-6;
 
-/// A deeper one shrinks by this in each step. A faster recovery would add more kinetic energy.
+/// An overlap up to this shrinks only as the pair moves, since bodies that friction has wedged cannot be
+/// pushed apart at all. A deeper one shrinks by this in each step. A faster recovery would add more kinetic
+/// energy.
 constexpr double recovered_overlap = 2.5e-4;
 
 /// The last passes accept this overlap, and a deeper one is warned of.
@@ -46,7 +48,8 @@ class ShapePair {
         partner_(partner),
         size_(2 *
               std::min(rigid.body.radius, partner.rigid != nullptr ? partner.rigid->body.radius : INFINITY)),
-        move_(relative_move()) {}
+        move_(relative_move()),
+        closed_gap_(has_rim() || rules.is_static ? rigid.body.tolerance : resting_overlap * size_) {}
 
   void find(Detection& found) const {
     const Moment end = at(1);
@@ -58,12 +61,10 @@ class ShapePair {
     if (!impact && end.apart.distance > margin) return;
     const Moment& met = impact ? *impact : end;
     const auto [normal, manifold] = manifold_at(met);
-    const double overlap = std::max(0.0, -start.apart.distance);
-    const double deferred =
-        std::max(std::min(overlap, resting_overlap * size_), overlap - recovered_overlap * size_);
     for (const ManifoldPoint& point : manifold.points) {
       if (point.gap > margin) continue;
       Candidate& candidate = found.candidates.emplace_back(candidate_at(met, normal, point, manifold.area));
+      const double deferred = deferred_part(candidate.start_gap, -start.apart.distance);
       candidate.deferred_gap = deferred;
       candidate.still_gap += deferred;
       candidate.start_gap = std::max(candidate.start_gap, start.apart.distance) + deferred;
@@ -78,6 +79,20 @@ class ShapePair {
     Convex other;
     Separation apart;
   };
+
+  /// What is added to a point's linearised `gap` at the start, where the pair truly has that `overlap`.
+  double deferred_part(double gap, double overlap) const {
+    const double recovered = recovered_overlap * size_;
+    const double kept = std::max({overlap - recovered, std::min(overlap - move_slack * move_, recovered),
+                                  std::clamp(overlap, 0.0, resting_overlap * size_)});
+    return kept - (gap + kept < closed_gap_ ? std::max(gap + kept, -closed_gap_) : 0);
+  }
+
+  /// The points on a rim follow its tilt, and any leeway would let it start to tip between them.
+  bool has_rim() const {
+    return std::holds_alternative<Cylinder>(*rigid_.path.shape) ||
+           (partner_.path != nullptr && std::holds_alternative<Cylinder>(*partner_.path->shape));
+  }
 
   Simplex face_in(const Points& positions) const {
     const Triangle& face = swept_.surfaces.faces[partner_.face];
@@ -254,9 +269,9 @@ class ShapePair {
     lever.area = area;
     lever.face = partner_.face;
     const int first = rigid_.body.frame.first_node;
-    const double slack =
-        rules_.is_static ? rigid_.body.tolerance
-                         : std::min(resting_overlap * size_ + move_slack * move_, recovered_overlap * size_);
+    const double slack = rules_.is_static
+                             ? rigid_.body.tolerance
+                             : std::min(closed_gap_ + move_slack * move_, recovered_overlap * size_);
     Candidate candidate{.site = {.key = key_at(point.feature),
                                  .body = rigid_.body.body,
                                  .other_body = partner_.rigid != nullptr ? partner_.rigid->body.body : nobody,
@@ -291,6 +306,7 @@ class ShapePair {
   const ShapePartner& partner_;
   double size_;
   double move_;
+  double closed_gap_;  ///< m
 };
 
 /// Around all that a rigid shape may be listed with.

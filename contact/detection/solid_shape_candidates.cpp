@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "contact/detection/dent.h"
+#include "contact/detection/flush_points.h"
 #include "contact/detection/normal_cones.h"
 #include "contact/detection/shape_sweep.h"
 #include "contact/detection/thresholds.h"
@@ -199,9 +200,29 @@ class SolidOnShape {
     if (surface_.is_far(nodes, skin)) return;
     if (const auto bulge = bulge_if_short(nodes)) {
       examine_short(nodes, edge, skin, *bulge);
-    } else if (!is_over_one_face(nodes, skin)) {
+    } else if (!is_over_one_face(nodes, skin) && !examine_flush(nodes, skin)) {
       examine_long(nodes, edge, skin);
     }
+  }
+
+  /// Adds the ends of a flush contact, if either side is rigid. True if the nearest point is among them.
+  bool examine_flush(std::span<const int> nodes, double skin) {
+    if (!swept_.has_rigid_shapes && solid_.rigid == nobody) return false;
+    const Simplex from = surface_.corners(nodes, &Path::from);
+    const Simplex to = surface_.corners(nodes, &Path::to);
+    const double move = (to - from).colwise().norm().maxCoeff();
+    const FlushPoints flush = flush_points(shape_, from, to, CollisionMesh::longest_inset * skin);
+    for (const auto& [nearest, feature] : flush.points) {
+      const double gap = gap_at(nearest, to);
+      if (gap > surface_.margin(skin, move, gap_at(nearest, from) - gap)) continue;
+      const std::size_t count = found_.candidates.size();
+      add(nodes, nearest, 1, skin, {});
+      if (found_.candidates.size() == count) continue;
+      found_.candidates.back().site.key.back() = nobody - 1 - feature;
+      found_.candidates.back().derivation.is_flush = true;
+      found_.penetration.add(-gap, CollisionMesh::longest_inset * skin, site_of(nodes, nearest));
+    }
+    return flush.has_nearest;
   }
 
   /// The vertices guard a short feature against crossing, so it needs no inset and no time of impact.

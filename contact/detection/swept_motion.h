@@ -46,6 +46,8 @@ struct SweptMotion {
   ExtraReach reach;
   SearchMemo* memo = nullptr;  ///< Optional.
 
+  bool has_rigid_shapes = false;  ///< The obstacles stand for rigid bodies; see `with_rigid_shapes`.
+
   Points inset(const Points& positions) const {
     return memo != nullptr ? memo->insets.inset(surfaces, positions) : surfaces.inset(positions);
   }

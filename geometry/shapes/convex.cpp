@@ -15,7 +15,10 @@ constexpr double parallel_edge_sine = 1e-6;
 constexpr int most_ascents = 30;
 constexpr double longest_ascent = 0.5;
 
-/// The ascent to a rim starts this far (rad) off the kink at which a cylinder's side faces the other.
+/// Where both are straight, the ascent takes this part of their other radii for their curvature.
+constexpr double least_radius_share = 1e-4;
+
+/// The ascent to a rim starts this far (rad) off the kinks at which a side or a cap faces the other.
 constexpr double off_side = 0.05;
 
 /// The point or the segment that a sphere or a capsule surrounds, or the simplex itself. Else it is empty.
@@ -118,6 +121,13 @@ class SlabSearch {
       offer(beside);
       for (const double lean : {-off_side, off_side})
         offer(ascend((beside + lean * axis).normalized(), Vector3::Zero()));
+      for (const double end : {-1.0, 1.0}) {
+        const Vector3 beyond = side == &one_ ? one_.centre - other_.support(end * axis)
+                                             : one_.support(-end * axis) - other_.centre;
+        const Vector3 outwards = axis.cross(beyond).cross(axis);
+        if (end * axis.dot(beyond) > 0 && outwards.norm() > side->as<Cylinder>()->radius)
+          offer(ascend((end * axis + off_side * outwards.normalized()).normalized(), Vector3::Zero()));
+      }
     }
   }
 
@@ -126,8 +136,10 @@ class SlabSearch {
     double width = distance_along(one_, other_, normal);
     for (int k = 0; k < most_ascents; ++k) {
       const Matrix3 free = Matrix3::Identity() - normal * normal.transpose() - axis * axis.transpose();
-      const Matrix3 curvature = free * (radii_at(one_, -normal) + radii_at(other_, normal)) * free +
-                                std::max(width, tolerance_) * Matrix3::Identity();
+      const Matrix3 radii = radii_at(one_, -normal) + radii_at(other_, normal);
+      const Matrix3 curvature = free * radii * free +
+                                least_radius_share * radii.trace() * Matrix3::Identity() +
+                                std::max(width, 0.0) * Matrix3::Identity();
       Vector3 step = free * curvature.inverse() * free * (one_.support(-normal) - other_.support(normal));
       step /= std::max(1.0, step.norm() / longest_ascent);
       const auto width_after = [&] { return distance_along(one_, other_, (normal + step).normalized()); };

@@ -20,8 +20,13 @@ constexpr double rim_share = 1e-4;
 constexpr double clip_share = 1e-6;
 constexpr double merge_share = 1e-3;
 
-/// A cylinder's rim has this many points. One is its lowest once it tilts by the sine below.
+// A rim that tilts by less than the sine below has the first number of points, and so tips at 99.5% or more
+// of its true moment in any direction. Else it has the second.
+constexpr int level_rim_points = ManifoldPoint::other_corners;
 constexpr int rim_points = 8;
+constexpr double level_rim_tilt = 0.01;
+
+/// From this sine on, one of those points is the rim's lowest.
 constexpr double rim_tilt = 1e-5;
 
 /// A triangle whose cosine with the normal is below this meets things by an edge.
@@ -105,8 +110,9 @@ void outline_cylinder(const Convex& cylinder, const Vector3& direction, int firs
     return;
   }
   outline.normal = axis;
-  for (int k = 0; k < rim_points; ++k) {
-    const double angle = 2 * std::numbers::pi * k / rim_points;
+  const int stride = radial.norm() < level_rim_tilt ? 1 : level_rim_points / rim_points;
+  for (int k = 0; k < level_rim_points; k += stride) {
+    const double angle = 2 * std::numbers::pi * k / level_rim_points;
     outline.add(
         cylinder.centre + length / 2 * axis + std::cos(angle) * lowest + std::sin(angle) * axis.cross(lowest),
         first + k);

@@ -11,9 +11,9 @@ namespace slipstick {
 struct ManifoldPoint {
   // A `feature` is a corner of the first thing, or from the first number on one of the second. From the
   // second number on it is a crossing of two edges, and all are below the third.
-  static constexpr int other_corners = 8;
-  static constexpr int crossings = 16;
-  static constexpr int feature_count = 128;
+  static constexpr int other_corners = 32;
+  static constexpr int crossings = 2 * other_corners;
+  static constexpr int feature_count = crossings + other_corners * other_corners;
 
   Vector3 place;  ///< On the first thing.
   double gap;     ///< Along the normal, m.

@@ -27,7 +27,8 @@ TEST(Manifold, ABoxThatOverhangsAnotherStandsOnTheCornersOfTheirOverlap) {
 TEST(Manifold, SidesThatOnlyGrazeAtASeamDoNotMeet) {
   const Shape floor = Box{{1, 1, 1}};
   for (const Shape& slider : {floor, Shape(Cylinder{0.5, 1})})
-    EXPECT_THAT(manifold_between({&slider, Matrix3::Identity(), {-1.001, 1 - 1e-6, 0}}, {&floor}).points, ::testing::IsEmpty());
+    EXPECT_THAT(manifold_between({&slider, Matrix3::Identity(), {-1.001, 1 - 1e-6, 0}}, {&floor}).points,
+                ::testing::IsEmpty());
 }
 
 TEST(Manifold, ParallelRodsMeetAtBothEndsOfTheirOverlapAndCrossedOnesOnce) {
@@ -55,7 +56,7 @@ TEST(Manifold, ShapesInRandomPosesTouchWhereItSays) {
     const Convex other{&shapes[trial / 5 % 5], rotation_by(2 * random.vector())};
     for (int k = 0; k < 60; ++k) {
       const Separation apart = separate(one, other, 1e-9);
-      one.centre -= apart.distance * apart.normal;
+      one.centre *= 1 - apart.distance / apart.normal.dot(one.centre);
     }
     const Manifold found = manifold_between(one, other);
     ASSERT_FALSE(found.points.empty()) << trial;

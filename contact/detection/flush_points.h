@@ -1,0 +1,24 @@
+#pragma once
+
+#include "geometry/shapes/support.h"
+
+// Where a flat or straight side of a shape lies against a feature of a surface, their nearest point jumps
+// from end to end at the least tilt. A rigid body would rock on that one contact, so it gets one at each end.
+namespace slipstick {
+
+struct FlushPoint {
+  Nearest nearest;
+  int feature;  ///< Tells the points on one feature apart.
+};
+
+struct FlushPoints {
+  std::vector<FlushPoint> points;
+  bool has_nearest = false;  ///< They stand for the feature's nearest point too.
+};
+
+/// For an edge or an outward face at `to`, which came from `from`, in the shape's frame. They are the shape's
+/// corners over a face, or the crossings of an edge with the rim of a flat side. Those that start deeper than
+/// `depth` (m) are left out.
+FlushPoints flush_points(const Shape& shape, const Simplex& from, const Simplex& to, double depth);
+
+}  // namespace slipstick
