@@ -1,4 +1,4 @@
-"""What the experiments on grasping share. Their scenes have a parameter `grip`, which is 2 mu N over the weight."""
+"""What the experiments on grasping share. Their parameter `grip` is 2 mu N over the weight."""
 
 from experiments.study import GRAVITY, Study, print_table
 
@@ -20,7 +20,7 @@ def find_least_grip(study: Study, body: str) -> None:
     )
     rows: list[list[object]] = [["Rise at 1.1 W (mm)", curves["2 μ N = 1.1 W"][-1][1], 1e3 * RISE]]
     if not study.short:
-        condition = f"{body}.y > {heights[0] + 0.99 * RISE}"
+        condition = f"{body}.y > {heights[0] + 0.95 * RISE}"
         found = study.call("threshold", "threshold", quiet, "--vary", "grip=0.9:1.1", "--on", condition)
         rows.append(["Least 2 μ N that lifts, over W", found["value"], 1 + 6 * RISE / RISE_TIME**2 / GRAVITY])
     print_table(["Quantity", "Measured", "Coulomb"], rows)

@@ -15,6 +15,7 @@ add_executable(slipstick_tests
   cli/realtime_test.cpp
   cli/released_test.cpp
   cli/reports_test.cpp
+  cli/rigid_test.cpp
   cli/scoreboard_test.cpp
   cli/solids_test.cpp
   cli/stored_work_test.cpp
@@ -141,7 +142,7 @@ if(SLIPSTICK_PYTHON)
 endif()
 
 add_test(NAME Experiments.benchmarks
-  COMMAND python3 -B -m experiments.benchmarks --short --only sofa calculix quadratic siconos frames solids landing cloth million adaptive sweep
+  COMMAND python3 -B -m experiments.benchmarks --short --only sofa calculix quadratic rolling piles siconos frames solids landing cloth million adaptive sweep
           -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/benchmarks
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Experiments.benchmarks PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)

@@ -8,6 +8,7 @@
 
 #include "contact/detection/candidate_adjoint.h"
 
+#include <Eigen/Geometry>
 #include <Eigen/LU>
 #include <cmath>
 
@@ -118,6 +119,16 @@ PairVertices pull_crease(const Vector3& normal, const Crease& crease, const Vect
   return by_corner.allFinite() ? by_corner : PairVertices::Zero();
 }
 
+/// The direction in which a flat side ends, at a point over its rim.
+Vector3 across_rim(const Shape& shape, const Vector3& point, const Vector3& side) {
+  const Vector3 within = point - side.dot(point) * side;
+  const auto* box = std::get_if<Box>(&shape);
+  if (box == nullptr) return within.normalized();
+  Index axis = 0;
+  within.cwiseQuotient(box->size).cwiseAbs().maxCoeff(&axis);
+  return Vector3::Unit(axis);
+}
+
 }  // namespace
 
 CandidateCorners::CandidateCorners(const Candidate& candidate, const CollisionMesh& surfaces)
@@ -197,6 +208,11 @@ CandidateAdjoint::Sweep CandidateAdjoint::sweep_past_shape(const Candidate& cand
     sweep.support = point - candidate.normal.dot(point - sweep.support) * candidate.normal;
     const bool is_corner = corners.count == 3 && std::holds_alternative<Box>(shape);
     if (is_corner) sweep.curving = {};
+    if (corners.count == 2) {
+      const Vector3 local = after.rotation.transpose() * (point - (centre + after.shift));
+      const Vector3 across = after.rotation * across_rim(shape, local, direction);
+      sweep.crease = {across, candidate.normal.cross(across), 0};
+    }
   }
   sweep.curving.radii = after.rotation * sweep.curving.radii * after.rotation.transpose();
   for (Vector3& flat : sweep.curving.flats) flat = after.rotation * flat;
@@ -300,6 +316,9 @@ CornerCotangents CandidateAdjoint::pull(const Candidate& candidate, int pass,
     const Dent dent(surfaces_, start_.surface, std::span(corners.vertices).first(corners.count));
     whole.weights.head<3>() += dent.pull(corners.weights.head<3>(), cotangent.gap, by_start);
   }
+
+  // An edge that lies flush on a side has that side's normal.
+  if (derivation.is_flush && sweep.crease) whole.normal.setZero();
 
   const PairVertices move = sweep.to - sweep.from;
   const PairVertices x = sweep.from + derivation.time * move;

@@ -35,9 +35,9 @@ bool needs_another_solve(const Candidate& fresh, const Candidate* known, const P
 /// planes from several passes can form a narrow wedge, and if they also pushed, they would eject what is in
 /// it. A solid's candidate keeps its push unless it `is_stale`, since it has no thickness to give up.
 Candidate without_push(Candidate candidate, bool is_stale) {
-  const double push = (is_stale || candidate.thickness > 0) && !candidate.is_on_shape()
-                          ? std::max(0.0, -candidate.start_gap)
-                          : 0;
+  const bool is_on_shape = candidate.is_on_shape() || candidate.site.is_of_kind(Lever::Kind::on_shape);
+  const double push =
+      (is_stale || candidate.thickness > 0) && !is_on_shape ? std::max(0.0, -candidate.start_gap) : 0;
   if (push > 0) candidate.derivation.datum = Derivation::Datum::start_gap;
   candidate.deferred_gap += push;
   candidate.start_gap += push;

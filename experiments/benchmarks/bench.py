@@ -111,6 +111,7 @@ class Bench:
         threads: int = 1,
         name: str = "run",
         program: Path | str = PROGRAM,
+        must_converge: bool = True,
     ) -> Run:
         words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         folder = self.folder / name
@@ -120,7 +121,7 @@ class Bench:
             [program, "run", scene, "--threads", threads, "--json", "-o", folder, *words, *options]
         )
         summary = json.loads(printed)
-        if summary["unconverged_steps"] > 0 and program == PROGRAM:
+        if summary["unconverged_steps"] > 0 and must_converge and program == PROGRAM:
             raise SystemExit(
                 f"{summary['unconverged_steps']} steps of {scene} did not converge, so its time means nothing"
             )

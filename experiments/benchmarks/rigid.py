@@ -15,6 +15,7 @@ from experiments.study import HERE
 
 LAYERS, SPACING, STEP, MU = 5, 0.15, 0.01, 0.5
 SETTLED = 2.0  # s. Creep is the median move of the boxes in the half second after that.
+TOLERANCES = (1e-4, 1e-8)
 WALLS = [(1, 0), (-1, 0), (0, 1), (0, -1)]
 
 
@@ -79,7 +80,8 @@ def pile_model(pieces: Sequence[Piece], half: float, step: float) -> str:
             f'<geom type="{kind}" size="{words(size)}"/></body>'
         )
     return (
-        f'<mujoco><size memory="2G"/><option timestep="{step}" gravity="0 -9.81 0" cone="elliptic" solver="CG"/>'
+        '<mujoco><size memory="2G"/>'
+        f'<option timestep="{step}" gravity="0 -9.81 0" cone="elliptic" solver="CG"/>'
         f'<default><geom friction="{MU}" solref="{2 * step} 1"/></default>'
         f"<worldbody>{''.join(geoms)}</worldbody></mujoco>"
     )
@@ -112,29 +114,37 @@ def run_mujoco(pieces: Sequence[Piece], half: float, step: float, settled: float
 
 def measure_piles(bench: Bench) -> None:
     settled = 0.2 if bench.short else SETTLED
+    counts = (5, 20) if bench.short else (50, 500)
     rows: list[list[object]] = []
-    times = []
-    for count in (5, 20) if bench.short else (50, 500):
+    times = {}
+    for count in counts:
         pieces, half = make_pile(count)
         scene = bench.folder / "pile.toml"
         scene.write_text(pile_scene(pieces, half))
-        run = bench.run(scene, {"time.duration": 1.25 * settled})
-        before, after = (
-            [[run.history[f"piece{k}.{axis}"][row] for axis in "xyz"] for k in range(count)]
-            for row in (round(settled / STEP), -1)
-        )
-        depths = [1e3 * run.summary["max_penetration"], 1e3 * run.history["penetration"][-1]]
-        rows.append([count, "Slipstick", STEP, run.cpu, *depths, 1e6 * creep(pieces, before, after)])
-        times.append(run.cpu)
+        for tolerance in TOLERANCES:
+            settings = {"time.duration": 1.25 * settled, "contact.tolerance": tolerance}
+            run = bench.run(scene, settings, must_converge=False)
+            before, after = (
+                [[run.history[f"piece{k}.{axis}"][row] for axis in "xyz"] for k in range(count)]
+                for row in (round(settled / STEP), -1)
+            )
+            depths = [1e3 * run.summary["max_penetration"], 1e3 * run.history["penetration"][-1]]
+            measured = [
+                run.cpu,
+                *depths,
+                1e6 * creep(pieces, before, after),
+                run.summary["unconverged_steps"],
+            ]
+            rows.append([count, f"Slipstick at {tolerance:g}", STEP, *measured])
+            times[count, tolerance] = run.cpu
         for step in (STEP, STEP / 5) if importlib.util.find_spec("mujoco") else ():
             peer = f"MuJoCo {importlib.metadata.version('mujoco')}"
-            rows.append([count, peer, step, *run_mujoco(pieces, half, step, settled)])
-    bench.table(
-        ["Bodies", "Program", "Step (s)", "CPU (s)", "Deepest (mm)", "At the end (mm)", "Creep (µm)"], rows
-    )
-    bench.headlines.append(
-        Headline("A pile of ten times the rigid bodies", times[1] / times[0], "times the cost")
-    )
+            rows.append([count, peer, step, *run_mujoco(pieces, half, step, settled), ""])
+    measures = ["CPU (s)", "Deepest (mm)", "At the end (mm)", "Creep (µm)", "Unconverged"]
+    bench.table(["Bodies", "Program", "Step (s)", *measures], rows)
+    for tolerance in TOLERANCES:
+        growth = times[counts[1], tolerance] / times[counts[0], tolerance]
+        bench.headlines.append(Headline(f"The larger pile at {tolerance:g}", growth, "times the smaller one"))
 
 
 def measure_rolling(bench: Bench) -> None:
@@ -145,7 +155,7 @@ def measure_rolling(bench: Bench) -> None:
     history = free.history
     angles = itertools.accumulate(math.degrees(0.005 * spin) for spin in history["ball.wz"][1:])
     keyframes = ", ".join(
-        f"{{ time = {t}, translate = [{x + 0.06}, {y - 0.03}, {z}], rotate = {{ axis = [0, 0, 1], degrees = {angle} }} }}"
+        f"{{ time = {t}, translate = [{x + 0.06}, {y - 0.03}, {z}], rotate.degrees = {angle} }}"
         for t, x, y, z, angle in zip(
             *(history[name][1:] for name in ("time", "ball.x", "ball.y", "ball.z")), angles, strict=True
         )

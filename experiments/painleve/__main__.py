@@ -35,8 +35,8 @@ frictions = [k / 20 for k in range(1, 41, 10 if study.short else 1)]
 shown = ["newton", "convex", "drumwright-shell", "barrier"]
 steps = {method: [first_step(method, mu) for mu in frictions] for method in shown}
 study.add_panel(
-    "set xlabel 'friction coefficient'; set ylabel 'normal force over weight'; set logscale y; set xrange [0:2];"
-    "set yrange [0.3:300]; set key below; set samples 1000",
+    "set xlabel 'friction coefficient'; set ylabel 'normal force over weight'; set logscale y;"
+    "set xrange [0:2]; set yrange [0.02:300]; set key below; set samples 1000",
     {
         method: [(mu, step[0]) for mu, step in zip(frictions, own, strict=True)]
         for method, own in steps.items()

@@ -96,7 +96,9 @@ class ReverseLevers::Contact {
       if (nudged_ && search_.rules.carriers[node] == nudged_number_)
         move -= weight * start_change_.col(node - nudged_->body.frame.first_node);
     }
-    return weigh(*same) + cotangent_.gap * (same->still_gap - same->deferred_gap + same->normal.dot(move));
+    const double datum =
+        candidate_.derivation.datum == Derivation::Datum::start_gap ? same->start_gap : same->deferred_gap;
+    return weigh(*same) + cotangent_.gap * (same->still_gap - datum + same->normal.dot(move));
   }
 
   /// The gap at the end of the search is left out. `moved` is added to the places of one vertex.

@@ -5,6 +5,7 @@
 #include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "geometry/calculus/rotation.h"
@@ -83,20 +84,37 @@ void sample_pins(const Model& model, const State& state, RunStatistics& statisti
   }
 }
 
-/// Finds a flat face of a rigid shape that twists on another while it slides.
+/// Finds a flat face of a rigid body that twists on a hard one while it slides.
 void sample_twisting(const State& state, RunStatistics& statistics) {
   // The slips of its corners then differ in direction by more than this cosine (8°).
   constexpr double twisting_cosine = 0.99;
-  const ActiveContact* first = nullptr;
+  // Statics fixes the loads on up to three points of a plane. A face's normals are within the cosine below.
+  constexpr int determinate_points = 3;
+  constexpr double flat_cosine = 1 - 1e-6;
+  struct Face {
+    const ActiveContact* first;
+    int points = 0;
+    bool twists = false;
+  };
+  if (state.mesh->rigids.empty() || statistics.twisting_body != nobody) return;
+  const auto is_hard = [&](int body) {
+    return body == nobody || state.mesh->surfaces.parts[body].rigid != nobody;
+  };
   const auto friction_of = [](const ActiveContact& one) -> Vector3 {
     return one.force - one.normal.dot(one.force) * one.normal;
   };
+  std::map<ContactSite::Partners, Face> faces;
   for (const ActiveContact& contact : state.contacts) {
-    if (!contact.sliding || !contact.site.lever || contact.site.lever->area == 0) continue;
-    if (first == nullptr || first->site.partners() != contact.site.partners()) first = &contact;
-    const Vector3 own = friction_of(contact);
-    if (own.dot(friction_of(*first)) < twisting_cosine * own.norm() * friction_of(*first).norm())
-      statistics.twisting_body = contact.site.body;
+    const ContactSite& site = contact.site;
+    if (!contact.sliding || !is_hard(site.body) || !is_hard(site.other_body)) continue;
+    Face& face = faces.try_emplace(site.partners(), Face{&contact}).first->second;
+    const double alignment = contact.normal.dot(face.first->normal);
+    if (std::abs(alignment) < flat_cosine) continue;
+    const Vector3 own = alignment * friction_of(contact);
+    const Vector3 first = friction_of(*face.first);
+    face.twists = face.twists || own.dot(first) < twisting_cosine * own.norm() * first.norm();
+    const bool has_area = ++face.points > determinate_points || (site.lever && site.lever->area > 0);
+    if (face.twists && has_area) statistics.twisting_body = site.body;
   }
 }
 
@@ -386,13 +404,11 @@ Notes run_warnings(const Model& model, const State& state, const RunStatistics& 
         model.pins[statistics.pressed_pin].name));
   }
   if (statistics.twisting_body != nobody) {
-    notes.push_back(
-        fmt::format("a flat face of '{}' twisted on a hard support. Rigid bodies leave the pressure over a "
-                    "face open, and "
-                    "here its outline bears it all, so the friction torque is too high for a uniform "
-                    "pressure. A thin soft "
-                    "layer gives that",
-                    mesh.bodies[statistics.twisting_body].name));
+    notes.push_back(fmt::format(
+        "a flat face of '{}' twisted on a hard support. Rigid bodies leave the pressure over a face "
+        "open, so that motion is not unique and has no exact gradient. Here the outline bears the "
+        "load. Pin a thin soft layer to the face for a definite pressure",
+        mesh.bodies[statistics.twisting_body].name));
   }
   warn_of_bodies(mesh, statistics, notes);
   warn_of_compression(mesh, statistics, notes);

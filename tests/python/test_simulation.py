@@ -148,3 +148,18 @@ def test_a_friction_state_is_carried_back_through_quadratic_elements(block):
     for _ in range(20):
         backward.step()
     assert backward.parameters()["mu"] == pytest.approx((travel(0.3001) - travel(0.2999)) / 2e-4, rel=1e-3)
+
+
+def test_a_rigid_ball_takes_forces_and_states():
+    scene = slipstick.Scene.from_toml(
+        "time = { step = 0.01, duration = 0.2 }\ncontact.friction = 1\nobstacles.floor.plane = {}\n"
+        "rigids.ball = { sphere.radius = 0.1, translate = [0, 0.1, 0], mass = 2 }"
+    )
+    simulation = slipstick.Simulation(scene)
+    simulation.set_state("ball", positions=simulation.positions("ball") + [1, 0, 0])
+    simulation.set_forces("ball", np.outer(simulation.masses("ball"), [7, 0, 0]))
+    finish(simulation)
+    # A ball that rolls has 7/5 of its mass.
+    assert simulation.value("ball.vx") == pytest.approx(1, rel=1e-6)
+    assert simulation.value("ball.x") == pytest.approx(1.105, rel=1e-6)
+    np.testing.assert_allclose(simulation.contacts().force, [[-4, 19.62, 0]], atol=1e-5)
