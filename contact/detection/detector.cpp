@@ -34,6 +34,14 @@ bool is_of_plane(const CollisionMesh& surfaces, const Candidate& candidate) {
          !surfaces.parts[site.body].is_sheet();
 }
 
+/// The surface nodes of the solids come before those of rigid meshes.
+std::span<const SurfaceNode> soft_nodes(const CollisionScene& scene) {
+  return {scene.solid_nodes.begin(),
+          std::ranges::partition_point(scene.solid_nodes, [&](const SurfaceNode& one) {
+            return scene.surfaces.part_of(one.node).rigid == nobody;
+          })};
+}
+
 void sort_by_key(std::vector<Candidate>& candidates) {
   const auto key = [](const Candidate& candidate) -> const ContactKey& { return candidate.site.key; };
   if (!std::ranges::is_sorted(candidates, {}, key)) std::ranges::stable_sort(candidates, {}, key);
@@ -55,17 +63,17 @@ void keep_bounces(std::span<const Candidate> known, std::vector<Candidate>& fres
 
 }  // namespace
 
-/// Meshes meet a rigid shape as they meet an obstacle that makes the same motion. Its time runs from 0 to 1,
-/// since a step of statics may take none.
+/// Solids and sheets meet a rigid shape as they meet an obstacle that makes the same motion. Its time runs
+/// from 0 to 1, since a step of statics may take none.
 struct Detector::Rigids {
   Rigids(const CollisionScene& scene, const Points& start, const Points& end)
       : sweeps(sweep_rigids(scene.surfaces, start, end)),
         shapes(
             std::ranges::any_of(scene.surfaces.parts,
-                                [](const auto& part) { return part.body != nobody && part.face_count > 0; })
+                                [](const auto& part) { return part.body != nobody && part.rigid == nobody; })
                 ? with_rigid_shapes(std::vector<Obstacle>(scene.obstacles.size()), scene.surfaces, sweeps)
                 : std::vector<Obstacle>()),
-        vertices(shapes, scene.solid_nodes, scene.rest, start, 0, 1, scene.lead, scene.reach) {}
+        vertices(shapes, soft_nodes(scene), scene.rest, start, 0, 1, scene.lead, scene.reach) {}
 
   std::vector<RigidSweep> sweeps;
   std::vector<Obstacle> shapes;

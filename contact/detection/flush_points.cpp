@@ -45,7 +45,8 @@ FlushPoints corners_over(const Shape& shape, const Simplex& face) {
   return found;
 }
 
-FlushPoints rim_crossings(const Shape& shape, const Simplex& edge) {
+FlushPoints rim_crossings(const Shape& shape, const Simplex& edge,
+                          const std::function<bool(const Nearest&)>& admits) {
   const Vector3 way = edge.col(1) - edge.col(0);
   const std::vector<Face> sides = edged_faces(shape);
   FlushPoints found;
@@ -60,19 +61,23 @@ FlushPoints rim_crossings(const Shape& shape, const Simplex& edge) {
       const double outwards = std::copysign(1.0, way.dot(ends[k].place - ends[1 - k].place));
       // The vertex's own contact serves a crossing beside it.
       if (std::abs(along - 0.5) > 0.5 - least_share || outwards * slope < -level_sine) continue;
-      found.points.push_back({{{1 - along, along, 0}, side, true}, ends[k].feature});
+      const Nearest crossing{{1 - along, along, 0}, side, true};
+      if (!admits(crossing)) continue;
+      found.points.push_back({crossing, ends[k].feature});
+      found.has_nearest = found.has_nearest || std::abs(slope) <= level_sine;
     }
-    found.has_nearest = found.has_nearest || (std::abs(slope) <= level_sine && !found.points.empty());
   }
   return found;
 }
 
 }  // namespace
 
-FlushPoints flush_points(const Shape& shape, const Simplex& from, const Simplex& to, double depth) {
-  FlushPoints found = to.cols() == 3 ? corners_over(shape, to) : rim_crossings(shape, to);
-  const auto is_deep = [&](const FlushPoint& point) { return gap_at(point.nearest, from) < -depth; };
-  if (std::erase_if(found.points, is_deep) > 0) found.has_nearest = false;
+FlushPoints flush_points(const Shape& shape, const Simplex& corners,
+                         const std::function<bool(const Nearest&)>& admits) {
+  if (corners.cols() == 2) return rim_crossings(shape, corners, admits);
+  FlushPoints found = corners_over(shape, corners);
+  if (std::erase_if(found.points, [&](const FlushPoint& point) { return !admits(point.nearest); }) > 0)
+    found.has_nearest = false;
   return found;
 }
 

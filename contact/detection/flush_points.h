@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "geometry/shapes/support.h"
 
 // Where a flat or straight side of a shape lies against a feature of a surface, their nearest point jumps
@@ -16,9 +18,9 @@ struct FlushPoints {
   bool has_nearest = false;  ///< They stand for the feature's nearest point too.
 };
 
-/// For an edge or an outward face at `to`, which came from `from`, in the shape's frame. They are the shape's
-/// corners over a face, or the crossings of an edge with the rim of a flat side. Those that start deeper than
-/// `depth` (m) are left out.
-FlushPoints flush_points(const Shape& shape, const Simplex& from, const Simplex& to, double depth);
+/// For an edge or an outward face, in the shape's frame. They are the shape's corners over a face, or the
+/// crossings of an edge with the rim of a flat side. Only those that `admits` accepts count.
+FlushPoints flush_points(const Shape& shape, const Simplex& corners,
+                         const std::function<bool(const Nearest&)>& admits);
 
 }  // namespace slipstick

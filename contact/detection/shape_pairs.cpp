@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 
 #include "contact/detection/thresholds.h"
+#include "geometry/calculus/rotation.h"
 #include "geometry/collision/box_tree.h"
 #include "geometry/shapes/manifold.h"
 
@@ -59,17 +60,15 @@ class ShapePair {
     const Moment start = at(0);
     const std::optional<Moment> impact = find_impact(start, end);
     if (!impact && end.apart.distance > margin) return;
-    const Moment& met = impact ? *impact : end;
-    const auto [normal, manifold] = manifold_at(met);
-    for (const ManifoldPoint& point : manifold.points) {
-      if (point.gap > margin) continue;
-      Candidate& candidate = found.candidates.emplace_back(candidate_at(met, normal, point, manifold.area));
-      const double deferred = deferred_part(candidate.start_gap, -start.apart.distance);
-      candidate.deferred_gap = deferred;
-      candidate.still_gap += deferred;
-      candidate.start_gap = std::max(candidate.start_gap, start.apart.distance) + deferred;
-      if (!impact) found.penetration.add(-point.gap, greatest_overlap * size_, candidate.site);
-    }
+    const std::size_t first = found.candidates.size();
+    add_points(start, impact ? *impact : end, margin, found);
+    // A pair that keeps to the planes of its impact can still turn into each other after it.
+    const auto is_kept = [&](const Candidate& one) {
+      return one.gap(swept_.end) - one.normal.dot(one.site.sum(swept_.start)) > -one.last_slack;
+    };
+    if (impact && end.apart.distance < -greatest_overlap * size_ / 2 &&
+        std::ranges::all_of(std::span(found.candidates).subspan(first), is_kept))
+      add_points(start, end, margin, found);
   }
 
  private:
@@ -79,6 +78,19 @@ class ShapePair {
     Convex other;
     Separation apart;
   };
+
+  void add_points(const Moment& start, const Moment& met, double margin, Detection& found) const {
+    const auto [normal, manifold] = manifold_at(met);
+    for (const ManifoldPoint& point : manifold.points) {
+      if (point.gap > margin) continue;
+      Candidate& candidate = found.candidates.emplace_back(candidate_at(met, normal, point, manifold.area));
+      const double deferred = deferred_part(candidate.start_gap, -start.apart.distance);
+      candidate.deferred_gap = deferred;
+      candidate.still_gap += deferred;
+      candidate.start_gap = std::max(candidate.start_gap, start.apart.distance) + deferred;
+      if (met.time == 1) found.penetration.add(-point.gap, greatest_overlap * size_, candidate.site);
+    }
+  }
 
   /// What is added to a point's linearised `gap` at the start, where the pair truly has that `overlap`.
   double deferred_part(double gap, double overlap) const {
@@ -94,9 +106,17 @@ class ShapePair {
            (partner_.path != nullptr && std::holds_alternative<Cylinder>(*partner_.path->shape));
   }
 
-  Simplex face_in(const Points& positions) const {
+  Simplex face_at(double time) const {
     const Triangle& face = swept_.surfaces.faces[partner_.face];
-    const Matrix3 corners = positions(Eigen::all, face);
+    Matrix3 corners;
+    if (const RigidSweep* mesh = partner_.rigid) {
+      const Matrix3 arms = swept_.surfaces.rest(Eigen::all, face).colwise() -
+                           (mesh->body.frame.centre - swept_.surfaces.origin);
+      corners = (rotation_by(time * mesh->path.swing) * mesh->pose.rotation * arms).colwise() +
+                mesh->path.centre_at(time);
+    } else {
+      corners = (1 - time) * obstacles_.start(Eigen::all, face) + time * obstacles_.end(Eigen::all, face);
+    }
     return corners.leftCols(face[0] == face[1] ? 1 : face[1] == face[2] ? 2 : 3);
   }
 
@@ -105,7 +125,7 @@ class ShapePair {
     const ShapePath& own = rigid_.path;
     const double turning = own.swing.norm() * rigid_.body.radius;
     if (partner_.path == nullptr) {
-      const Simplex moves = face_in(obstacles_.end) - face_in(obstacles_.start);
+      const Simplex moves = face_at(1) - face_at(0);
       return turning + (moves.colwise() - own.shift).colwise().norm().maxCoeff();
     }
     const ShapePath& other = *partner_.path;
@@ -119,7 +139,7 @@ class ShapePair {
     if (partner_.path != nullptr) {
       moment.other = partner_.path->at(time);
     } else {
-      moment.other.corners = (1 - time) * face_in(obstacles_.start) + time * face_in(obstacles_.end);
+      moment.other.corners = face_at(time);
     }
     moment.apart = separate(moment.one, moment.other, face_preference * size_);
     return moment;
@@ -172,10 +192,12 @@ class ShapePair {
     if (lowest == highest) return true;
     const Index next = 3 - lowest - highest;
     const double length = (met.other.corners.col(highest) - met.other.corners.col(next)).norm();
+    Vector3 push = -met.apart.normal;
+    if (partner_.rigid != nullptr) push = rotation_by(-met.time * partner_.rigid->path.swing) * push;
     if (heights[highest] - heights[next] > ridge_leeway * length)
-      return cones.is_in_vertex_cone(face[highest], -met.apart.normal, ridge_leeway);
-    return cones.is_in_edge_cone(swept_.surfaces.topology.face_edges[partner_.face][lowest],
-                                 -met.apart.normal, ridge_leeway);
+      return cones.is_in_vertex_cone(face[highest], push, ridge_leeway);
+    return cones.is_in_edge_cone(swept_.surfaces.topology.face_edges[partner_.face][lowest], push,
+                                 ridge_leeway);
   }
 
   /// Inside a mesh, a normal outside the cones would make a flat surface catch. The face's own takes its
@@ -184,7 +206,10 @@ class ShapePair {
     ManifoldRequest request{met.apart, size_};
     if (met.other.corners.cols() < 3)
       return {met.apart.normal, contact_manifold(met.one, met.other, request)};
-    const NormalCones cones(swept_.surfaces, obstacles_.start, obstacles_.end, met.time);
+    // A rigid mesh keeps the cones that it starts with, and turns them. Its vertices' chords would distort
+    // them.
+    const NormalCones cones(swept_.surfaces, obstacles_.start, obstacles_.end,
+                            partner_.rigid != nullptr ? 0 : met.time);
     for (std::size_t k = 0; k < 3; ++k)
       request.goes_on[k] = !cones.is_ridge(swept_.surfaces.topology.face_edges[partner_.face][(k + 2) % 3]);
     const Simplex& x = met.other.corners;
@@ -224,7 +249,7 @@ class ShapePair {
     if (const RigidSweep* other = partner_.rigid) {
       LeverArms others = other->arms_at(point.place - point.gap * normal, normal, met.time);
       const auto rank = [](const RigidSweep& side, const Vector3& outward) {
-        return side.is_round_at(outward) ? 2 : std::get_if<Box>(side.path.shape) != nullptr ? 1 : 0;
+        return side.is_round_at(outward) ? 2 : std::get_if<Cylinder>(side.path.shape) == nullptr ? 1 : 0;
       };
       const int own_rank = rank(rigid_, -normal);
       const int other_rank = rank(*other, normal);
@@ -260,13 +285,13 @@ class ShapePair {
         nearest_point(Sphere{0}, x.colwise() - (place + size_ * candidate.normal)).weights;
     for (std::size_t k = 0; k < 3; ++k)
       candidate.anchor[k] = face[k] - swept_.surfaces.part_of(face[0]).first_vertex;
-    return (face_in(obstacles_.end) - face_in(obstacles_.start)) * candidate.anchor_weights.head(x.cols());
+    return (face_at(1) - face_at(0)) * candidate.anchor_weights.head(x.cols());
   }
 
   Candidate candidate_at(const Moment& met, const Vector3& normal, const ManifoldPoint& point,
                          double area) const {
     Lever lever = lever_at(met, normal, point);
-    lever.area = area;
+    lever.area = partner_.face == nobody ? area : 0;
     lever.face = partner_.face;
     const int first = rigid_.body.frame.first_node;
     const double slack = rules_.is_static
@@ -309,6 +334,10 @@ class ShapePair {
   double closed_gap_;  ///< m
 };
 
+bool is_hard_mesh(const CollisionMesh::Part& part) {
+  return part.face_count > 0 && (part.obstacle != nobody || part.rigid != nobody);
+}
+
 /// Around all that a rigid shape may be listed with.
 BoxTree::Bounds listing_bounds(const SweptMotion& swept, const RigidSweep& rigid) {
   if (!rigid.body.shape) return {};
@@ -330,7 +359,7 @@ ObstaclePaths::ObstaclePaths(const SweptMotion& swept) {
                         Twist{obstacle.pose(swept.end_time).shift - before.shift,
                               obstacle.motion.turn_between(swept.start_time, swept.end_time)});
   }
-  if (swept.surfaces.parts.back().obstacle == nobody) return;
+  if (std::ranges::none_of(swept.surfaces.parts, is_hard_mesh)) return;
   start = swept.surfaces.positions(swept.start, swept.obstacles, swept.start_time);
   end = swept.surfaces.positions(swept.end, swept.obstacles, swept.end_time);
 }
@@ -350,7 +379,7 @@ void find_between_shapes(const SweptMotion& swept, std::span<const RigidSweep> r
   for (int r = 0; r < std::ssize(rigids); ++r) {
     if (!rigids[r].body.shape) continue;
     tree.for_each_in(bounds[r], [&](int other) {
-      if (other > r)
+      if (other > r && rigids[other].body.shape)
         find_between(swept, obstacles, rules, rigids[r], {&rigids[other], &rigids[other].path}, found);
     });
     for (int o = 0; o < std::ssize(obstacles.shapes); ++o) {
@@ -359,12 +388,13 @@ void find_between_shapes(const SweptMotion& swept, std::span<const RigidSweep> r
     }
   }
   for (const CollisionMesh::Part& part : swept.surfaces.parts) {
-    for (int f = part.first_face; part.obstacle != nobody && f < part.first_face + part.face_count; ++f) {
+    const RigidSweep* mesh = part.rigid != nobody ? &rigids[part.rigid] : nullptr;
+    for (int f = part.first_face; is_hard_mesh(part) && f < part.first_face + part.face_count; ++f) {
       BoxTree::Bounds around;
       for (const int vertex : swept.surfaces.faces[f])
         around.extend(Vector3(obstacles.start.col(vertex))).extend(Vector3(obstacles.end.col(vertex)));
       tree.for_each_in(around, [&](int r) {
-        find_between(swept, obstacles, rules, rigids[r], {.obstacle = part.obstacle, .face = f}, found);
+        find_between(swept, obstacles, rules, rigids[r], {mesh, nullptr, part.obstacle, f}, found);
       });
     }
   }

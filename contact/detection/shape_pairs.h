@@ -3,11 +3,11 @@
 #include "contact/detection/levers.h"
 #include "contact/detection/normal_cones.h"
 
-// Rigid shapes against each other and against obstacles. Each pair is convex, and gives the corners of its
-// contact manifold as candidates with one normal.
+// Rigid shapes against each other, rigid meshes and obstacles. Each pair is convex, and gives the corners of
+// its contact manifold as candidates with one normal.
 namespace slipstick {
 
-/// What a rigid shape meets: another one, an obstacle's shape, or one face of a mesh obstacle.
+/// What a rigid shape meets: another one, an obstacle's shape, or one face of a hard mesh.
 struct ShapePartner {
   const RigidSweep* rigid = nullptr;
   const ShapePath* path = nullptr;  ///< Of either kind of shape.
@@ -20,7 +20,7 @@ struct ObstaclePaths {
   explicit ObstaclePaths(const SweptMotion& swept);
 
   std::vector<ShapePath> shapes;  ///< By obstacle.
-  Points start;                   ///< The positions of all vertices. Empty without a mesh obstacle.
+  Points start;                   ///< The positions of all vertices. Empty without a hard mesh.
   Points end;
 };
 

@@ -27,6 +27,10 @@ constexpr double last_feature_slack = 0.5;
 /// The depth of a dent is only an estimate, so this fraction of it joins both.
 constexpr double dent_slack = 0.25;
 
+/// A side may lie flush on an edge while its normal is outside the edge's cone by this sine. The front of a
+/// box that slides over a flat face is far beyond that.
+constexpr double flush_leeway = 0.05;
+
 /// Whether points that lie at most this far along each axis of a box are well within the rim of one side.
 bool is_within_rim(const Box& box, const Vector3& farthest, double skin) {
   return (farthest.array() + CollisionMesh::longest_inset * skin < box.size.array() / 2).count() >= 2;
@@ -169,10 +173,11 @@ class SolidOnShape {
   }
 
   /// Whether the normal cone of an edge holds a normal in the shape's frame. A face always passes.
-  bool admits(int edge, const Vector3& normal, double time, bool of_inset) const {
+  bool admits(int edge, const Vector3& normal, double time, bool of_inset,
+              double leeway = cone_leeway) const {
     const NormalCones cones(surfaces_, of_inset ? motions_.inset().start_inset : motions_.surface().start,
                             of_inset ? motions_.inset().end_inset : motions_.surface().end, time);
-    return edge == nobody || cones.is_in_edge_cone(edge, surface_.rotation() * normal, cone_leeway);
+    return edge == nobody || cones.is_in_edge_cone(edge, surface_.rotation() * normal, leeway);
   }
 
   /// The tangent plane that the true feature shares with the shape, if it has one near the inset's.
@@ -200,18 +205,21 @@ class SolidOnShape {
     if (surface_.is_far(nodes, skin)) return;
     if (const auto bulge = bulge_if_short(nodes)) {
       examine_short(nodes, edge, skin, *bulge);
-    } else if (!is_over_one_face(nodes, skin) && !examine_flush(nodes, skin)) {
+    } else if (!is_over_one_face(nodes, skin) && !examine_flush(nodes, edge, skin)) {
       examine_long(nodes, edge, skin);
     }
   }
 
   /// Adds the ends of a flush contact, if either side is rigid. True if the nearest point is among them.
-  bool examine_flush(std::span<const int> nodes, double skin) {
+  bool examine_flush(std::span<const int> nodes, int edge, double skin) {
     if (!swept_.has_rigid_shapes && solid_.rigid == nobody) return false;
     const Simplex from = surface_.corners(nodes, &Path::from);
     const Simplex to = surface_.corners(nodes, &Path::to);
     const double move = (to - from).colwise().norm().maxCoeff();
-    const FlushPoints flush = flush_points(shape_, from, to, CollisionMesh::longest_inset * skin);
+    const FlushPoints flush = flush_points(shape_, to, [&](const Nearest& point) {
+      return gap_at(point, from) >= -CollisionMesh::longest_inset * skin &&
+             admits(edge, point.plane.normal, 1, false, flush_leeway);
+    });
     for (const auto& [nearest, feature] : flush.points) {
       const double gap = gap_at(nearest, to);
       if (gap > surface_.margin(skin, move, gap_at(nearest, from) - gap)) continue;
@@ -346,7 +354,7 @@ class SolidOnShape {
 void find_solids_on_shapes(const SweptMotion& swept, Detection& found) {
   Motions motions(swept);
   for (const CollisionMesh::Part& part : swept.surfaces.parts) {
-    if (part.body == nobody || !part.is_closed) continue;
+    if (part.body == nobody || !part.is_closed || (swept.has_rigid_shapes && part.rigid != nobody)) continue;
     std::optional<MotionBounds> bounds;
     for (int o = 0; o < std::ssize(swept.obstacles); ++o) {
       const Obstacle& obstacle = swept.obstacles[o];

@@ -238,10 +238,16 @@ SolidShapeDetector::Path SolidShapeDetector::path(int obstacle, const SurfaceNod
              return std::ranges::any_of(around, neighbour_is_over);
            });
   };
+  // A node that runs along the rim may pass a thin shape whole, and so end far from it.
+  const auto passes_through = [&](const Face& face) {
+    const Vector3 crossing = from + face.gap(from) / (face.gap(from) - face.gap(to)) * (to - from);
+    return face.gap(to) < -2 * face.level &&
+           distance(shape, crossing).value <= start_depth_limit * node.element_size;
+  };
   result.faces = edged_faces(shape);
   std::erase_if(result.faces, [&](const Face& face) {
     return face.gap(from) < -start_depth_limit * node.element_size ||
-           result.at_end.value - std::max(face.gap(to), 0.0) > reach ||
+           (result.at_end.value - std::max(face.gap(to), 0.0) > reach && !passes_through(face)) ||
            (before.rotation * face.normal).dot(outward(node)) > -facing_cosine || !reaches_over(face);
   });
   std::ranges::stable_sort(result.faces, std::greater(), [&](const Face& face) { return face.gap(to); });

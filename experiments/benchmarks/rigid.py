@@ -155,7 +155,8 @@ def measure_rolling(bench: Bench) -> None:
     history = free.history
     angles = itertools.accumulate(math.degrees(0.005 * spin) for spin in history["ball.wz"][1:])
     keyframes = ", ".join(
-        f"{{ time = {t}, translate = [{x + 0.06}, {y - 0.03}, {z}], rotate.degrees = {angle} }}"
+        f"{{ time = {t}, translate = [{x + 0.06}, {y - 0.03}, {z}], "
+        f"rotate = {{ axis = [0, 0, 1], degrees = {angle} }} }}"
         for t, x, y, z, angle in zip(
             *(history[name][1:] for name in ("time", "ball.x", "ball.y", "ball.z")), angles, strict=True
         )

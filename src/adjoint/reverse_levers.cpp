@@ -80,16 +80,15 @@ class ReverseLevers::Contact {
   double weigh_shapes() const {
     const ContactSite& site = candidate_.site;
     ShapePartner partner{.obstacle = site.obstacle(), .face = lever_.face};
-    if (site.other_body != nobody) {
-      partner.rigid = &rigid_of(site.other_body);
-      partner.path = &partner.rigid->path;
-    } else if (lever_.face == nobody) {
-      partner.path = &search_.obstacles.shapes[site.obstacle()];
-    }
+    if (site.other_body != nobody) partner.rigid = &rigid_of(site.other_body);
+    if (lever_.face == nobody)
+      partner.path =
+          partner.rigid != nullptr ? &partner.rigid->path : &search_.obstacles.shapes[site.obstacle()];
     Detection found;
     find_between(search_.swept, search_.obstacles, search_.rules, rigid_of(site.body), partner, found);
-    const auto same =
-        std::ranges::find(found.candidates, site.key, [](const Candidate& one) { return one.site.key; });
+    const auto same = std::ranges::find_if(found.candidates, [&](const Candidate& one) {
+      return one.site.key == site.key && (one.derivation.time == 1) == (candidate_.derivation.time == 1);
+    });
     if (same == found.candidates.end()) return NAN;
     Vector3 move = same->site.sum(owner_.ends_[pass_ + 1]) - same->site.sum(owner_.start_);
     for (const auto& [node, weight] : same->site.lever->weights) {

@@ -19,21 +19,22 @@ Contest contest_of(const Arguments& arguments) {
                        "Write --step NAME=SECONDS, or --set time.step=SECONDS for all.");
     settings.push_back(step.insert(equals, ":time.step"));
   }
-  return {arguments.operand, arguments.all("set"),
+  return {find_scene(arguments.operand), arguments.all("set"),
           parse_contenders(arguments.text("methods").value_or(""), settings)};
 }
 
-Comparison compare_with_progress(const Contest& contest, const Arguments& arguments,
+Comparison compare_with_progress(Contest contest, const Arguments& arguments,
                                  const std::filesystem::path& folder) {
   StudyConsole console(arguments);
   const Observer observer = console.observer();
+  if (!arguments.has("methods")) contest.drop_refusals(observer.warn);
   if (const auto time = arguments.seconds("at")) return compare_step(contest, *time, folder, observer);
   return compare(contest, arguments.seconds("reference-step"), folder, observer);
 }
 
 Exit compare_methods(const Arguments& arguments) {
   const Contest contest = contest_of(arguments);
-  const std::filesystem::path folder = arguments.output(load_scene(contest.scene, contest.overrides).name);
+  const std::filesystem::path folder = arguments.output(contest.scene.name());
   const Comparison comparison = compare_with_progress(contest, arguments, folder);
   const std::array<std::string, 1> too_long{"reason"};
   print_result(arguments, {{"status", status_name(comparison.status)}, {"methods", comparison.table.json()}},
@@ -47,7 +48,8 @@ Command compare_command() {
   return {"compare",
           "SCENE",
           "Runs a scene under several contact methods, and tabulates and plots the differences.",
-          {{"methods", "A,B", "By default all. To enter a method twice, add tags: lcp.coarse,lcp.fine."},
+          {{"methods", "A,B",
+            "By default all that take the scene. To enter a method twice, add tags: lcp.coarse,lcp.fine."},
            {"step", "NAME=SECONDS", "A step for one method. May be repeated.", '\0', true},
            {"for", "NAME:KEY=VALUE", "As --set, for one method. May be repeated.", '\0', true},
            {"reference-step", "SECONDS",

@@ -54,7 +54,8 @@ struct RunStatistics {
   double judged_energy = 0;      ///< J: the elastic energy when that was last judged.
   Intrusion intrusion;
   int pressed_pin = -1;                    ///< One whose vertices share a contact force in no definite way.
-  int twisting_body = nobody;              ///< A rigid shape whose flat face twisted on another.
+  int twisting_body = nobody;              ///< A rigid body whose flat face twisted on another.
+  int pointed_body = nobody;               ///< One that met a law of pressure without an area.
   std::vector<double> least_volume_ratio;  ///< By body.
   std::vector<double> greatest_turn;       ///< By body, rad.
 

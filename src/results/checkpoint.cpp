@@ -198,7 +198,8 @@ class Archive {
     archive.optional("limit_error", statistics.limit_error).optional("overload", statistics.overload);
     archive.optional("has_locked", statistics.has_locked).optional("judged_energy", statistics.judged_energy);
     archive.optional("instabilities", statistics.instabilities)
-        .optional("twisting_body", statistics.twisting_body);
+        .optional("twisting_body", statistics.twisting_body)
+        .optional("pointed_body", statistics.pointed_body);
   }
 
   friend void fields(Archive& archive, Checkpoint& checkpoint) {
@@ -310,6 +311,7 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          are_all(statistics.greatest_turn.empty() ? 0 : bodies,
                  {std::ssize(statistics.least_volume_ratio), std::ssize(statistics.greatest_turn)}) &&
          statistics.twisting_body >= nobody && statistics.twisting_body < bodies &&
+         statistics.pointed_body >= nobody && statistics.pointed_body < bodies &&
          statistics.pressed_pin < std::ssize(model.pins) && statistics.intrusion.body < mesh.bodies.size() &&
          (statistics.intrusion.depth <= 0 || statistics.intrusion.obstacle < model.obstacles.size()) &&
          std::ranges::all_of(

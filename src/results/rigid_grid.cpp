@@ -11,7 +11,7 @@ void pad_fields(std::vector<Field>& fields, Index count) {
   for (Field& field : fields) field.values.conservativeResizeLike(Matrix::Zero(field.values.rows(), count));
 }
 
-/// A shape's contacts show at the points nearest to them. `firsts` gives each shape's first point, by body.
+/// Contacts with a shape show at the points nearest to them. `firsts` gives each rigid body's first point.
 void add_shape_contacts(const Discretisation& mesh, std::span<const ActiveContact> contacts,
                         const std::map<int, Index>& firsts, Grid& grid) {
   Matrix& forces = values_of(grid.point_fields, "contact_force");
@@ -19,7 +19,9 @@ void add_shape_contacts(const Discretisation& mesh, std::span<const ActiveContac
   for (const ActiveContact& contact : contacts) {
     for (const int body : {contact.site.body, contact.site.other_body}) {
       const auto first = firsts.find(body);
-      if (first == firsts.end()) continue;
+      if (first == firsts.end() ||
+          (first->second < mesh.node_count() && !contact.site.is_of_kind(Lever::Kind::between_shapes)))
+        continue;
       Index point = 0;
       (grid.points.middleCols(first->second, mesh.bodies[body].outline().cols()).colwise() -
        contact.site.lever->end)
@@ -43,19 +45,19 @@ Points picture_at(const RigidBody& body, const Points& displacement) {
 
 void add_rigid_bodies(const State& state, std::span<const ActiveContact> contacts, Grid& grid) {
   const Discretisation& mesh = *state.mesh;
-  std::map<int, Index> shape_firsts;
+  std::map<int, Index> firsts;
   Index points = grid.points.cols();
   Index cells = grid.cell_count();
   for (const RigidBody* body : mesh.rigids) {
-    if (body->geometry.shape)
-      shape_firsts[body->number] = std::exchange(points, points + body->outline().cols());
+    firsts[body->number] = body->geometry.shape ? std::exchange(points, points + body->outline().cols())
+                                                : body->first_node + frame_size;
     cells += std::ssize(body->picture.triangles);
   }
   grid.points.conservativeResize(3, points);
   pad_fields(grid.point_fields, points);
   pad_fields(grid.cell_fields, cells);
   for (const RigidBody* body : mesh.rigids) {
-    const Index first = body->geometry.shape ? shape_firsts[body->number] : body->first_node + frame_size;
+    const Index first = firsts[body->number];
     const Points places = picture_at(*body, state.displacement);
     const RigidPose pose = body->pose(state.displacement);
     const Twist twist = pose.twist_of(body->frame.part(state.velocity));
@@ -71,7 +73,7 @@ void add_rigid_bodies(const State& state, std::span<const ActiveContact> contact
     std::ranges::copy(renumbered(body->picture.triangles, static_cast<int>(first)),
                       std::back_inserter(grid.triangles));
   }
-  add_shape_contacts(mesh, contacts, shape_firsts, grid);
+  add_shape_contacts(mesh, contacts, firsts, grid);
 }
 
 Index node_of_point(const Discretisation& mesh, Index point) {

@@ -4,6 +4,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "geometry/mesh/inspect.h"
 #include "geometry/mesh/topology.h"
 #include "src/scene/read_bodies.h"
 
@@ -22,6 +23,10 @@ std::shared_ptr<const TriangleMesh> read_rigid_mesh(const Value& rigid, ReadingL
   if (!wind_outwards(mesh.vertices, mesh.triangles)) {
     file.reject("is not a closed surface, and so has no volume",
                 "`slipstick mesh FILE` shows where it is open, and `--repair` closes small holes.");
+  }
+  if (std::ranges::count(crossing_faces(mesh), true) > 0) {
+    file.reject("crosses itself, and so has no definite volume",
+                "`slipstick mesh FILE` shows where. Join its parts into one surface.");
   }
   return std::make_shared<const TriangleMesh>(std::move(mesh));
 }

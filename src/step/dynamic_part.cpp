@@ -41,7 +41,6 @@ bool rebounds(const Model& model, const State& state, const Attempt& attempt) {
   for (const ContactMotion& motion : attempt.contacts) {
     const ActiveContact& contact = motion.contact;
     // A formula without history takes the jump of a bounce exactly.
-    if (motion.bounces && !looks_ahead) return true;
     if (motion.bounces) continue;
     const double impulse = contact.normal.dot(contact.force) * attempt.scheme.impulse_span;
     for (const int body : {contact.site.body, contact.site.other_body}) {
@@ -77,7 +76,9 @@ bool has_gained(const Model& model, const State& state, const Trial& trial) {
 bool is_rough(const Model& model, const State& state, const Trial& trial) {
   const Attempt& attempt = trial.attempt;
   if (model.time.integrator == Integrator::backward_euler) return false;
-  if (attempt.has_taut_limits) return true;
+  if (attempt.has_taut_limits || (coefficients_of(model.time.integrator).uses_previous_step() &&
+                                  std::ranges::any_of(attempt.contacts, &ContactMotion::bounces)))
+    return true;
   return attempt.scheme.integrator != Integrator::backward_euler && attempt.converged &&
          attempt.is_balanced && (rebounds(model, state, attempt) || has_gained(model, state, trial));
 }

@@ -42,11 +42,17 @@ StepContacts::StepContacts(const Model& model, const State& state, const Workspa
 double StepContacts::rebound_of(const Candidate& candidate, int pair, double approach, double room) const {
   if (pair == nobody || model_.contact.pairs[pair].restitution == 0 || approach + room >= 0) return 0;
   const ActiveContact* before = find_contact(state_.contacts, candidate.site.key, candidate.normal);
-  const double slowest = least_impact_steps * model_.gravity(scheme_.end_time).norm() * scheme_.step +
-                         candidate.slack / scheme_.step;
+  const double fall = std::abs(candidate.normal.dot(model_.gravity(scheme_.end_time))) * scheme_.step;
+  const double slowest = least_impact_steps * fall + candidate.slack / scheme_.step;
   const bool is_impact =
       !scheme_.is_static() && -approach > slowest && (before == nullptr || before->landing);
-  return is_impact ? -model_.contact.pairs[pair].restitution * approach : 0;
+  if (!is_impact) return 0;
+  const double rebound = -model_.contact.pairs[pair].restitution * approach;
+  if (!coefficients_of(model_.time.integrator).uses_previous_step()) return rebound;
+  // BDF2 bounces by a step of backward Euler, which moves at the end's speed. That rise must cost its energy.
+  const double slowing =
+      -candidate.normal.dot(candidate.site.sum(state_.velocity - state_.previous_velocity));
+  return std::max(0.0, rebound - std::clamp(slowing, 0.0, fall));
 }
 
 Vector3 lagged_slip(const Candidate& candidate, const StepTimes& times) {

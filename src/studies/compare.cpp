@@ -142,7 +142,7 @@ class Comparer {
            const Observer& observer)
       : contest_(contest),
         observer_(observer),
-        clock_(load_scene(contest.scene, contest.overrides)),
+        clock_(contest.scene.parse(contest.overrides)),
         fine_{step_override(contest.reference_scene({step_override(fine_step)}).time.step)},
         folder_(folder, "compare", is_comparison_file, observer.warn) {}
 
@@ -257,7 +257,7 @@ class Comparer {
 
 Comparison compare(Contest contest, std::optional<double> fine_step, const std::filesystem::path& folder,
                    const Observer& observer) {
-  double least_step = load_scene(contest.scene, contest.overrides).time.step / 16;
+  double least_step = contest.scene.parse(contest.overrides).time.step / 16;
   for (Contender& contender : contest.contenders)
     least_step = std::min(least_step, settle_step(contest, contender));
   return Comparer(contest, fine_step.value_or(least_step), folder, observer).run_all();

@@ -43,10 +43,24 @@ SceneSpec Contest::scene_for(const Contender& contender) const {
   all.insert(all.end(), overrides.begin(), overrides.end());
   all.insert(all.end(), contender.overrides.begin(), contender.overrides.end());
   all.push_back("contact.method=" + contender.method());
-  SceneSpec given = load_scene(scene, all);
+  SceneSpec given = scene.parse(all);
   if (chosen_settings(given.resolved).contains("time.halving")) return given;
   all.emplace_back("time.halving=true");
-  return load_scene(scene, all);
+  return scene.parse(all);
+}
+
+void Contest::drop_refusals(const ResultFolder::Warn& warn) {
+  // A fault of the scene itself is no method's refusal.
+  scene_for({"auto"});
+  std::erase_if(contenders, [&](const Contender& contender) {
+    try {
+      scene_for(contender);
+      return false;
+    } catch (const InputError& error) {
+      warn(fmt::format("{} is left out: {}", contender.name, error.what()));
+      return true;
+    }
+  });
 }
 
 SceneSpec Contest::reference_scene(const std::vector<std::string>& more) const {

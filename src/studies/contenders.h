@@ -15,13 +15,16 @@ struct Contender {
 
 /// One scene, and the methods that meet on it.
 struct Contest {
-  std::string scene;
+  SceneText scene;
   std::vector<std::string> overrides;
   std::vector<Contender> contenders;
 
   /// The scene as given, with the contender's method and settings. Every method may halve its steps, unless
   /// the scene says otherwise.
   SceneSpec scene_for(const Contender& contender) const;
+
+  /// Leaves out the contenders that cannot take the scene, and says why.
+  void drop_refusals(const ResultFolder::Warn& warn);
 
   /// The scene with `more` overrides, solved by `auto` as tightly as it can.
   SceneSpec reference_scene(const std::vector<std::string>& more) const;

@@ -162,7 +162,9 @@ class Study {
     std::ranges::copy(direction.overrides(base_.scene(), level), std::back_inserter(scene.overrides));
     if (scene.overrides.size() == request_.scene.overrides.size()) {
       found_.warnings.emplace_back(
-          "springs have no mesh error, since another mesh of them is another material");
+          base_.scene().cloths.empty()
+              ? "rigid bodies have no mesh to refine"
+              : "springs have no mesh error, since another mesh of them is another material");
       return std::nullopt;
     }
     Summary summary;

@@ -38,6 +38,11 @@ TEST_F(RigidRuns, ResumeToTheSameBitsOnAnyNumberOfThreads) {
   EXPECT_TRUE(folder.read("whole/frames/bodies_000030.vtu") == folder.read("parts/frames/bodies_000030.vtu"));
 }
 
+TEST_F(RigidRuns, AComparisonLeavesOutTheMethodsThatRefuseThem) {
+  EXPECT_EQ(json_of("slipstick compare scene.toml --at 0.01")["methods"].size(), 11);
+  EXPECT_THAT(err, AllOf(HasSubstr("geometric is left out"), HasSubstr("volume is left out")));
+}
+
 TEST_F(RigidRuns, ExportAProblemThatSolves) {
   ASSERT_EQ(shell("slipstick run scene.toml -o run --export-problem 0.15"), 0) << err;
   EXPECT_EQ(shell("slipstick solve run/problem.hdf5"), 0) << err;

@@ -65,7 +65,7 @@ def test_bad_input_raises_and_changes_nothing(block):
     simulation = slipstick.Simulation(block)
     placed = simulation.positions("block")
     for words, attempt in {
-        "no solid or cloth": lambda: simulation.positions("blok"),
+        "is no body": lambda: simulation.positions("blok"),
         "no pin": lambda: simulation.set_pin_targets("edge", placed),
         "shape": lambda: simulation.set_forces("block", np.zeros((3, 27))),
         "not finite": lambda: simulation.set_forces("block", [0, math.nan, 0]),

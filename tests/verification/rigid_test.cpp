@@ -4,6 +4,7 @@
 #include "src/diagnostics/observables.h"
 #include "tests/support/files.h"
 #include "tests/support/history.h"
+#include "tests/support/random.h"
 #include "tests/support/surfaces.h"
 
 namespace slipstick::testing {
@@ -355,6 +356,75 @@ TEST(RigidBodies, ATwistingFaceIsWarnedOf) {
       {"angle=0", rigid_body("cylinder = { radius = 0.1, length = 0.2 }, angular_velocity = [0, 50, 0]")});
   EXPECT_NEAR(run.late_rate("body.wy"), -0.5 * g * 0.1 / 0.005, 1e-5);
   EXPECT_THAT(run.warnings, ::testing::Contains(HasSubstr("flat face of 'body' twisted")));
+}
+
+TEST(RigidBodies, ABoxDoesNotTripOnTheEdgesWithinAFlatFace) {
+  const BoxFile floor({1, 0.1, 0.3});
+  const std::string stiff =
+      "solids.slab={ box = { size = [1, 0.1, 0.3], cells = [10, 1, 3] }, translate = [0.3, -0.05, 0], "
+      "material = { young = 1e9, poisson = 0.3, density = 1000 } }";
+  for (Overrides support : {Overrides{stiff, slab_base},
+                            Overrides{rigid_body(floor.key + ", free = []", "floor", "0.3, -0.05, 0")}}) {
+    support.insert(support.end(), {"obstacles={}", "mu=0", "angle=0", "time.step=0.01", "time.duration=1",
+                                   rigid_body("box.size = [0.07, 0.1, 0.07], velocity = [0.3, 0, 0]", "body",
+                                              "0, 0.05, 0.013")});
+    const History run = simulate(rigid_scene, support);
+    EXPECT_NEAR(run.last("body.vx"), 0.3, 1e-4);
+    EXPECT_THAT(run.warnings, ::testing::Not(::testing::Contains(HasSubstr("twisted"))));
+  }
+}
+
+TEST(RigidBodies, ATileLandsOnOneOfItsOwnOutline) {
+  const BoxFile tile({0.1, 0.002, 0.1});
+  const std::string soft =
+      "solids.tile={ box = { size = [0.1, 0.002, 0.1], cells = [1, 1, 1] }, translate = [0, 0.001, 0], "
+      "material = { young = 1e9, poisson = 0.3, density = 1000 } }";
+  for (const std::string& lower : {rigid_body(tile.key, "tile", "0, 0.001, 0"), soft}) {
+    const History run =
+        simulate(rigid_scene, {lower, "angle=0", "time.step=0.01", "time.duration=0.4",
+                               rigid_body("box.size = [0.1, 0.002, 0.1]", "body", "0, 0.2, 0")});
+    EXPECT_NEAR(run.last("body.y"), 0.003, 1e-5) << lower;
+  }
+}
+
+TEST(RigidBodies, ShapesAndMeshesThatTumbleStayOutOfEachOther) {
+  const BoxFile brick({0.1, 0.03, 0.1});
+  Random random(3);
+  for (int trial = 0; trial < 12; ++trial) {
+    Overrides bodies{"angle=0", "time.step=0.01", "time.duration=0.8", by(integrator_names[trial % 3])};
+    const std::array<std::string, 4> kinds{"box.size = [0.14, 0.02, 0.1]", brick.key, "sphere.radius = 0.05",
+                                           brick.key};
+    for (int k = 0; k < 4; ++k) {
+      const Vector3 axis = random.vector();
+      bodies.push_back(rigid_body(fmt::format("{}, rotate = {{ axis = [{}, {}, {}], degrees = 70 }}",
+                                              kinds[(k + trial) % 4], axis.x(), axis.y(), axis.z()),
+                                  fmt::format("b{}", k),
+                                  fmt::format("{}, {}, 0", 0.02 * axis.x(), 0.4 + 0.2 * k)));
+    }
+    EXPECT_LT(simulate(rigid_scene, bodies)["penetration"].maxCoeff(), 3e-4) << trial;
+  }
+}
+
+TEST(RigidBodies, BouncesNeverGainHeightAndNeedNoSpeedAcrossGravity) {
+  for (const char* integrator : integrator_names) {
+    const History run = simulate(
+        rigid_scene, {by(integrator), "angle=0", "time.duration=3", "rigids.body.translate=[0, 0.2, 0]",
+                      "contact.pairs=[{ between = ['body', 'ground'], restitution = 1 }]"});
+    EXPECT_LT(run["body.y"].maxCoeff(), 0.2 + 1e-4) << integrator;
+    EXPECT_GT(run["body.y"].tail(100).maxCoeff(), 0.19) << integrator;
+  }
+  const History slow =
+      simulate(rigid_scene, {"angle=0", "mu=0", "rigids.body.velocity=[0.05, 0, 0]",
+                             rigid_body("sphere.radius = 0.1", "other", "0.21, 0.1, 0"),
+                             "contact.pairs=[{ between = ['body', 'other'], restitution = 0.9 }]"});
+  EXPECT_NEAR(slow.last("other.vx"), 0.05 * 1.9 / 2, 1e-6);
+}
+
+TEST(RigidBodies, ALawOfPressureAtAPointIsWarnedOf) {
+  EXPECT_THAT(simulate(rigid_scene, {"contact.friction='0.2 + 1e-7 * contact_pressure'"}).warnings,
+              ::testing::Contains(HasSubstr("nearly infinite pressure")));
+  EXPECT_THAT(simulate(rigid_scene, {"contact.friction='0.5 + 0.1 * slip_speed'"}).warnings,
+              ::testing::IsEmpty());
 }
 
 TEST(RigidBodies, FaultsAreNamed) {

@@ -28,7 +28,8 @@ bool is_scoreboard_file(const std::string& name) {
 }
 
 SceneSpec scene_of(const ScoreboardRequest& request, const FrictionTest& test, Contender contender) {
-  const Contest contest{(request.folder / scene_file(test.name + ".toml")).string(), request.overrides, {}};
+  const Contest contest{
+      find_scene((request.folder / scene_file(test.name + ".toml")).string()), request.overrides, {}};
   const RunningScene running(contest.scene_for(contender));
   const Model& model = running.model();
   const auto& longest_step = model.contact.solver.method.longest_step;
