@@ -195,6 +195,7 @@ bool Detector::levers_fit(const Points& end, int refinements) const {
 
 bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
   ++searches_;
+  scene_.rigid.has_stalled = scene_.rigid.has_stalled || !may_keep;
   follow_rigids(end);
   for (NodePlane& near : node_planes_)
     near.pressed = find_contact(candidates_, SolidShapeDetector::key(near), Vector3::Zero())->pressed;

@@ -14,6 +14,11 @@ struct RigidRules {
   bool acts_at_end = false;  ///< Impulses act where a contact ends, and not at its mean place in the step.
   bool is_static =
       false;  ///< Lever arms must then be those of the solution, and gaps get no slack for speed.
+
+  /// A solve of this step has stalled, as it does where friction wedges shapes that are to be pushed apart.
+  /// Shallow overlaps then wait. Standing still is feasible without them, so a solution exists.
+  bool has_stalled = false;
+
   bool has_restitution = false;  ///< Shapes that collide then meet at their time of impact.
   int search = 0;                ///< The number of the swept motion, as in `Derivation`.
 };

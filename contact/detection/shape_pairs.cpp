@@ -97,6 +97,7 @@ class ShapePair {
     const double recovered = recovered_overlap * size_;
     const double kept = std::max({overlap - recovered, std::min(overlap - move_slack * move_, recovered),
                                   std::clamp(overlap, 0.0, resting_overlap * size_)});
+    if (rules_.has_stalled && gap < 0) return std::max(kept, std::min(-gap, greatest_overlap * size_ / 2));
     return kept - (gap + kept < closed_gap_ ? std::max(gap + kept, -closed_gap_) : 0);
   }
 

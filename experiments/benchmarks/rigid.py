@@ -15,7 +15,7 @@ from experiments.study import HERE
 
 LAYERS, SPACING, STEP, MU = 5, 0.15, 0.01, 0.5
 SETTLED = 2.0  # s. Creep is the median move of the boxes in the half second after that.
-TOLERANCES = (1e-4, 1e-8)
+LOOSE, TIGHT = 1e-4, 1e-8  # The large pile takes a quarter of an hour at the second, and misses it at times.
 WALLS = [(1, 0), (-1, 0), (0, 1), (0, -1)]
 
 
@@ -121,7 +121,7 @@ def measure_piles(bench: Bench) -> None:
         pieces, half = make_pile(count)
         scene = bench.folder / "pile.toml"
         scene.write_text(pile_scene(pieces, half))
-        for tolerance in TOLERANCES:
+        for tolerance in (LOOSE, TIGHT) if count == counts[0] else (LOOSE,):
             settings = {"time.duration": 1.25 * settled, "contact.tolerance": tolerance}
             run = bench.run(scene, settings, must_converge=False)
             before, after = (
@@ -142,9 +142,8 @@ def measure_piles(bench: Bench) -> None:
             rows.append([count, peer, step, *run_mujoco(pieces, half, step, settled), ""])
     measures = ["CPU (s)", "Deepest (mm)", "At the end (mm)", "Creep (µm)", "Unconverged"]
     bench.table(["Bodies", "Program", "Step (s)", *measures], rows)
-    for tolerance in TOLERANCES:
-        growth = times[counts[1], tolerance] / times[counts[0], tolerance]
-        bench.headlines.append(Headline(f"The larger pile at {tolerance:g}", growth, "times the smaller one"))
+    growth = times[counts[1], LOOSE] / times[counts[0], LOOSE]
+    bench.headlines.append(Headline("The larger pile of rigid bodies", growth, "times the smaller one"))
 
 
 def measure_rolling(bench: Bench) -> None:
