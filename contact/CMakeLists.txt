@@ -82,6 +82,7 @@ slipstick_layer(contact
   solvers/proximal_newton.cpp
   solvers/pyramid_lcp.cpp
   solvers/quad_kernels.cpp
+  solvers/rigid_sweeps.cpp
   solvers/sparse_newton.cpp
   solvers/sparse_system.cpp
   solvers/splitting.cpp

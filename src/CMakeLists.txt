@@ -43,6 +43,7 @@ slipstick_layer(core
   library/queries.cpp
   library/scene.cpp
   library/simulation.cpp
+  library/steering.cpp
   model/body.cpp
   model/cloth_body.cpp
   model/discretisation.cpp
@@ -78,7 +79,9 @@ slipstick_layer(core
   results/mesh_export.cpp
   results/mode_files.cpp
   results/outcome.cpp
+  results/labels.cpp
   results/plot.cpp
+  results/plot_format.cpp
   results/plot_script.cpp
   results/rigid_grid.cpp
   results/stress_fields.cpp
@@ -183,9 +186,10 @@ slipstick_layer(core
   studies/sweep_table.cpp
   studies/threshold.cpp
   studies/track.cpp
+  studies/uncertainty.cpp
   studies/worker.cpp)
 slipstick_own_unit(gradients studies/gradient.cpp studies/loss.cpp studies/recording.cpp)
-slipstick_own_unit(fits studies/fit.cpp studies/minimise.cpp studies/search_space.cpp)
+slipstick_own_unit(fits studies/fit.cpp studies/minimise.cpp studies/search_space.cpp studies/uncertainty.cpp)
 slipstick_own_unit(sweeps studies/grid.cpp studies/journal.cpp studies/pool.cpp studies/run_record.cpp studies/sweep.cpp
   studies/sweep_plots.cpp studies/sweep_table.cpp studies/worker.cpp)
 slipstick_own_unit(comparisons studies/compare.cpp studies/compare_step.cpp studies/contenders.cpp studies/side_by_side.cpp)

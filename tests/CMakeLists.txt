@@ -137,7 +137,9 @@ if(SLIPSTICK_PYTHON)
   add_test(NAME Experiments.hat
     COMMAND ${Python_EXECUTABLE} -B -m experiments.hat --short -o ${CMAKE_CURRENT_BINARY_DIR}/experiments/hat
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(Python.package Experiments.hat PROPERTIES
+  add_test(NAME Python.notebooks
+    COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_notebooks.py)
+  set_tests_properties(Python.package Python.notebooks Experiments.hat PROPERTIES
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SLIPSTICK=$<TARGET_FILE:slipstick>")
 endif()
 

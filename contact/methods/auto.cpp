@@ -8,6 +8,7 @@
 #include "contact/solvers/multiplier_solver.h"
 #include "contact/solvers/newton_solver.h"
 #include "contact/solvers/proximal_newton.h"
+#include "contact/solvers/rigid_sweeps.h"
 #include "contact/solvers/splitting.h"
 
 namespace slipstick {
@@ -62,6 +63,11 @@ struct Costs {
   double matrix_free_solve;  ///< A whole one, on a soft solid.
 };
 
+// From this many contacts on, rigid bodies alone are swept. That halves the cost of a heap down to the
+// tolerance below. Beyond it, Newton's method would have to finish every step anyway.
+constexpr Index least_swept_contacts = 50;
+constexpr double tightest_for_sweeps = 1e-5;
+
 /// ADMM finishes the sparse problems of rigid bodies within this many iterations, which cost less than a
 /// dense Newton solve. On soft bodies it needs thousands.
 constexpr int brief_admm_iterations = 200;
@@ -86,6 +92,9 @@ class Auto final : public ContactMethod {
 
  private:
   ContactSolution choose(const ContactProblem& problem) {
+    if (problem.contacts.size() >= least_swept_contacts && problem.tolerance >= tightest_for_sweeps &&
+        problem.balance.stiffness_ratio() == 1)
+      return begin_by_sweeps(problem);
     const bool is_soft = is_short_lived(problem.inverse)
                              ? suits_matrix_free(problem)
                              : problem.balance.stiffness_ratio() < stiffest_soft_solid;
@@ -104,6 +113,17 @@ class Auto final : public ContactMethod {
       solution.inner_iterations += spent.inner_iterations;
     }
     return solution;
+  }
+
+  ContactSolution begin_by_sweeps(const ContactProblem& problem) {
+    auto [swept, is_final] = sweep_rigid_bodies(problem, {problem.velocity, problem.impulses});
+    swept.used_fallback = true;
+    if (is_final) return finished_by("gauss-seidel", std::move(swept));
+    ContactSolution finished = newton_.finish(problem, swept, problem.max_iterations);
+    if (finished.converged || finished.iterations - swept.iterations < problem.max_iterations)
+      return finished_by("newton", std::move(finished));
+    // Newton's method can cycle among the states of a few wedged contacts, where damped sweeps go on.
+    return finished_by("gauss-seidel", sweep_rigid_bodies(problem, std::move(finished)).solution);
   }
 
   ContactSolution begin_matrix_free(const ContactProblem& problem, const Costs& costs) {

@@ -3,59 +3,25 @@
 // in a time step Anderson acceleration mixes their results when they converge slowly.
 
 #include <algorithm>
-#include <cmath>
 
 #include "contact/methods/methods.h"
 #include "contact/methods/size_limit.h"
 #include "contact/solvers/anderson.h"
 #include "contact/solvers/island_solver.h"
-#include "contact/solvers/one_contact.h"
 #include "contact/solvers/outer_iteration.h"
+#include "contact/solvers/sweeper.h"
 
 namespace slipstick {
 namespace {
 
-class Sweeper {
- public:
-  template <class Compliance>
-  Sweeper(const Compliance& compliance, const Frictions& friction, double relaxation = 1)
-      : relaxation_(relaxation) {
-    for (Index i = 0; i < friction.size(); ++i)
-      contacts_.emplace_back(compliance.block(3 * i, 3 * i, 3, 3), friction.coefficients[i], friction.law(i));
-  }
+template <class Compliance>
+auto diagonal_blocks(const Compliance& compliance) {
+  return [&compliance](Index i) -> Matrix3 { return compliance.block(3 * i, 3 * i, 3, 3); };
+}
 
-  /// Solves each contact once. `push(i, change)` must add the effect of a change of contact i's impulse to
-  /// `velocity`; it is not called for a contact that stays open. Returns the norm of the changes, in m/s.
-  template <class Push>
-  double sweep(const Push& push, const Vector& velocity, Vector& impulses) {
-    double sum = 0;
-    for (Index i = 0; i < std::ssize(contacts_); ++i) {
-      const Matrix3& own = contacts_[i].compliance();
-      const Vector3 before = impulses.segment<3>(3 * i);
-      const Vector3 change = contacts_[i].solve(velocity.segment<3>(3 * i) - own * before, before) - before;
-      if (change.isZero(0)) continue;
-      impulses.segment<3>(3 * i) += relaxation_ * change;
-      push(i, Vector3(relaxation_ * change));
-      sum += (own * change).squaredNorm();
-    }
-    // Under high friction, full steps can cycle for ever. Shorter ones break the cycle.
-    stalled_sweeps_ = sum < least_ ? 0 : stalled_sweeps_ + 1;
-    least_ = std::min(least_, sum);
-    if (stalled_sweeps_ == 100 && relaxation_ > 0.2) {
-      relaxation_ /= 2;
-      least_ = INFINITY;
-    }
-    return std::sqrt(sum);
-  }
-
-  double relaxation() const { return relaxation_; }
-
- private:
-  std::vector<OneContact> contacts_;
-  double relaxation_;
-  double least_ = INFINITY;
-  int stalled_sweeps_ = 0;
-};
+auto triples_of(const Vector& velocity) {
+  return [&velocity](Index i) -> Vector3 { return velocity.segment<3>(3 * i); };
+}
 
 /// The next outer iteration changes the linearised problem. So the sweeps end once their change has fallen by
 /// this factor, or to this part of the tolerance.
@@ -84,13 +50,13 @@ class IslandSweeps final : public IslandSolver {
         relaxation_(relaxation) {}
 
   int solve(const Vector& free_velocity, Vector& impulses) override {
-    Sweeper sweeper(compliance_, friction_, relaxation_);
+    Sweeper sweeper(diagonal_blocks(compliance_), friction_, relaxation_);
     Vector velocity = compliance_ * impulses + free_velocity;
     const auto push = [&](Index i, const Vector3& change) {
       velocity += change[0] * compliance_.col(3 * i) + change[1] * compliance_.col(3 * i + 1) +
                   change[2] * compliance_.col(3 * i + 2);
     };
-    const double first = sweeper.sweep(push, velocity, impulses);
+    const double first = sweeper.sweep(push, triples_of(velocity), impulses);
     const double enough = sweep_reduction * std::max(first, tolerance_ * impulses.norm() * compliance_(0, 0));
     GuardedAnderson anderson(mixed_sweeps);
     Vector mixed;
@@ -100,7 +66,7 @@ class IslandSweeps final : public IslandSolver {
         if (mixed.size() > 0) mix(anderson, impulses - mixed, impulses, velocity);
         mixed = impulses;
       }
-      change = sweeper.sweep(push, velocity, impulses);
+      change = sweeper.sweep(push, triples_of(velocity), impulses);
     }
     relaxation_ = sweeper.relaxation();
     return sweeps;
@@ -149,7 +115,7 @@ class GaussSeidel final : public ContactMethod, ByIslands {
 
 LocalSolution solve_local_by_gauss_seidel(const LocalProblem& problem, const Settings& /*settings*/) {
   const Eigen::SparseMatrix<double> columns = problem.compliance;
-  Sweeper sweeper(columns, problem.friction);
+  Sweeper sweeper(diagonal_blocks(columns), problem.friction);
   Vector velocity = problem.free_velocity;
   const auto push = [&](Index i, const Vector3& change) {
     for (Index k = 0; k < 3; ++k) velocity += change[k] * columns.col(3 * i + k);
@@ -157,7 +123,7 @@ LocalSolution solve_local_by_gauss_seidel(const LocalProblem& problem, const Set
 
   LocalSolution solution{Vector::Zero(velocity.size())};
   while (solution.iterations < problem.max_iterations.value_or(100'000)) {
-    sweeper.sweep(push, velocity, solution.impulses);
+    sweeper.sweep(push, triples_of(velocity), solution.impulses);
     ++solution.iterations;
     // The stopping test costs as much as a sweep, so after the first ten sweeps it runs only on every tenth.
     if (solution.iterations > 10 && solution.iterations % 10 != 0) continue;

@@ -54,7 +54,8 @@ Command compare_command() {
            {"for", "NAME:KEY=VALUE", "As --set, for one method. May be repeated.", '\0', true},
            {"reference-step", "SECONDS",
             "Of the fine reference. By default 1/16 of the scene's, or the least in use."},
-           {"at", "TIME", "Compares on the one step that reaches TIME, and plots residual against time."}},
+           {"at", "TIME", "Compares on the one step that reaches TIME, and plots residual against time."},
+           plot_format_option()},
           compare_methods};
 }
 

@@ -10,9 +10,6 @@
 namespace slipstick::cli {
 namespace {
 
-/// Beyond this many levels the finest step alone would take thousands of times the scene's own run.
-constexpr int most_levels = 12;
-
 std::string describe_refined(const char* direction, const Refined& refined) {
   const auto& [limit, order, error, is_converging] = refined.found;
   if (refined.samples.size() < 2) return "";
@@ -27,9 +24,6 @@ std::string describe_refined(const char* direction, const Refined& refined) {
 Exit estimate_errors(const Arguments& arguments) {
   ConvergenceRequest request{{find_scene(arguments.operand), arguments.all("set")}};
   request.levels = arguments.count("levels", request.levels);
-  if (request.levels < 3 || request.levels > most_levels)
-    throw InputError("--levels", fmt::format("it must be from 3 to {}", most_levels),
-                     "An order needs three runs.");
   const std::optional<std::string> only = arguments.text("only");
   if (only && only != "step" && only != "mesh")
     throw InputError("--only", "it cannot be '" + *only + "'", "Choose step or mesh.");
@@ -54,7 +48,8 @@ Command converge_command() {
           "SCENE",
           "Estimates each measure's error from finer steps and meshes.",
           {{"levels", "N", "Runs in each series, with the scene's own; by default 3."},
-           {"only", "KIND", "Refines only the `step` or only the `mesh`."}},
+           {"only", "KIND", "Refines only the `step` or only the `mesh`."},
+           plot_format_option()},
           estimate_errors};
 }
 

@@ -30,8 +30,12 @@ std::string describe_fit(const Fit& found, const std::filesystem::path& folder) 
   for (const FitOutcome& outcome : found.outcomes) {
     text += fmt::format("{} took the loss from {:.6g} to {:.6g} in {} simulations ({}).\n", outcome.optimiser,
                         outcome.losses.front(), outcome.loss, outcome.losses.size(), outcome.ending);
-    for (Index i = 0; i < outcome.values.size(); ++i)
-      text += fmt::format("  {} = {:.8g}\n", found.variables[i], outcome.values[i]);
+    for (Index i = 0; i < outcome.values.size(); ++i) {
+      const bool has_error = &outcome == &found.outcomes.front() && found.standard_errors.size() > 0 &&
+                             std::isfinite(found.standard_errors[i]);
+      text += fmt::format("  {} = {:.8g}{}\n", found.variables[i], outcome.values[i],
+                          has_error ? fmt::format(" +- {:.2g}", found.standard_errors[i]) : "");
+    }
   }
   return text.empty() ? text
                       : text + fmt::format("The fitted scene is {}\n", (folder / "fitted.toml").string());
@@ -66,7 +70,8 @@ Command fit_command() {
                         "lbfgs by default. bobyqa and subplex need no gradient. Further names are compared "
                         "with the first."},
                        {"simulations", "N", "The most for each optimiser; by default 200."},
-                       {"goal", "LOSS", "Stops at this loss."}}),
+                       {"goal", "LOSS", "Stops at this loss."},
+                       plot_format_option()}),
       fit_scene};
 }
 

@@ -1,11 +1,9 @@
 #include <fmt/core.h>
-#include <slipstick/errors.h>
 
 #include <nlohmann/json.hpp>
 
 #include "src/cli/console.h"
 #include "src/cli/watched_run.h"
-#include "src/scene/value.h"
 #include "src/studies/scoreboard/scoreboard.h"
 
 namespace slipstick::cli {
@@ -15,18 +13,10 @@ namespace {
 constexpr double default_cpu_limit = 30;
 
 std::vector<FrictionTest> chosen_tests(const Arguments& arguments) {
-  std::vector<FrictionTest> tests = friction_tests();
-  std::vector<std::string> known(tests.size());
-  std::ranges::transform(tests, known.begin(), &FrictionTest::name);
   const std::vector<std::string> names = split_names(arguments.text("tests").value_or(""));
-  for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0)
-      throw InputError("--tests", fmt::format("'{}' is no test", name), suggest(name, known));
-  }
-  std::erase_if(tests, [&](const FrictionTest& test) {
-    return names.empty() ? arguments.has("short") && !test.is_in_short_form
-                         : std::ranges::count(names, test.name) == 0;
-  });
+  std::vector<FrictionTest> tests = friction_tests_named(names, "--tests");
+  if (names.empty() && arguments.has("short"))
+    std::erase_if(tests, [](const FrictionTest& test) { return !test.is_in_short_form; });
   return tests;
 }
 
@@ -53,7 +43,8 @@ Command scoreboard_command() {
            {"for", "NAME:KEY=VALUE", "As --set, for one method. May be repeated.", '\0', true},
            {"tests", "A,B", "By default all."},
            {"short", "", "Runs three quick tests by default."},
-           {"limit", "SECONDS", "The CPU time after which a run is given up. By default 30."}},
+           {"limit", "SECONDS", "The CPU time after which a run is given up. By default 30."},
+           plot_format_option()},
           score_methods};
 }
 

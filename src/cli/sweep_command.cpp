@@ -52,7 +52,8 @@ Command sweep_command() {
            {"rows", "FILE", "A CSV file with keys as its header, and a run in each row."},
            {"plot", "COLUMN", "By default the outcome and the measures. May be repeated.", '\0', true},
            {"frames", "", "Keeps each run's results in runs/N/."},
-           {"resume", "", "Leaves out the runs that the folder already has."}},
+           {"resume", "", "Leaves out the runs that the folder already has."},
+           plot_format_option()},
           sweep_scene};
 }
 

@@ -60,15 +60,25 @@ Summary watched_run(RunningScene& running, const Arguments& arguments, const std
   return summary;
 }
 
+StudyConsole::StudyConsole(const Arguments& arguments)
+    : bar_(!arguments.has("quiet")),
+      plots_(plot_format_named(arguments.text("plot-format").value_or("png"), "--plot-format")) {
+  catch_interruptions();
+}
+
+Option plot_format_option() { return {"plot-format", "FORMAT", "png, svg or pdf. By default png."}; }
+
 Observer StudyConsole::observer() {
   const auto warn = [this](const std::string& sentence) {
     bar_.erase();
     print_warning(sentence);
   };
-  return {warn, [this](const std::string& work, double done) {
+  return {warn,
+          [this](const std::string& work, double done) {
             bar_.show(work, done);
             return !is_interrupted();
-          }};
+          },
+          plots_};
 }
 
 Exit with_pool(const Work& work, const std::function<Exit(Pool&)>& lead) {

@@ -20,12 +20,16 @@ Summary watched_run(RunningScene& running, const Arguments& arguments, const std
 /// Shows a study's warnings and progress, and lets Ctrl-C interrupt it.
 class StudyConsole {
  public:
-  explicit StudyConsole(const Arguments& arguments) : bar_(!arguments.has("quiet")) { catch_interruptions(); }
+  explicit StudyConsole(const Arguments& arguments);
   Observer observer();
 
  private:
   ProgressBar bar_;
+  PlotFormat plots_;
 };
+
+/// For the commands that plot.
+Option plot_format_option();
 
 /// Gives `lead` a pool with a worker for each core, or for each MPI rank, that does `work` on one thread. On
 /// the other ranks it only serves.

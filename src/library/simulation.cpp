@@ -2,6 +2,7 @@
 
 #include "src/library/queries.h"
 #include "src/library/scene_source.h"
+#include "src/library/steering.h"
 
 namespace slipstick {
 
@@ -39,5 +40,21 @@ std::vector<ContactPoint> Simulation::contacts() const { return contact_points(*
 std::vector<std::string> Simulation::columns() const { return parts_->columns(); }
 double Simulation::value(const std::string& column) const { return column_value(*parts_, column); }
 std::vector<std::string> Simulation::warnings() const { return parts_->warnings(); }
+
+std::vector<int> Simulation::pin_vertices(const std::string& pin) const {
+  return slipstick::pin_vertices(*parts_, pin);
+}
+
+void Simulation::set_forces(const std::string& body, const Points& forces) {
+  set_body_forces(*parts_, body, forces);
+}
+
+void Simulation::set_pin_targets(const std::string& pin, const Points& positions) {
+  slipstick::set_pin_targets(*parts_, pin, positions);
+}
+
+void Simulation::set_state(const std::string& body, const Points& positions, const Points& velocities) {
+  set_body_state(*parts_, body, positions, velocities);
+}
 
 }  // namespace slipstick

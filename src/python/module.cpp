@@ -17,6 +17,8 @@ void raise_as(const char* name, const Error& error) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const Raised& raised) {
+    raised.error->restore();
   } catch (const InputError& error) {
     raise_as("InputError", error);
   } catch (const SimulationError& error) {
@@ -41,6 +43,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming): nanobind's
   nanobind::register_exception_translator(slipstick::python::translate);
   module.attr("version") = slipstick::version();
   module.def("set_threads", slipstick::python::set_threads);
+  slipstick::python::bind_extensions(module);
   slipstick::python::bind_studies(module);
   slipstick::python::bind_simulations(module);
 }

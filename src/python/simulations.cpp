@@ -1,6 +1,9 @@
+#include "contact/problem/local_problem.h"
 #include "src/adjoint/backward_pass.h"
 #include "src/library/queries.h"
 #include "src/python/bindings.h"
+#include "src/results/grids.h"
+#include "src/studies/recording.h"
 
 namespace slipstick::python {
 namespace {
@@ -9,13 +12,39 @@ namespace {
 using Motion = std::array<Points, 4>;
 using PinTargets = std::map<std::size_t, Points>;
 
-// Structures of their own, so that nanobind does not turn them into lists.
+// A structure of its own, so that nanobind does not turn it into a list.
 struct TapeHandle {
-  Tape tape;
+  std::shared_ptr<const Tape> tape;
 };
 
-struct SnapshotHandle {
-  RunningScene::Progress progress;
+/// A running scene that can look back.
+struct LiveScene : RunningScene {
+  using RunningScene::RunningScene;
+
+  /// Lets `look` change the scene, and then puts it back.
+  template <class Look>
+  auto visit_past(const Look& look) {
+    Progress now = progress();
+    const auto put_back = [&](void*) { restore(std::move(now)); };
+    const std::unique_ptr<void, decltype(put_back)> guard(this, put_back);
+    return look();
+  }
+
+  std::optional<State> before;  ///< The latest step.
+  std::optional<Recording> recording;
+};
+
+/// Walks back through a recording, and leaves that as it is.
+struct Replay {
+  TapeHandle tape_of(long step) {
+    if (!left || left->end() <= step) left.emplace(live.recording.value());
+    left->cut(step + 1);
+    const auto pop = [&] { return TapeHandle{left->pop([] { return true; })}; };
+    return left->must_repeat() ? live.visit_past(pop) : pop();
+  }
+
+  LiveScene& live;
+  std::optional<Recording> left;
 };
 
 // Python sees the vertices of quadratic elements, and the state holds their control points.
@@ -48,7 +77,7 @@ StateCotangent cotangent_of(const Discretisation& mesh, const Motion& by_values)
   return cotangent;
 }
 
-auto layout_of(const RunningScene& running) {
+auto layout_of(const LiveScene& running) {
   const Discretisation& mesh = running.mesh();
   std::vector<std::tuple<std::string, int, int, bool>> bodies;
   std::vector<std::pair<std::string, std::vector<int>>> pins;
@@ -61,40 +90,75 @@ auto layout_of(const RunningScene& running) {
   return std::tuple(bodies, pins, converted(mesh, mesh.rest), mesh.mass);
 }
 
-/// Names, and for each contact its position, normal, force, slip speed and whether it slides.
-auto contacts_of(const RunningScene& running) {
+/// Names, and for each contact its position, normal, force, slip speed, whether it slides, and its vertices.
+auto contacts_of(const LiveScene& running) {
   const std::vector<ContactPoint> points = contact_points(running);
   std::vector<std::pair<std::string, std::string>> names;
   names.reserve(points.size());
+  std::vector<std::array<decltype(ContactPoint::vertices), 2>> vertices;
+  vertices.reserve(points.size());
   Matrix numbers(11, points.size());
   for (const ContactPoint& point : points) {
     numbers.col(std::ssize(names)) << point.position, point.normal, point.force, point.slip_speed,
         point.sliding ? 1 : 0;
     names.emplace_back(point.body, point.other);
+    vertices.push_back({point.vertices, point.other_vertices});
   }
-  return std::pair(names, numbers);
+  return std::tuple(names, numbers, vertices);
+}
+
+/// It solves the latest step again, to hold its problem still.
+auto problem_of(LiveScene& live) {
+  refuse_realtime(live.scene(), "a step's contact problem");
+  if (!live.before) throw InputError("problem", "there has been no step", "Call step() first.");
+  GlobalProblem global;
+  Vector mass;
+  Eigen::SparseMatrix<double> stiffness;
+  Vector velocity;
+  Vector impulses;
+  live.visit_past([&, &before = *live.before] {
+    live.restore(before);
+    live.freeze_step([&](const FrozenStep& step) {
+      step.pose([&](const ContactProblem& problem) {
+        global = linearise(problem, step.velocity);
+        mass = problem.balance.mass();
+      });
+      stiffness = step.stiffness().selfadjointView<Eigen::Lower>();
+      stiffness.conservativeResize(mass.size(), mass.size());
+      velocity = step.velocity;
+      impulses = step.impulses;
+    });
+  });
+  for (auto* matrix : {&stiffness, &global.mass, &global.transposed_jacobian}) matrix->makeCompressed();
+  return std::tuple(mass, stiffness, global.mass, global.transposed_jacobian, global.momentum, global.offset,
+                    global.friction, velocity, impulses);
 }
 
 void bind_running_scene(nb::module_& module) {
-  nb::class_<RunningScene>(module, "RunningScene")
+  nb::class_<LiveScene>(module, "RunningScene")
       .def(
-          "__init__",
-          [](RunningScene* self, const SceneRecipe& scene) { new (self) RunningScene(scene.parse()); },
+          "__init__", [](LiveScene* self, const SceneRecipe& scene) { new (self) LiveScene(scene.parse()); },
           WithoutGil())
+      .def("record", [](LiveScene& live, double bytes) { live.recording.emplace(live, bytes); })
       .def(
           "step",
-          [](RunningScene& running, bool is_taped) {
-            TapeHandle handle;
+          [](LiveScene& live) {
+            std::optional<State> before = live.model().realtime ? std::nullopt : std::optional(live.state());
             const auto [converged, residual, iterations] =
-                result_of(running.step(is_taped ? &handle.tape : nullptr));
-            return std::tuple(converged, residual, iterations, std::move(handle));
+                result_of(live.recording ? live.recording->step() : live.step());
+            live.before = std::move(before);
+            return std::tuple(converged, residual, iterations);
           },
           WithoutGil())
-      .def("is_finished", [](const RunningScene& running) { return running.is_finished(); })
-      .def("solver", [](const RunningScene& running) { return running.report().solver; })
+      .def("steps", [](const LiveScene& live) { return live.state().step; })
+      .def("problem", problem_of, WithoutGil())
+      .def(
+          "frame", [](const LiveScene& live) { return frame_of(live); }, WithoutGil())
+      .def("is_finished", [](const LiveScene& running) { return running.is_finished(); })
+      .def("solver", [](const LiveScene& running) { return running.report().solver; })
       .def("layout", layout_of)
       .def("motion",
-           [](const RunningScene& running) {
+           [](const LiveScene& running) {
              const State& state = running.state();
              return converted_motion(
                  running.mesh(),
@@ -102,41 +166,58 @@ void bind_running_scene(nb::module_& module) {
                  &EdgeNodes::to_values);
            })
       .def("elements",
-           [](const RunningScene& running, const std::string& name) {
+           [](const LiveScene& running, const std::string& name) {
              return element_table(find_body(running.mesh(), name, running.model().source));
            })
       .def("contacts", contacts_of)
       .def("columns", &RunningScene::columns)
-      .def("value", column_value)
+      .def("value",
+           [](const LiveScene& live, const std::string& column) { return column_value(live, column); })
       .def("warnings", &RunningScene::warnings)
       .def(
           "set_motion",
-          [](RunningScene& running, const Motion& motion, bool is_jump) {
+          [](LiveScene& running, const Motion& motion, bool is_jump) {
             running.set_motion(converted_motion(running.mesh(), motion, &EdgeNodes::to_controls), is_jump);
           },
           WithoutGil())
       .def(
           "set_controls",
-          [](RunningScene& running, const Points& force, const PinTargets& targets) {
+          [](LiveScene& running, const Points& force, const PinTargets& targets) {
             running.set_controls(converted_controls(running.mesh(), {force, targets},
                                                     &EdgeNodes::to_control_forces, &EdgeNodes::to_controls));
           },
-          WithoutGil())
-      .def("save", [](const RunningScene& running) { return SnapshotHandle{running.progress()}; })
-      .def("restore",
-           [](RunningScene& running, const SnapshotHandle& handle) { running.restore(handle.progress); });
+          WithoutGil());
+}
+
+Fields fields_of(std::vector<Field> fields) {
+  Fields named;
+  for (Field& field : fields) named.emplace_back(field.name, std::move(field.values));
+  return named;
 }
 
 }  // namespace
 
+FrameArrays frame_of(const RunningScene& running) {
+  Grid grid = body_grid(running.state(), running.report().contacts);
+  std::ranges::move(sizing_fields(running.model(), running.state()), std::back_inserter(grid.cell_fields));
+  if (!grid.triangles.empty())
+    grid.volumes.emplace_back(
+        Eigen::MatrixXi::Map(grid.triangles.front().data(), 3, std::ssize(grid.triangles)));
+  return {std::move(grid.points), std::move(grid.volumes), fields_of(std::move(grid.point_fields)),
+          fields_of(std::move(grid.cell_fields))};
+}
+
 void bind_simulations(nb::module_& module) {
   const nb::class_<TapeHandle> tape_class(module, "Tape");
-  const nb::class_<SnapshotHandle> snapshot_class(module, "Snapshot");
   bind_running_scene(module);
+  nb::class_<Replay>(module, "Replay")
+      .def(
+          "__init__", [](Replay* self, LiveScene& live) { new (self) Replay{live}; }, nb::keep_alive<1, 2>())
+      .def("tape_of", &Replay::tape_of, WithoutGil());
   nb::class_<BackwardPass>(module, "BackwardPass")
       .def(
           "__init__",
-          [](BackwardPass* self, const RunningScene& running, const std::vector<std::string>& names,
+          [](BackwardPass* self, const LiveScene& running, const std::vector<std::string>& names,
              bool is_stabilised) {
             new (self) BackwardPass(running.scene(), running.model(), running.state(), names,
                                     {.is_stabilised = is_stabilised});
@@ -146,7 +227,7 @@ void bind_simulations(nb::module_& module) {
           "pull",
           [](BackwardPass& backward, const TapeHandle& handle, const Motion& motion) {
             StateCotangent pulled = cotangent_of(backward.mesh(), motion);
-            const Controls controls = converted_controls(backward.mesh(), backward.pull(handle.tape, pulled),
+            const Controls controls = converted_controls(backward.mesh(), backward.pull(*handle.tape, pulled),
                                                          &EdgeNodes::to_values, &EdgeNodes::to_value_forces);
             return std::tuple(converted_motion(backward.mesh(),
                                                {pulled.now.position, pulled.now.velocity,

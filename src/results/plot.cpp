@@ -40,14 +40,15 @@ std::string run_gnuplot(const std::filesystem::path& folder, std::string script)
 }  // namespace
 
 void write_figure(ResultFolder& folder, const std::string& name, const std::vector<Panel>& panels,
-                  Notes& notes) {
-  const std::string script = gnuplot_script(name, panels);
+                  PlotFormat format, Notes& notes) {
+  const std::string script = gnuplot_script(name, panels, format);
   if (script.empty()) return;
   folder.write(name + ".gp", script);
   const std::string picture = run_gnuplot(folder.root(), name + ".gp");
-  if (!picture.empty()) return folder.write(name + ".png", picture);
+  const std::string file = name + "." + plot_format_name(format);
+  if (!picture.empty()) return folder.write(file, picture);
   notes.push_back(fmt::format("gnuplot is missing or failed, so {} was not drawn. Its script is beside it",
-                              folder.path(name + ".png").string()));
+                              folder.path(file).string()));
 }
 
 }  // namespace slipstick

@@ -4,6 +4,7 @@
 
 #include "geometry/mesh/mesh.h"
 #include "src/results/folder.h"
+#include "src/results/plot_format.h"
 
 namespace slipstick {
 
@@ -38,12 +39,12 @@ struct Panel {
   std::vector<Series> closed_forms;  ///< They do not widen the axes, and NaN breaks them.
 };
 
-/// The script that draws NAME.png, with its data. Empty if there is nothing to show.
-std::string gnuplot_script(const std::string& name, const std::vector<Panel>& panels);
+/// The script that draws the picture NAME, with its data. Empty if there is nothing to show.
+std::string gnuplot_script(const std::string& name, const std::vector<Panel>& panels, PlotFormat format);
 
 /// Writes that script as NAME.gp, and has gnuplot run it. If gnuplot fails, that is a note and the script
 /// stays.
 void write_figure(ResultFolder& folder, const std::string& name, const std::vector<Panel>& panels,
-                  Notes& notes);
+                  PlotFormat format, Notes& notes);
 
 }  // namespace slipstick

@@ -16,6 +16,22 @@ constexpr std::array<const char*, 6> tile_colours{"#56b4e9", "#f0e442", "#e8845a
                                                   "#8fd6b4", "#cc79a7", "#bbbbbb"};
 constexpr std::array<int, 7> marks{6, 4, 8, 10, 12, 2, 1};
 
+// In pixels, of which a PDF has 144 to the inch. One panel is then as wide as a journal's column, 8.5 cm,
+// with text of 8 points. Two or three fill the width of a page.
+constexpr double column_width = 480;
+constexpr double narrow_panel_width = 400;
+constexpr double panel_height = 360;
+constexpr double letter_width = 10;
+constexpr double line_height = 24;
+
+std::string terminal_of(PlotFormat format, double width, double height) {
+  if (format == PlotFormat::png) return fmt::format("pngcairo size {},{} font 'sans,12'", width, height);
+  if (format == PlotFormat::svg)
+    return fmt::format("svg size {},{} font 'sans,16' background 'white'", width, height);
+  return fmt::format("pdfcairo size {},{} font 'sans,12' fontscale 0.5 pointscale 0.5", width / 144,
+                     height / 144);
+}
+
 /// gnuplot substitutes nothing between single quotes.
 std::string in_quotes(const std::string& text) {
   std::string quoted = "'";
@@ -49,6 +65,13 @@ bool shows(const Axis& axis, double value) {
   return std::isfinite(value) && (!axis.logarithmic || value > 0);
 }
 
+/// A round distance between tics, at which about five fit.
+double tic_spacing(const Extent& extent) {
+  const double least = (extent.high - extent.low) / 5.5;
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
+
 std::string set_axis(const char* letter, const Axis& axis, const Extent& extent) {
   std::vector<std::string> tics;
   for (std::size_t k = 0; k < axis.names.size(); k += 1 + axis.names.size() / 25) {
@@ -57,12 +80,15 @@ std::string set_axis(const char* letter, const Axis& axis, const Extent& extent)
     for (const char c : axis.names[k].substr(axis.names[k].rfind('/') + 1)) label.append(c == '%' ? 2 : 1, c);
     tics.push_back(fmt::format("{} {}", in_quotes(label), k));
   }
+  const std::string spacing =
+      axis.logarithmic
+          ? fmt::format("{:g}", std::pow(10, std::ceil(std::log10(extent.high / extent.low) / 4.5 + 1e-9)))
+          : fmt::format("{:g}", tic_spacing(extent));
   return fmt::format(
       "set {0}label {1}; set {0}range [{2:.9e}:{3:.9e}]; {4}set logscale {0}; set format {0} '{5}'; set "
       "{0}tics {6}\n",
       letter, in_quotes(axis.label), extent.low, extent.high, axis.logarithmic ? "" : "un",
-      axis.logarithmic ? "%.0e" : "%g",
-      tics.empty() ? "autofreq" : fmt::format("({})", fmt::join(tics, ", ")));
+      axis.logarithmic ? "%.0e" : "%g", tics.empty() ? spacing : fmt::format("({})", fmt::join(tics, ", ")));
 }
 
 class Script {
@@ -71,16 +97,23 @@ class Script {
     for (const Panel& panel : panels) add(panel);
   }
 
-  std::string text(const std::string& name) const {
+  std::string text(const std::string& name, PlotFormat format) const {
     if (count_ == 0) return "";
     const int columns = count_ <= 3 ? count_ : (count_ == 4 ? 2 : 3);
     const int rows = (count_ + columns - 1) / columns;
-    const double width = std::max(560 * columns, 800);
-    const double height = (count_ == 1 ? 480 : 400) * rows + 60;
-    const double right = colour_axis_ ? 150 : 25;
+    const double right = colour_axis_ ? 150 : 35;
+    const double width =
+        (columns < 3 ? column_width : narrow_panel_width) * columns + (colour_axis_ ? 100 : 0);
     std::vector<std::string> keys{"NaN notitle"};
-    for (const auto& [title, style] : legend_)
+    double key_width = 1;
+    for (const auto& [title, style] : legend_) {
       keys.push_back(fmt::format("keyentry {} title {}", style, in_quotes(title)));
+      key_width = std::max(key_width, letter_width * static_cast<double>(title.size() + 6));
+    }
+    const double keys_in_row = std::max(1.0, std::floor(width / key_width));
+    const double key_rows = std::ceil(static_cast<double>(legend_.size()) / keys_in_row);
+    const double top = line_height * (key_rows + (has_titles_ ? 1.5 : 0.5)) + 10;
+    const double height = panel_height * rows + top - 30;
     const std::string colour_bar =
         colour_axis_ ? set_axis("cb", *colour_axis_, colour_extent_.padded(*colour_axis_, 0)) +
                            fmt::format(
@@ -90,19 +123,18 @@ class Script {
                                1 - 135 / width, 20 / width)
                      : "";
     return fmt::format(
-        "# Edit a copy of this script, and run it with gnuplot.\n"
-        "set terminal pngcairo size {},{} noenhanced font 'sans,11'\nif (!exists('is_piped')) set output "
-        "{}\n\n{}\n{}"
+        "# Edit a copy of this script, and run it with gnuplot.\nset encoding utf8\n"
+        "set terminal {} noenhanced\nif (!exists('is_piped')) set output {}\n\n{}\n{}"
         "set grid linecolor '#cccccc'\nunset key\n"
         "set multiplot layout {},{} margins screen {},{},{},{} spacing screen {},{}\n{}\n"
         "# The legend.\nunset tics; unset border; unset grid; unset title; unset xlabel; unset ylabel; unset "
         "logscale\n"
         "set lmargin at screen 0; set rmargin at screen 1\n"
-        "set key at screen 0.5,0.995 center top horizontal reverse Left\nplot [0:1] [0:1] {}\nunset "
-        "multiplot\n",
-        width, height, in_quotes(name + ".png"), data_, colour_bar, rows, columns, 115 / width,
-        1 - right / width, 65 / height, 1 - 65 / height, 115 / width, 95 / height, plots_,
-        fmt::join(keys, ", \\\n  "));
+        "set key at screen 0.5,0.995 center top vertical maxrows {} samplen 2 reverse Left\n"
+        "plot [0:1] [0:1] {}\nunset multiplot\n",
+        terminal_of(format, width, height), in_quotes(name + "." + plot_format_name(format)), data_,
+        colour_bar, rows, columns, 120 / width, 1 - right / width, 65 / height, 1 - top / height, 125 / width,
+        100 / height, plots_, key_rows, fmt::join(keys, ", \\\n  "));
   }
 
  private:
@@ -191,6 +223,7 @@ class Script {
         fmt::format("\nset title {} offset 0,-0.7\n{}{}plot {}\nunset colorbox\n", in_quotes(panel.title),
                     set_axis("x", panel.x, x_.padded(panel.x, panel.marks_points ? margin : 0)),
                     set_axis("y", panel.y, y_.padded(panel.y, margin)), fmt::join(clauses_, ", \\\n  "));
+    has_titles_ = has_titles_ || !panel.title.empty();
     ++count_;
   }
 
@@ -201,6 +234,7 @@ class Script {
   std::string plots_;
   int count_ = 0;
   int closed_forms_ = 0;
+  bool has_titles_ = false;
 
   // Of the panel in hand.
   Extent x_;
@@ -210,8 +244,8 @@ class Script {
 
 }  // namespace
 
-std::string gnuplot_script(const std::string& name, const std::vector<Panel>& panels) {
-  return Script(panels).text(name);
+std::string gnuplot_script(const std::string& name, const std::vector<Panel>& panels, PlotFormat format) {
+  return Script(panels).text(name, format);
 }
 
 }  // namespace slipstick

@@ -68,8 +68,8 @@ Leaves steering_settings(const std::string& resolved) {
     const std::string path = leaf.first + ".";
     // A mesh file may move, since a checkpoint holds a digest of the meshes themselves.
     return (path.ends_with(".mesh.") && leaf.second.starts_with('"') && !path.starts_with("parameters.")) ||
-           std::ranges::any_of(std::array{"format.", "time.duration.", "measures.", "curves.", "loss.",
-                                          "outcome.", "output.checkpoint_steps."},
+           std::ranges::any_of(std::array{"format.", "time.duration.", "measures.", "curves.", "labels.",
+                                          "loss.", "outcome.", "output.checkpoint_steps."},
                                [&](const char* ignored) { return path.starts_with(ignored); });
   });
   return leaves;

@@ -355,6 +355,20 @@ OutputSpec read_output(const Value& output) {
   return spec;
 }
 
+std::map<std::string, LabelSpec> read_labels(const Value& root, const Parameters& parameters) {
+  std::vector<std::string> known = names_of(root, "measures");
+  for (const auto& [name, value] : parameters) known.push_back(name);
+  std::map<std::string, LabelSpec> labels;
+  for (const Value& entry : entries(root, "labels")) {
+    if (std::ranges::count(known, entry.key) == 0)
+      entry.reject("names no parameter or measure", suggest(entry.key, known));
+    const Value* text = entry.find("text");
+    const Value* unit = entry.find("unit");
+    labels[entry.key] = {text != nullptr ? text->text : entry.key, unit != nullptr ? unit->text : ""};
+  }
+  return labels;
+}
+
 }  // namespace
 
 ContactSpec parse_contact(const std::string& source, const std::vector<std::string>& overrides) {
@@ -432,6 +446,7 @@ SceneSpec parse_scene(std::string_view text, const std::string& source, const st
   for (const Value& entry : entries(root, "measures")) scene.measures.push_back(read_measure(entry));
   if (const Value* loss = root.find("loss")) scene.loss = read_loss(*loss);
   scene.curves = read_curves(root, parameters);
+  scene.labels = read_labels(root, parameters);
   scene.realtime = read_realtime(root, scene);
   if (scene.time.is_static()) remove_rates(root, scene);
   return scene;

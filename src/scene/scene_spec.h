@@ -257,6 +257,11 @@ struct CurveSpec {
   double value;  ///< NaN where it does not hold.
 };
 
+struct LabelSpec {
+  std::string text;
+  std::string unit;
+};
+
 struct LossSpec {
   struct Target {
     std::string place;
@@ -358,6 +363,7 @@ struct SceneSpec {
   std::vector<ProbeSpec> probes;
   std::vector<MeasureSpec> measures;
   std::vector<CurveSpec> curves;
+  std::map<std::string, LabelSpec> labels;  ///< By parameter or measure.
   LossSpec loss;
   OutcomeSpec outcome;
   OutputSpec output;

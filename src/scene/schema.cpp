@@ -25,9 +25,9 @@ Declare mesh_group() {
 }
 
 Key method_settings(const ContactMethodEntry& method) {
-  Declare settings =
-      Declare(Type::table, method.name, "Settings for this method: " + method.description + ".")
-          .or_else("{}");
+  Declare settings(Type::table, method.name, "Settings for this method: " + method.description + ".");
+  // A stored scene would otherwise name a method that only the program which wrote it has.
+  if (!method.settings.empty()) settings = settings.or_else("{}");
   for (const Setting& setting : method.settings) {
     Key key{.name = setting.name,
             .range = {setting.least, setting.most},
@@ -226,6 +226,11 @@ Key curves() {
                 Declare(Type::formula, "where", "It holds where this is true.").or_else("1")});
 }
 
+Key labels() {
+  return named("labels", "What plots call the parameter or the measure of that name.")
+      .holding({text("text", "By default its name."), text("unit", "It follows in brackets.")});
+}
+
 Key loss() {
   return table("loss",
                "What `gradient` differentiates and `fit` minimises. [Gradients](gradients.md) lists the "
@@ -280,8 +285,23 @@ Key scene_schema() {
        Declare(Type::parameters, "parameters",
                "Named numbers for expressions and `--set`. They may use each other.")
            .or_else("{}"),
-       world(), time(), contact(), realtime(), solids(), rigids(), cloths(), obstacles(), pins(), loads(),
-       probes(), measures(), curves(), loss(), outcome(), output()});
+       world(),
+       time(),
+       contact(),
+       realtime(),
+       solids(),
+       rigids(),
+       cloths(),
+       obstacles(),
+       pins(),
+       loads(),
+       probes(),
+       measures(),
+       curves(),
+       labels(),
+       loss(),
+       outcome(),
+       output()});
 }
 
 }  // namespace slipstick

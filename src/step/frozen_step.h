@@ -12,6 +12,9 @@ struct FrozenStep {
 
   /// Shows the problem to a function: each time with the same first guess and factorisation, and no memory.
   std::function<void(const std::function<void(const ContactProblem&)>&)> pose;
+
+  /// The lower triangle of the elements' stiffness at that solution, N/m.
+  std::function<Eigen::SparseMatrix<double>()> stiffness;
 };
 
 }  // namespace slipstick

@@ -231,7 +231,7 @@ void StepProblem::freeze(std::span<Candidate> candidates,
     pose_compliant(pose(inverse, guess, first_impulses, Vector(), 0), compliance(), use);
   };
   visit({scheme().end_time, compliance().extended(solution_.velocity, solved_impulses), solved_impulses,
-         pose_afresh});
+         pose_afresh, [&] { return workspace_.stiffness(balance_.linearisation(solution_.velocity)); }});
 }
 
 }  // namespace slipstick

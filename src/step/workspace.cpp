@@ -49,6 +49,14 @@ SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
   return reduced(at);
 }
 
+SparseMatrix Workspace::stiffness(const Linearisation& at) {
+  matrix().set_zero();
+  const SceneHistory undamped{nullptr, at.span, &at.internal};
+  for (const Body& body : mesh_->bodies)
+    body.elements->add_hessian(at.displacement, undamped.of(body), Curvature::exact, matrix());
+  return reduced(at) / (at.span * at.span);
+}
+
 ReusedFactorisation& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at) {
   auto slot = std::ranges::find_if(
       factors_, [&](const auto& reused) { return reused->at && reused->at->span == at->span; });

@@ -31,6 +31,9 @@ class Workspace {
   /// The lower triangle of ∂g/∂v.
   SparseMatrix tangent(const Linearisation& at, Curvature curvature);
 
+  /// The same of the elements' stiffness alone, N/m.
+  SparseMatrix stiffness(const Linearisation& at);
+
   /// Factors the tangent there, or its positive part if need be, unless that is already done.
   ReusedFactorisation& factor_at(const std::shared_ptr<const Linearisation>& at);
 

@@ -124,8 +124,8 @@ std::vector<Panel> trajectory_panels(const Model& model, double size, const std:
 
 std::vector<Panel> cost_panels(const std::vector<Entry>& entries) {
   std::vector<Panel> panels{
-      {{"CPU time to solve (s)", true}, {"distance from its reference (m)", true}, {}, true},
-      {{"CPU time to solve (s)", true}, {"distance from the fine reference (m)", true}, {}, true}};
+      {{"CPU time to solve (s)", true}, {"from its reference (m)", true}, {}, true},
+      {{"CPU time to solve (s)", true}, {"from the fine reference (m)", true}, {}, true}};
   for (const Entry& entry : entries) {
     // A distance of zero still gets its mark.
     panels[0].series.push_back(
@@ -165,8 +165,9 @@ class Comparer {
     lanes_->write_index();
     Notes notes;
     write_figure(folder_, "trajectories",
-                 trajectory_panels(Model(clock_), reference(fine_).track.extent().norm(), entries_), notes);
-    write_figure(folder_, "cost", cost_panels(entries_), notes);
+                 trajectory_panels(Model(clock_), reference(fine_).track.extent().norm(), entries_),
+                 observer_.plots, notes);
+    write_figure(folder_, "cost", cost_panels(entries_), observer_.plots, notes);
     std::ranges::for_each(notes, observer_.warn);
     return comparison;
   }

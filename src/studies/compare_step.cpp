@@ -165,7 +165,7 @@ Comparison compare_step(const Contest& contest, double time, const std::filesyst
   files.write("compare.csv", comparison.table.csv());
   files.write("convergence.csv", traces.csv());
   Notes notes;
-  write_figure(files, "convergence", {panel}, notes);
+  write_figure(files, "convergence", {panel}, observer.plots, notes);
   std::ranges::for_each(notes, observer.warn);
   return comparison;
 }

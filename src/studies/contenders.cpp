@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "src/results/plot_format.h"
 #include "src/run/run.h"
 #include "src/scene/migration.h"
 #include "src/scene/value.h"
@@ -101,10 +102,9 @@ std::vector<Contender> parse_contenders(const std::string& list, const std::vect
 bool is_comparison_file(const std::string& name) {
   const std::filesystem::path path(name);
   if (path.parent_path() == "side_by_side") return path.extension() == ".vtu";
-  const std::string stem = path.parent_path().empty() ? path.stem().string() : "";
   return name == "compare.csv" || name == "compare.pvd" || name == "convergence.csv" ||
-         ((stem == "trajectories" || stem == "cost" || stem == "convergence") &&
-          (path.extension() == ".gp" || path.extension() == ".png"));
+         is_figure_file(name, "trajectories") || is_figure_file(name, "cost") ||
+         is_figure_file(name, "convergence");
 }
 
 void clear_comparison(ResultFolder& folder) {

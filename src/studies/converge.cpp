@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "src/results/labels.h"
 #include "src/results/plot.h"
 #include "src/results/table.h"
 #include "src/run/run.h"
@@ -36,10 +37,13 @@ struct Direction {
 
 constexpr std::array<Direction, 2> directions{
     {{"step", "Time step (s)", finer_steps, &MeasureConvergence::step},
-     {"mesh", "Element size, relative to the scene's", finer_meshes, &MeasureConvergence::mesh}}};
+     {"mesh", "Relative element size", finer_meshes, &MeasureConvergence::mesh}}};
+
+/// Beyond this many levels the finest step alone would take thousands of times the scene's own run.
+constexpr int most_levels = 12;
 
 bool is_convergence_file(const std::string& name) {
-  return name == "converge.csv" || name == "converge.json" || name == "converge.gp" || name == "converge.png";
+  return name == "converge.csv" || name == "converge.json" || is_figure_file(name, "converge");
 }
 
 std::string outcomes_of(const Summary& summary) {
@@ -96,10 +100,11 @@ class Study {
     for (const MeasureConvergence& measure : found_.measures) {
       for (const Direction& direction : directions) {
         if ((measure.*direction.refined).samples.size() > 1)
-          panels.push_back(panel_of(measure.name, direction, measure.*direction.refined));
+          panels.push_back(
+              panel_of(Labels(base_.scene()).of(measure.name), direction, measure.*direction.refined));
       }
     }
-    write_figure(*folder_, "converge", panels, found_.warnings);
+    write_figure(*folder_, "converge", panels, observer_.plots, found_.warnings);
     folder_->write("converge.json", json_text(to_json(found_)));
     return std::move(found_);
   }
@@ -242,6 +247,9 @@ class Study {
 }  // namespace
 
 Convergence converge(const ConvergenceRequest& request, const Observer& observer) {
+  if (request.levels < 3 || request.levels > most_levels)
+    throw InputError("--levels", fmt::format("it must be from 3 to {}", most_levels),
+                     "An order needs three runs.");
   return Study(request, observer).finish();
 }
 

@@ -11,13 +11,17 @@
 #include "src/scene/value.h"
 #include "src/studies/minimise.h"
 #include "src/studies/search_space.h"
+#include "src/studies/uncertainty.h"
 
 namespace slipstick {
 namespace {
 
+/// Standard errors take two runs for each variable. With more than these, that would outweigh a fit by
+/// gradients.
+constexpr Index most_probed_variables = 20;
+
 bool is_fit_file(const std::string& name) {
-  return name == "fit.csv" || name == "fit.json" || name == "fitted.toml" || name == "loss.gp" ||
-         name == "loss.png";
+  return name == "fit.csv" || name == "fit.json" || name == "fitted.toml" || is_figure_file(name, "loss");
 }
 
 /// Setting a key cuts it off from the parameters that fed it.
@@ -86,11 +90,11 @@ class Fitter {
   }
 
   /// A failure at the start is the user's to mend. Later ones only turn the search back.
-  std::optional<Gradient> simulate(const Vector& values, const FitOutcome& outcome) {
+  std::optional<Gradient> simulate(const Vector& values, const FitOutcome& outcome, bool with_slopes) {
     GradientRequest request = request_.gradient;
     request.scene = scene_at(values);
     request.adjoint.is_stabilised = found_.is_stabilised;
-    if (!needs_gradients(outcome.optimiser)) request.variables.clear();
+    if (!with_slopes) request.variables.clear();
     const Observer observer{observer_.warn, [&](const std::string& /*work*/, double /*done*/) {
                               // By the first step the input has passed every check.
                               if (!folder_ && !request_.folder.empty())
@@ -107,21 +111,47 @@ class Fitter {
     return run;
   }
 
-  /// Without gradients, one more run for each variable shows its effect.
-  void probe_effects(const FitOutcome& outcome) {
+  /// The derivatives of the residuals, by central differences where the bounds and the runs allow. Without
+  /// gradients, these runs also show each variable's effect.
+  Matrix probe(const FitOutcome& outcome) {
+    Matrix slopes(outcome.residuals.size(), effects_.size());
     for (Index i = 0; i < effects_.size() && found_.status == Status::ok; ++i) {
-      Vector values = outcome.values;
-      values[i] = axes_[i].beside(values[i]);
-      const std::optional<Gradient> run = simulate(values, outcome);
-      if (!run) found_.status = Status::interrupted;
-      effects_[i] = run && !std::isnan(run->loss) ? std::abs(run->loss - outcome.loss) : outcome.loss;
+      const double value = outcome.values[i];
+      std::array<std::pair<double, Vector>, 2> sides{
+          {{value, outcome.residuals}, {value, outcome.residuals}}};
+      for (int side = 0; side < 2; ++side) {
+        Vector values = outcome.values;
+        values[i] = side == 0 ? axes_[i].beside(value) : 2 * value - axes_[i].beside(value);
+        if (!axes_[i].holds(values[i])) continue;
+        const std::optional<Gradient> run = simulate(values, outcome, false);
+        if (!run) found_.status = Status::interrupted;
+        const bool has_run = run && !std::isnan(run->loss);
+        if (has_run) sides[side] = {values[i], run->residuals};
+        if (!needs_gradients(outcome.optimiser))
+          effects_[i] = std::max(effects_[i], has_run ? std::abs(run->loss - outcome.loss) : outcome.loss);
+      }
+      slopes.col(i) = (sides[0].second - sides[1].second) / (sides[0].first - sides[1].first);
     }
+    return slopes;
+  }
+
+  void find_errors(const FitOutcome& outcome, const Matrix& slopes) {
+    if (found_.status != Status::ok || !slopes.allFinite()) return;
+    const Uncertainty uncertainty = find_uncertainty(slopes, outcome.residuals);
+    found_.standard_errors = uncertainty.standard_errors;
+    if (uncertainty.inseparable.empty()) return;
+    std::vector<std::string> names(uncertainty.inseparable.size());
+    std::ranges::transform(uncertainty.inseparable, names.begin(), [&](Index i) { return names_[i]; });
+    found_.warnings.push_back(
+        fmt::format("the data cannot separate {}: other values of them fit as well. Fix one, or add another "
+                    "kind of measurement",
+                    fmt::join(names, ", ")));
   }
 
   std::optional<Sample> sample(const Vector& point, FitOutcome& outcome) {
     Vector values(point.size());
     for (Index i = 0; i < point.size(); ++i) values[i] = axes_[i].value_at(point[i]);
-    std::optional<Gradient> run = simulate(values, outcome);
+    std::optional<Gradient> run = simulate(values, outcome, needs_gradients(outcome.optimiser));
     if (!run) {
       found_.status = Status::interrupted;
       outcome.ending = "interrupted";
@@ -159,6 +189,7 @@ class Fitter {
     if (!(run.loss < outcome.loss)) return;
     outcome.loss = run.loss;
     outcome.values = values;
+    outcome.residuals = run.residuals;
     outcome.warnings = run.warnings;
     if (folder_ && &outcome == &found_.outcomes.front())
       folder_->write("fitted.toml", stored_scene(scene_at(values).parse().resolved, request_.folder));
@@ -167,16 +198,19 @@ class Fitter {
   void judge(const FitOutcome& outcome) {
     Notes& warnings = found_.warnings;
     std::ranges::copy(outcome.warnings, std::back_inserter(warnings));
-    if (!needs_gradients(outcome.optimiser)) probe_effects(outcome);
+    const bool is_probed = !needs_gradients(outcome.optimiser) || effects_.size() <= most_probed_variables;
+    Matrix slopes = is_probed ? probe(outcome) : Matrix();
     const double felt = std::max(1e-7 * effects_.maxCoeff(), 1e-12 * outcome.loss);
     for (Index i = 0; i < outcome.values.size() && found_.status == Status::ok; ++i) {
       if (effects_[i] <= felt && outcome.losses.front() > 0) {
         warnings.push_back(
             fmt::format("{} has no effect on the loss, so the fit says nothing about it", names_[i]));
+        if (is_probed) slopes.col(i).setZero();
       } else if (axes_[i].is_at_bound(outcome.values[i])) {
         warnings.push_back(fmt::format("{} ended at its bound, {:g}", names_[i], outcome.values[i]));
       }
     }
+    if (is_probed) find_errors(outcome, slopes);
     if (failures_ > 0)
       warnings.push_back(fmt::format("{} simulations failed, the first so: {}", failures_, first_failure_));
     if (outcome.ending == "limit")
@@ -204,7 +238,7 @@ class Fitter {
       }
       panel.marks_points = panel.marks_points && series.points.size() <= 60;
     }
-    write_figure(folder, "loss", {panel}, found_.warnings);
+    write_figure(folder, "loss", {panel}, observer_.plots, found_.warnings);
     folder.write("fit.json", json_text(to_json(found_)));
   }
 
@@ -241,6 +275,8 @@ Json to_json(const Fit& found) {
       json["compared"].push_back(own);
     }
   }
+  for (Index i = 0; i < found.standard_errors.size(); ++i)
+    json["standard_errors"][found.variables[i]] = found.standard_errors[i];
   json["stabilised"] = found.is_stabilised;
   json["warnings"] = found.warnings;
   return json;

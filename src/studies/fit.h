@@ -20,6 +20,7 @@ struct FitOutcome {
   std::string ending;  ///< converged, goal, flat, stalled, limit or interrupted.
   double loss = INFINITY;
   Vector values;
+  Vector residuals;
   std::vector<double> losses;  ///< By simulation; NaN where it failed.
   Notes warnings;              ///< Of the best simulation.
 };
@@ -28,6 +29,7 @@ struct Fit {
   Status status = Status::ok;
   std::vector<std::string> variables;
   std::vector<FitOutcome> outcomes;  ///< The first is the result, and the others are for comparison.
+  Vector standard_errors;            ///< Of the result, as in `Uncertainty`. Empty if they were not sought.
   Notes warnings;
   bool is_stabilised = false;  ///< It took stabilised gradients, as asked or once an exact one had exploded.
 };

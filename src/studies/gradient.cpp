@@ -53,6 +53,7 @@ class GradientRun {
   std::optional<Gradient> finish() {
     if (!go_forward()) return std::nullopt;
     found_.loss = loss_.value(history_);
+    found_.residuals = loss_.residuals(history_);
     found_.forward_seconds += lap_();
     if (!backward_) return std::move(found_);
     if (!go_backward()) return std::nullopt;
@@ -97,11 +98,11 @@ class GradientRun {
         return observer_.progress("backward",
                                   1 - static_cast<double>(step) / static_cast<double>(model_.time.steps));
       };
-      Tape tape = recording_.pop(go_on);
-      if (tape.empty() || !go_on()) return false;
-      backward_->pull(tape, cotangent, reactions);
-      displacement = std::move(tape.front().before.displacement);
-      velocity = std::move(tape.front().before.velocity);
+      const std::shared_ptr<const Tape> tape = recording_.pop(go_on);
+      if (!tape || !go_on()) return false;
+      backward_->pull(*tape, cotangent, reactions);
+      displacement = tape->front().before.displacement;
+      velocity = tape->front().before.velocity;
     }
     backward_->pull_start(cotangent);
     return true;

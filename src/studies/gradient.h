@@ -14,7 +14,8 @@ struct GradientRequest {
 
 struct Gradient {
   double loss = 0;
-  Vector values;  ///< Of the variables.
+  Vector residuals;  ///< As in `Loss`.
+  Vector values;     ///< Of the variables.
   Vector slopes;
   Notes warnings;
   Notes idle_variables;  ///< A warning for each that has no effect.

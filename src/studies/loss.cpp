@@ -140,6 +140,14 @@ double Loss::value(const Matrix& history) const {
   return sum;
 }
 
+Vector Loss::residuals(const Matrix& history) const {
+  Vector all(terms_.size());
+  std::ranges::transform(terms_, all.begin(), [&](const Term& term) {
+    return std::sqrt(term.weight) * (Between(term.step).of(history, term.column) - term.value);
+  });
+  return all;
+}
+
 Matrix Loss::gradient(const Matrix& history) const {
   Matrix slopes = Matrix::Zero(history.rows(), history.cols());
   for (const Term& term : terms_) {

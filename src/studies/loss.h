@@ -22,6 +22,9 @@ class Loss {
   double value(const Matrix& history) const;
   Matrix gradient(const Matrix& history) const;
 
+  /// The differences, each times the root of its weight.
+  Vector residuals(const Matrix& history) const;
+
  private:
   struct Term {
     Index column;

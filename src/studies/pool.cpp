@@ -93,10 +93,15 @@ void Pool::serve() {
 }
 
 void Pool::start(std::size_t slot, const std::string& task) {
+  if (own_work_) {
+    own_task_ = task;
+    return;
+  }
   slot < workers_.size() ? workers_[slot]->start(task) : send_to(static_cast<int>(slot), task);
 }
 
 std::optional<std::pair<std::size_t, Delivery>> Pool::collect() {
+  if (own_work_) return std::pair(0, Delivery{false, own_work_(own_task_)});
   std::optional<std::size_t> slot = wait_for_workers(ranks_ > 0 ? 0 : 100);
   if (!slot && ranks_ > 0) {
     if (const auto message = try_receive())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -15,6 +16,10 @@ class Pool {
  public:
   /// Under a launcher this starts MPI and ignores `cores`. Without one it never touches MPI.
   Pool(const Work& work, int cores);
+
+  /// One slot, whose tasks run in this process while `collect` waits. It suits a host that may not fork.
+  explicit Pool(Work work) : own_work_(std::move(work)) {}
+
   ~Pool();
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
@@ -23,7 +28,9 @@ class Pool {
   bool leads() const { return rank_ == 0; }
   void serve();
 
-  std::size_t size() const { return std::max<std::size_t>(workers_.size(), ranks_); }
+  std::size_t size() const {
+    return std::max<std::size_t>({1, workers_.size(), static_cast<std::size_t>(ranks_)});
+  }
   void start(std::size_t slot, const std::string& task);
 
   /// A slot whose task has ended, if one does within a moment.
@@ -33,6 +40,8 @@ class Pool {
   std::optional<std::size_t> wait_for_workers(int milliseconds) const;
 
   std::vector<std::unique_ptr<Worker>> workers_;
+  Work own_work_;
+  std::string own_task_;
   int rank_ = 0;
   int ranks_ = 0;  ///< Zero without MPI.
 };

@@ -39,8 +39,10 @@ bool SearchAxis::is_at_bound(double value) const {
 }
 
 double SearchAxis::beside(double value) const {
+  // Far enough to rise above a solver's noise, and near enough for a difference to have four digits.
+  constexpr double little = 0.02;
   const double position = position_of(value);
-  return value_at(position + (position + 0.05 < ends()[1] ? 0.05 : -0.05));
+  return value_at(position + (position + little < ends()[1] ? little : -little));
 }
 
 }  // namespace slipstick

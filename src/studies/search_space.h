@@ -16,6 +16,7 @@ class SearchAxis {
   /// The positions of the bounds, which may be infinite.
   Vector2 ends() const { return {position_of(bounds_[0]), position_of(bounds_[1])}; }
   bool is_at_bound(double value) const;
+  bool holds(double value) const { return bounds_[0] <= value && value <= bounds_[1]; }
 
   /// A value a little way off, within the bounds.
   double beside(double value) const;

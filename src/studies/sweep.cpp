@@ -29,7 +29,7 @@ std::string packed(const Json& json) {
 
 bool is_sweep_plot(const std::string& name) {
   return name.starts_with("sweep_") && name.find('/') == std::string::npos &&
-         (name.ends_with(".gp") || name.ends_with(".png"));
+         is_figure_file(name, name.substr(0, name.rfind('.')));
 }
 
 bool is_sweep_file(const std::string& name) {
@@ -237,13 +237,15 @@ SweepReport run_sweep(Sweep sweep, Pool& pool, const Observer& observer) {
   if (!has_stored) stored = stored_scene(sample->scene().resolved, sweep.folder);
   ResultFolder folder(sweep.folder, "sweep", is_sweep_file, observer.warn, [&](const std::string& name) {
     const auto is_plotted = [&](const std::string& column) {
-      return name == "sweep_" + column + ".gp" || name == "sweep_" + column + ".png";
+      return name == "sweep_" + column + ".gp" ||
+             name == "sweep_" + column + "." + plot_format_name(observer.plots);
     };
     return is_sweep_plot(name) ? std::ranges::any_of(sweep.plotted, is_plotted) : is_sweep_file(name);
   });
   Journal journal(folder, fingerprint_of(sweep, *sample, stored), sweep.grid.size(), sweep.resume);
   MeshWatch meshes(sweep, journal);
   if (!has_stored) folder.write("sweep.toml", stored);
+  const Labels labels(sample->scene());
   sample.reset();
   folder.clear([](const std::string& name) { return name == Journal::file_name || name == "sweep.toml"; });
   if (journal.count() == 0) erase_runs(sweep.folder / "runs", observer.warn);
@@ -254,7 +256,7 @@ SweepReport run_sweep(Sweep sweep, Pool& pool, const Observer& observer) {
   write_sweep_table(sweep.grid, journal, folder);
   take_stock(sweep, journal, observer, report);
   if (is_whole && report.failed < report.finished) warn_of_idle_keys(sweep, journal, observer);
-  std::ranges::for_each(plot_sweep(sweep, journal, folder), observer.warn);
+  std::ranges::for_each(plot_sweep(sweep, labels, observer.plots, journal, folder), observer.warn);
   if (report.failed > 0) report.status = Status::failed;
   if (!is_whole) report.status = Status::interrupted;
   return report;

@@ -186,15 +186,21 @@ class SweepPlotter {
 
 }  // namespace
 
-Notes plot_sweep(const Sweep& sweep, Journal& journal, ResultFolder& folder) {
+Notes plot_sweep(const Sweep& sweep, const Labels& labels, PlotFormat format, Journal& journal,
+                 ResultFolder& folder) {
   if (sweep.grid.size() > max_plotted_runs)
     return {fmt::format("a sweep of over {} runs gets no plots", max_plotted_runs)};
   const SweepPlotter plotter(sweep);
   if (plotter.panel_count() > max_panels)
     return {fmt::format("there are no plots, since each would need over {} panels", max_panels)};
   Notes notes;
-  for (const std::string& column : sweep.plotted)
-    write_figure(folder, "sweep_" + column, plotter.panels(column, journal), notes);
+  for (const std::string& column : sweep.plotted) {
+    std::vector<Panel> panels = plotter.panels(column, journal);
+    for (Panel& panel : panels) {
+      for (Axis* axis : {&panel.x, &panel.y, &panel.colour}) axis->label = labels.of(axis->label);
+    }
+    write_figure(folder, "sweep_" + column, panels, format, notes);
+  }
   return notes;
 }
 

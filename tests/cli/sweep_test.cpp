@@ -88,6 +88,16 @@ TEST_F(Sweeps, ACrashedRunSparesTheRest) {
   EXPECT_EQ(nlohmann::json::parse(out)["resumed"], 1);
 }
 
+TEST_F(Sweeps, DrawForAPaper) {
+  ASSERT_EQ(shell(quick + "--vary time.step=0.01,0.005 --plot block.vx --plot-format svg"), 0) << err;
+  EXPECT_THAT(folder.read("out/sweep_block.vx.svg"),
+              AllOf(HasSubstr("time.step (s)"), HasSubstr("x velocity of block (m/s)")));
+  ASSERT_EQ(shell(quick + "--vary mu=0.1,0.2 --plot block.vx --plot-format pdf"), 0) << err;
+  EXPECT_THAT(folder.read("out/sweep_block.vx.pdf"), ::testing::StartsWith("%PDF"));
+  EXPECT_FALSE(exists(folder / "out/sweep_block.vx.svg"));
+  EXPECT_EQ(shell(quick + "--vary mu=0.1,0.2 --plot-format eps"), 2);
+}
+
 TEST_F(Sweeps, AKilledOneResumesWithoutRepeatingOrMixing) {
   const std::string slow = grid + "--set time.step=0.002 ";
   const auto stopped = [&](const std::string& signal, int lines) {

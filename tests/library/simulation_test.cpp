@@ -25,6 +25,32 @@ TEST(Library, ASlidingBlocksContactsObeyCoulomb) {
   EXPECT_EQ(simulation.elements("block").maxCoeff() + 1, simulation.positions("block").cols());
 }
 
+TEST(Library, SetsForcesStatesAndPinTargets) {
+  for (const int order : {1, 2}) {
+    Scene scene = Scene::from_toml(block_scene);
+    scene.set_toml("obstacles", "{}").set("world.gravity", {0, 0, 0}).set("solids.block.order", order);
+    scene.set_toml("solids.block.box.cells", "[1, 2, 1]");
+    Simulation free(scene);
+    const Points placed = free.positions("block");
+    const Index count = placed.cols();
+    free.set_state("block", placed.colwise() + Vector3(1, 0, 0), Vector3(0, 3, 0).replicate(1, count));
+    free.set_forces("block", Vector3(0, 0, 4.0 / static_cast<double>(count)).replicate(1, count));
+    free.step();
+    EXPECT_NEAR(free.value("block.x"), 1, 1e-7);
+    EXPECT_NEAR(free.value("block.vy"), 3, 1e-6);
+    EXPECT_NEAR(free.value("block.vz"), 4 * free.time() / 2, 1e-6);
+    EXPECT_THAT(refusal([&] { free.set_forces("block", Points::Zero(3, 2)); }), HasSubstr("2 columns"));
+
+    Simulation held(scene.set_toml("pins.top", "{ body = 'block', where = 'y > 0.199' }"));
+    const std::vector<int> top = held.pin_vertices("top");
+    Points targets = placed(Eigen::all, top);
+    targets.row(1) += 0.1 * targets.row(0).cwiseAbs2();
+    held.set_pin_targets("top", targets);
+    held.step();
+    EXPECT_LT((held.positions("block")(Eigen::all, top) - targets).norm(), 1e-12);
+  }
+}
+
 TEST(Library, CopiesOfASceneAreIndependentAndFaultsAreNamed) {
   const Scene scene = Scene::load("incline");
   EXPECT_THAT(refusal([&] { Scene(scene).set("time.stpe", 1).to_toml(); }), HasSubstr("'step'"));

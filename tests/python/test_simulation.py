@@ -156,7 +156,7 @@ def test_a_rigid_ball_takes_forces_and_states():
         "rigids.ball = { sphere.radius = 0.1, translate = [0, 0.1, 0], mass = 2 }"
     )
     simulation = slipstick.Simulation(scene)
-    simulation.set_state("ball", positions=simulation.positions("ball") + [1, 0, 0])
+    simulation.set_state("ball", positions=simulation.positions("ball") + np.array([1, 0, 0]))
     simulation.set_forces("ball", np.outer(simulation.masses("ball"), [7, 0, 0]))
     finish(simulation)
     # A ball that rolls has 7/5 of its mass.

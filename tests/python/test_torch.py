@@ -30,3 +30,16 @@ def test_single_precision_parameters_get_the_closed_form(block):
         rollout.step()
     rollout.velocities("block")[:, 0].mean().backward()
     assert mu.grad.item() == pytest.approx(-0.981, rel=1e-5)
+
+
+def test_a_rollout_in_little_memory_goes_back_from_any_step(block):
+    found = []
+    for memory in (float("inf"), 0.05):
+        push = torch.tensor([0.01, 0, 0.02], dtype=torch.float64, requires_grad=True)
+        rollout = Rollout(block, memory=memory)
+        places = []
+        for _ in range(10):
+            rollout.step(forces={"block": push * (1 + 10 * rollout.positions("block")[0, 0])})
+            places.append(rollout.positions("block").sum())
+        found.append([torch.autograd.grad(places[k], push, retain_graph=True)[0].tolist() for k in (4, 9, 2)])
+    assert found[0] == found[1]

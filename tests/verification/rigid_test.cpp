@@ -427,6 +427,16 @@ TEST(RigidBodies, ALawOfPressureAtAPointIsWarnedOf) {
               ::testing::IsEmpty());
 }
 
+TEST(RigidBodies, ManyAtALooseToleranceSlideAsCoulombSays) {
+  Overrides boxes{"rigids={}", "mu=0.2", "contact.tolerance=1e-5", "time.duration=0.1"};
+  for (int k = 0; k < 16; ++k)
+    boxes.push_back(rigid_body("box.size = [0.2, 0.1, 0.2]", fmt::format("b{}", k),
+                               fmt::format("0, {}, {}", 0.05 + 0.1 * (k % 2), 0.15 * (k - k % 2))));
+  const History run = simulate(rigid_scene, boxes);
+  EXPECT_TRUE(run.converged());
+  EXPECT_NEAR(run.last("b7.vx") / (0.1 * g * (std::sin(20 * degree) - 0.2 * std::cos(20 * degree))), 1, 1e-3);
+}
+
 TEST(RigidBodies, FaultsAreNamed) {
   const auto refusal_of = [](const Overrides& changes) {
     return refusal([&] { simulate(rigid_scene, changes); });

@@ -22,6 +22,10 @@ struct ContactPoint {
   Vector3 force;      ///< On `body`, N.
   double slip_speed;  ///< m/s
   bool sliding;
+
+  /// The point on each side, as that body's vertices with weights that sum to 1. An obstacle has none.
+  std::vector<std::pair<int, double>> vertices;
+  std::vector<std::pair<int, double>> other_vertices;
 };
 
 /// A scene as it runs, in memory. Use each from one thread at a time. A name that it does not know is an
@@ -65,6 +69,21 @@ class Simulation {
 
   /// Repairs, doubtful settings, and what makes the steps so far doubtful.
   std::vector<std::string> warnings() const;
+
+  /// As numbered in the pin's body.
+  std::vector<int> pin_vertices(const std::string& pin) const;
+
+  // These take a column for each vertex, and change nothing if they throw InputError. A cloth whose mesh can
+  // change takes no forces and no targets.
+
+  /// N, beside the scene's loads. They stay until they are set again.
+  void set_forces(const std::string& body, const Points& forces);
+
+  /// Where the pin's vertices are at the end of the next step. They stay there, and its `motion` ends.
+  void set_pin_targets(const std::string& pin, const Points& positions);
+
+  /// Moves a body at once, and keeps its rest shape. A state with crossings is refused.
+  void set_state(const std::string& body, const Points& positions, const Points& velocities);
 
  private:
   struct Parts;

@@ -3,9 +3,15 @@
 from slipstick import _core
 from slipstick.backward import Backward, ControlGradient
 from slipstick.errors import Error, InputError, SimulationError, SlipstickWarning, WriteError
+from slipstick.extensions import Slip, register_law, register_method
+from slipstick.frame import Frame
+from slipstick.problem import Problem
+from slipstick.result import Result
 from slipstick.scene import Scene
+from slipstick.series import Threshold, compare, converge, scoreboard, sweep, threshold
 from slipstick.simulation import Contacts, Simulation, StepResult
-from slipstick.studies import Fit, Gradient, Result, fit, gradient, run
+from slipstick.studies import Fit, Gradient, fit, gradient, run
+from slipstick.table import Table
 
 __version__ = _core.version
 
@@ -15,19 +21,31 @@ __all__ = [
     "ControlGradient",
     "Error",
     "Fit",
+    "Frame",
     "Gradient",
     "InputError",
+    "Problem",
     "Result",
     "Scene",
     "Simulation",
     "SimulationError",
+    "Slip",
     "SlipstickWarning",
     "StepResult",
+    "Table",
+    "Threshold",
     "WriteError",
+    "compare",
+    "converge",
     "fit",
     "gradient",
+    "register_law",
+    "register_method",
     "run",
+    "scoreboard",
     "set_threads",
+    "sweep",
+    "threshold",
 ]
 
 

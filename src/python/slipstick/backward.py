@@ -1,6 +1,5 @@
 """The gradient of any loss over a recorded run."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,24 +31,25 @@ class Backward:
     def __init__(
         self, simulation: Simulation, wrt: str | Sequence[str] = (), *, stabilised: bool = False
     ) -> None:
-        if simulation._tapes is None:
+        if not simulation._records:
             raise InputError(
                 "Backward: the steps were not kept\n  Start with Simulation(scene, record=True)."
             )
         self._names = names_of(wrt)
         self._layout = simulation._layout
         with simulation._lock:
-            self._tapes = list(simulation._tapes)
+            self._steps_left = simulation._running.steps()
+            self._replay = _core.Replay(simulation._running)
             self._follows_scene = simulation._follows_scene.copy()
             self._backward_pass = _core.BackwardPass(simulation._running, self._names, stabilised)
-        self._lock = threading.RLock()
+        self._lock = simulation._lock
         self._cotangent = np.zeros((4, *self._layout.rest.shape))
         self._slopes = np.zeros(len(self._names))
 
     @property
     def steps_left(self) -> int:
         """Also the number of the state that it has reached, with 0 at the start."""
-        return len(self._tapes)
+        return self._steps_left
 
     def add(self, body: str, positions: ArrayLike = (0, 0, 0), velocities: ArrayLike = (0, 0, 0)) -> None:
         """Adds the loss's own derivatives by the state that it has reached."""
@@ -60,15 +60,15 @@ class Backward:
     def step(self) -> ControlGradient:
         """Goes back through one step."""
         with self._lock:
-            if not self._tapes:
+            if self._steps_left == 0:
                 raise InputError("Backward: it has reached the start\n  Check steps_left.")
             motion, forces, targets, slopes = self._backward_pass.pull(
-                self._tapes[-1], unstacked(self._cotangent)
+                self._replay.tape_of(self._steps_left - 1), unstacked(self._cotangent)
             )
             self._cotangent = stacked(motion)
             self._slopes += slopes
-            self._tapes.pop()
-            if not self._tapes:
+            self._steps_left -= 1
+            if self._steps_left == 0:
                 self._cotangent[:2] += self._cotangent[2:]
                 self._cotangent[2:] = 0
                 _warn(self._backward_pass.warnings())
@@ -85,7 +85,7 @@ class Backward:
     def parameters(self) -> dict[str, float]:
         """Goes back through the steps that are left, and returns the derivatives by `wrt`."""
         with self._lock:
-            while self._tapes:
+            while self._steps_left > 0:
                 self.step()
             start = self._cotangent.copy()
             start[:2] *= self._follows_scene

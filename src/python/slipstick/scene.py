@@ -1,5 +1,6 @@
 """What to simulate."""
 
+import html
 import json
 import numbers
 import os
@@ -70,6 +71,12 @@ class Scene:
     def to_toml(self) -> str:
         """A scene file with every default filled in."""
         return self._recipe().resolved()
+
+    def _repr_html_(self) -> str:
+        changes = "".join(f"<li><code>{html.escape(change)}</code></li>" for change in self._overrides)
+        return (
+            f"<p><b>{html.escape(self._source)}</b></p><pre>{html.escape(self._text)}</pre><ul>{changes}</ul>"
+        )
 
     def _recipe(self) -> _core.Recipe:
         return _core.Recipe(self._text, self._source, self._folder, self._overrides)

@@ -1,7 +1,9 @@
 """A scene as it runs."""
 
+import math
 import threading
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from slipstick import _core
 from slipstick._layout import Array, Layout, stacked, unstacked
 from slipstick.errors import InputError, _warn
+from slipstick.frame import Frame, _frame_of
+from slipstick.problem import Problem, _problem_of
 from slipstick.scene import Scene
 
 
@@ -34,23 +38,41 @@ class Contacts:
     """On `body`, N."""
     slip_speed: Array
     sliding: NDArray[np.bool_]
+    vertices: NDArray[np.int64] = field(default_factory=lambda: np.zeros((0, 1), np.int64))
+    """The point on `body` is the sum of these vertices times `weights`. A short row ends in -1."""
+    weights: Array = field(default_factory=lambda: np.zeros((0, 1)))
+    other_vertices: NDArray[np.int64] = field(default_factory=lambda: np.zeros((0, 1), np.int64))
+    """Likewise on `other`. An obstacle has none."""
+    other_weights: Array = field(default_factory=lambda: np.zeros((0, 1)))
 
     def __len__(self) -> int:
         return len(self.body)
 
 
+def _padded(points: Sequence[Sequence[tuple[int, float]]]) -> tuple[NDArray[np.int64], Array]:
+    width = max([1, *map(len, points)])
+    both = np.array([[*point, *[(-1, 0)] * (width - len(point))] for point in points]).reshape(-1, width, 2)
+    return both[..., 0].astype(np.int64), both[..., 1].astype(np.float64)
+
+
 class Simulation:
     """Arrays are copies, with a row for each vertex. With `record`, it keeps each step for `Backward`.
 
-    A cloth that is remeshed or tears may have other vertices after each step.
+    Beyond `memory` MB it keeps only some, and `Backward` takes the others again. A cloth that is remeshed or
+    tears may have other vertices after each step.
     """
 
-    def __init__(self, scene: Scene, *, record: bool = False) -> None:
+    def __init__(self, scene: Scene, *, record: bool = False, memory: float = math.inf) -> None:
+        if not memory > 0:
+            raise InputError(f"{memory} is no amount of memory\n  Give MB above 0.")
         self._running = _core.RunningScene(scene._recipe())
         self._layout = Layout(self._running)
         # A step runs without the GIL, so other threads wait here.
         self._lock = threading.RLock()
-        self._tapes: list[_core.Tape] | None = [] if record else None
+        self._records = record
+        if record:
+            # A backward pass may hold as much again.
+            self._running.record(memory * 2**20 / 2)
         self._forces: dict[str, Array] = {}
         self._targets: dict[str, Array] = {}
         self._follows_scene = np.ones((2, len(self._layout.rest), 1))
@@ -59,9 +81,7 @@ class Simulation:
     def step(self) -> StepResult:
         """Takes one step, even past the duration. If it diverges, it raises and keeps the state before it."""
         with self._lock:
-            converged, residual, iterations, tape = self._running.step(self._tapes is not None)
-            if self._tapes is not None:
-                self._tapes.append(tape)
+            converged, residual, iterations = self._running.step()
             if self._layout.adaptive:
                 self._layout = Layout(self._running)
         if not converged:
@@ -130,11 +150,34 @@ class Simulation:
 
     def contacts(self) -> Contacts:
         with self._lock:
-            pairs, numbers = self._running.contacts()
+            pairs, numbers, points = self._running.contacts()
         body, other = np.array(pairs, dtype=np.str_).reshape(-1, 2).T
-        return Contacts(
-            body, other, numbers[0:3].T, numbers[3:6].T, numbers[6:9].T, numbers[9], numbers[10] > 0
-        )
+        vectors = numbers[0:3].T, numbers[3:6].T, numbers[6:9].T
+        own, others = (_padded([point[side] for point in points]) for side in (0, 1))
+        return Contacts(body, other, *vectors, numbers[9], numbers[10] > 0, *own, *others)
+
+    def frame(self) -> Frame:
+        """All bodies, with stress and the other fields of a frame."""
+        with self._lock:
+            return _frame_of(self._running.frame())
+
+    def field(self, body: str, name: str) -> Array:
+        """A field of the frame, with a row for each of the body's vertices or elements."""
+        with self._lock:
+            frame, nodes = self.frame(), self._layout.body(body)
+        if name in frame.point_data:
+            return frame.point_data[name][nodes]
+        if name not in frame.cell_data:
+            raise InputError(
+                f"'{name}' is no field\n  There are: {', '.join(frame.point_data | frame.cell_data)}."
+            )
+        values: Array = frame.cell_data[name][frame.cell_data["body"] == self.bodies.index(body)]
+        return values
+
+    def problem(self) -> Problem:
+        """The latest step, or its first substep, as matrices. It takes the time of that step again."""
+        with self._lock:
+            return _problem_of(self._running.problem())
 
     def set_forces(self, body: str, forces: ArrayLike) -> None:
         """A force on each vertex, N, beside the scene's loads. It stays until it is set again."""
@@ -155,7 +198,7 @@ class Simulation:
         """Moves a body at once, without changing its rest shape. Pinned vertices go back to their pins."""
         with self._lock:
             nodes = self._layout.body(body)
-            if self._tapes:
+            if self._records and self._running.steps() > 0:
                 raise InputError(
                     "set_state: a recorded run cannot jump\n  Set its state before the first step."
                 )

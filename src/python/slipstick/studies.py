@@ -6,23 +6,16 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from slipstick._layout import Array, names_of
 from slipstick.errors import InputError, SimulationError, _warn
+from slipstick.frame import _frame_of
+from slipstick.result import Result
 from slipstick.scene import Scene
 
 Folder = str | os.PathLike[str] | None
-
-
-@dataclass(frozen=True)
-class Result:
-    history: dict[str, Array] = field(repr=False)
-    """The columns of history.csv."""
-    summary: dict[str, Any]
-    """What summary.json holds."""
 
 
 @dataclass(frozen=True)
@@ -42,20 +35,23 @@ class Fit:
     """By simulation; NaN where it failed."""
     scene: Scene = field(repr=False)
     warnings: list[str]
+    standard_errors: dict[str, float] = field(default_factory=dict)
+    """NaN where the data do not fix a parameter, or leave no value over to show the noise."""
 
 
 def _path(folder: Folder) -> Path | None:
-    return None if folder is None else Path(folder)
+    return None if folder is None else Path(folder).absolute()
 
 
 def run(scene: Scene, output: Folder = None) -> Result:
     """Steps to the scene's end. With `output`, it also writes the usual files there."""
-    text, columns, cells = scene._recipe().run(_path(output))
+    text, columns, cells, frame = scene._recipe().run(_path(output))
     summary = json.loads(text)
     _warn(summary["warnings"])
     if summary["status"] == "failed":
         raise SimulationError(summary["reason"])
-    return Result(dict(zip(columns, np.ascontiguousarray(cells), strict=True)), summary)
+    history = dict(zip(columns, np.ascontiguousarray(cells), strict=True))
+    return Result(history, summary, _frame_of(frame), _path(output))
 
 
 def gradient(
@@ -80,6 +76,7 @@ def fit(
     simulations: int = 200,
     goal: float | None = None,
     output: Folder = None,
+    plot_format: str = "png",
 ) -> Fit:
     """Minimises the scene's `[loss]`. `bobyqa` and `subplex` need no gradient."""
     names = names_of(wrt)
@@ -91,10 +88,12 @@ def fit(
         name: (-math.inf if low is None else float(low), math.inf if high is None else float(high))
         for name, (low, high) in (bounds or {}).items()
     }
-    text, losses = scene._recipe().fit(names, ends, optimiser, simulations, goal, _path(output))
+    text, losses = scene._recipe().fit(names, ends, optimiser, simulations, goal, _path(output), plot_format)
     found = json.loads(text)
     _warn(found["warnings"])
     values = found["parameters"]
-    return Fit(
-        found["loss"], values, found["ending"], np.array(losses), scene.with_values(values), found["warnings"]
-    )
+    errors = {
+        name: math.nan if error is None else error for name, error in found.get("standard_errors", {}).items()
+    }
+    fitted = scene.with_values(values)
+    return Fit(found["loss"], values, found["ending"], np.array(losses), fitted, found["warnings"], errors)

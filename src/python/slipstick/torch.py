@@ -1,5 +1,6 @@
 """Steps as PyTorch operations. Tensors of any type and device come in, and doubles on the CPU go out."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,11 +28,11 @@ def _double(values: Any) -> Tensor:
 
 @dataclass
 class _Moment:
-    """What a step needs beside its tensors: the rest of the state, and the pins that have targets."""
+    """What a step needs beside its tensors: the run that it continues, and the pins that have targets."""
 
     simulation: Simulation
     backward_pass: _core.BackwardPass
-    snapshot: _core.Snapshot
+    replay: _core.Replay
     pins: list[str]
     warned: set[str]
     result: StepResult | None = None
@@ -67,11 +68,14 @@ class Step(torch.autograd.Function):
                 pin: layout.pin_displacements(pin, _array(target))
                 for pin, target in zip(moment.pins, targets, strict=True)
             }
-            simulation._running.restore(moment.snapshot)
             simulation._running.set_motion(unstacked(_array(motion)), False)
             simulation._send_controls(displacements)
-            converged, residual, iterations, context.tape = simulation._running.step(True)
-            moment.result = StepResult(converged, residual, iterations)
+            context.step, context.replay, context.lock = (
+                simulation._running.steps(),
+                moment.replay,
+                simulation._lock,
+            )
+            moment.result = StepResult(*simulation._running.step())
             context.layout, context.backward_pass, context.pins = layout, moment.backward_pass, moment.pins
             context.warned = moment.warned
             context.shapes = [target.shape for target in targets]
@@ -80,9 +84,9 @@ class Step(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(context: Any, by_motion: Tensor) -> tuple[Tensor | None, ...]:
-        motion, forces, targets, slopes = context.backward_pass.pull(
-            context.tape, unstacked(_array(by_motion))
-        )
+        with context.lock:
+            tape = context.replay.tape_of(context.step)
+        motion, forces, targets, slopes = context.backward_pass.pull(tape, unstacked(_array(by_motion)))
         # Their counts are not complete yet, so each cause is named once and alone.
         causes = {note.rsplit(" in ", 1)[0] for note in context.backward_pass.warnings()} - context.warned
         context.warned |= causes
@@ -101,7 +105,7 @@ class Rollout:
 
     `parameters` gives scalar tensors for parameters or dotted keys. `positions` and `velocities` replace
     those of some bodies at the start. `stabilised` gradients are not exact, but follow the trend of a rough
-    loss.
+    loss. `memory` is as in `Simulation`.
     """
 
     def __init__(
@@ -112,14 +116,16 @@ class Rollout:
         positions: Mapping[str, Tensor] | None = None,
         velocities: Mapping[str, Tensor] | None = None,
         stabilised: bool = False,
+        memory: float = math.inf,
     ) -> None:
         values = {name: _double(value).reshape(()) for name, value in (parameters or {}).items()}
         scene = scene.with_values({name: value.item() for name, value in values.items()})
         varied = [name for name, value in values.items() if value.requires_grad]
-        self.simulation = Simulation(scene)
+        self.simulation = Simulation(scene, record=True, memory=memory)
         """For reading contacts, columns and warnings."""
         self._layout = self.simulation._layout
         self._backward_pass = _core.BackwardPass(self.simulation._running, varied, stabilised)
+        self._replay = _core.Replay(self.simulation._running)
         self._parameters = torch.stack([values[name] for name in varied]) if varied else _double([])
         self._rest = _double(self._layout.rest)
         self._forces = torch.zeros_like(self._rest)
@@ -151,9 +157,7 @@ class Rollout:
             self._layout.body_rows(body, _array(_double(given)), "forces")
             all_forces[self._layout.body(body)] = _double(given)
         targets = self._targets | {pin: _double(given).clone() for pin, given in (pin_targets or {}).items()}
-        moment = _Moment(
-            self.simulation, self._backward_pass, self.simulation._running.save(), list(targets), self._warned
-        )
+        moment = _Moment(self.simulation, self._backward_pass, self._replay, list(targets), self._warned)
         self._motion = Step.apply(moment, self._motion, all_forces, self._parameters, *targets.values())
         self._forces, self._targets = all_forces, targets
         assert moment.result is not None

@@ -9,6 +9,7 @@
 #include "src/model/scene_facts.h"
 #include "src/results/plot.h"
 #include "src/run/run.h"
+#include "src/scene/value.h"
 
 namespace slipstick {
 namespace {
@@ -22,7 +23,7 @@ constexpr double least_shown_error = 1e-9;
 std::string scene_file(const std::string& name) { return "scenes/" + name; }
 
 bool is_scoreboard_file(const std::string& name) {
-  return name == "scoreboard.csv" || name == "scoreboard.gp" || name == "scoreboard.png" ||
+  return name == "scoreboard.csv" || is_figure_file(name, "scoreboard") ||
          std::ranges::any_of(friction_test_files(),
                              [&](const auto& file) { return name == scene_file(file.first); });
 }
@@ -187,6 +188,21 @@ std::set<std::string> check_overrides(const ScoreboardRequest& request) {
 
 }  // namespace
 
+std::vector<FrictionTest> friction_tests_named(const std::vector<std::string>& names,
+                                               const std::string& place) {
+  std::vector<FrictionTest> tests = friction_tests();
+  std::vector<std::string> known(tests.size());
+  std::ranges::transform(tests, known.begin(), &FrictionTest::name);
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0)
+      throw InputError(place, fmt::format("'{}' is no test", name), suggest(name, known));
+  }
+  std::erase_if(tests, [&](const FrictionTest& test) {
+    return !names.empty() && std::ranges::count(names, test.name) == 0;
+  });
+  return tests;
+}
+
 std::string do_scoreboard_task(const ScoreboardRequest& request, const std::string& task) {
   const std::size_t number = std::stoul(task);
   Json result;
@@ -212,7 +228,7 @@ Scoreboard run_scoreboard(const ScoreboardRequest& request, Pool& pool, const Ob
   Scoreboard board{is_complete ? Status::ok : Status::interrupted, results.table(), results.text()};
   folder.write("scoreboard.csv", board.runs.csv());
   Notes notes;
-  write_figure(folder, "scoreboard", results.panels(), notes);
+  write_figure(folder, "scoreboard", results.panels(), observer.plots, notes);
   std::ranges::for_each(notes, observer.warn);
   return board;
 }

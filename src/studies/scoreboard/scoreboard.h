@@ -23,6 +23,10 @@ struct Scoreboard {
   std::string text;            ///< The errors and the costs, for a terminal.
 };
 
+/// All of them if there are no names. Throws InputError, at `place`, for an unknown one.
+std::vector<FrictionTest> friction_tests_named(const std::vector<std::string>& names,
+                                               const std::string& place);
+
 /// What the pool's workers do. The task comes from `run_scoreboard` with the same request.
 std::string do_scoreboard_task(const ScoreboardRequest& request, const std::string& task);
 
