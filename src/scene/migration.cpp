@@ -52,8 +52,9 @@ void flatten(const Value& value, const Key* key, const std::string& path, Leaves
   Key inner = key != nullptr ? *key : Key();
   const bool has_entries = has_tables || inner.type == Key::Type::named_tables;
   inner.type = Key::Type::table;
-  // An optional table counts even if it holds only defaults.
-  if (inner.fallback.empty() && !path.empty()) leaves[path] = "";
+  // An optional table counts even if it holds only defaults. That of a method without settings says nothing.
+  const bool is_idle = key != nullptr && key->children.empty() && path.starts_with("contact.");
+  if (inner.fallback.empty() && !path.empty() && !is_idle) leaves[path] = "";
   for (std::size_t i = 0; i < value.items.size(); ++i) {
     const Value& item = value.items[i];
     const std::string name = has_tables ? std::to_string(i) : item.key;

@@ -55,7 +55,7 @@ void Contest::drop_refusals(const ResultFolder::Warn& warn) {
   scene_for({"auto"});
   std::erase_if(contenders, [&](const Contender& contender) {
     try {
-      scene_for(contender);
+      scene_for({contender.name});
       return false;
     } catch (const InputError& error) {
       warn(fmt::format("{} is left out: {}", contender.name, error.what()));

@@ -89,6 +89,7 @@ TEST_F(Sweeps, ACrashedRunSparesTheRest) {
 }
 
 TEST_F(Sweeps, DrawForAPaper) {
+  const std::string quick = "slipstick sweep incline -o out --set time.duration=0.02 ";
   ASSERT_EQ(shell(quick + "--vary time.step=0.01,0.005 --plot block.vx --plot-format svg"), 0) << err;
   EXPECT_THAT(folder.read("out/sweep_block.vx.svg"),
               AllOf(HasSubstr("time.step (s)"), HasSubstr("x velocity of block (m/s)")));
