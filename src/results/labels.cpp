@@ -65,8 +65,7 @@ std::optional<std::string> unit_of_key(const std::string& path) {
 Labels::Labels(const SceneSpec& scene) {
   for (const MeasureSpec& measure : scene.measures) {
     std::string unit = label_of_column(measure.column).unit;
-    if (measure.reduce == "slope")
-      unit = unit.ends_with("/s") ? unit + "²" : (unit.empty() ? "1" : unit) + "/s";
+    if (measure.reduce == "slope") unit += unit.ends_with("/s") ? "²" : unit.empty() ? "1/s" : "/s";
     given_[measure.name] = given_["measures." + measure.name] = {measure.name, unit};
   }
   for (const auto& [name, value] : scene.parameters) given_[name] = {name};

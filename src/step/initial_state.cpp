@@ -15,6 +15,12 @@ Placing Placing::of(const Discretisation& mesh) {
   return placing;
 }
 
+Twist initial_twist(const Model& model, const RigidBody& body, const Stencil& stencil) {
+  const RigidSpec& spec = body.spec_in(model);
+  const Twist driven = model.time.is_static() ? Twist() : driven_velocity(spec, stencil);
+  return Twist{spec.velocity, spec.angular_velocity} + RigidUnknowns{&body, spec.is_free}.held_part(driven);
+}
+
 Points initial_velocity(const Model& model, const Discretisation& mesh, const Placing& placing) {
   Points velocity(3, mesh.node_count());
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
@@ -31,10 +37,7 @@ Points initial_velocity(const Model& model, const Discretisation& mesh, const Pl
            cross_matrix(twist.angular) * (placing.vertices.col(node) - placing.centres.col(body));
   };
   for (const RigidBody* body : mesh.rigids) {
-    const RigidSpec& spec = body->spec_in(model);
-    const Twist driven = model.time.is_static() ? Twist() : driven_velocity(spec, stencil);
-    twists[body->number] =
-        Twist{spec.velocity, spec.angular_velocity} + RigidUnknowns{body, spec.is_free}.held_part(driven);
+    twists[body->number] = initial_twist(model, *body, stencil);
     for (int node = body->first_node; node < body->first_node + body->node_count; ++node)
       velocity.col(node) = rigid_velocity(body->number, node);
   }

@@ -127,8 +127,8 @@ void StepLaws::choose_gauged_sides() {
   std::map<std::pair<PairKey, bool>, std::map<int, double>> areas;
   for (const Entry& entry : entries_) {
     const ContactSite& site = entry.candidate->site;
-    if (site.other_body == nobody || site.other_body == site.body ||
-        (site.lever && site.lever->kind != Lever::Kind::carried))
+    if (site.other_body == nobody || site.other_body == site.body || site.is_of_kind(Lever::Kind::on_shape) ||
+        site.is_of_kind(Lever::Kind::between_shapes))
       continue;
     for (const auto& [node, share, area] : entry.gauges) {
       if (share >= least_share) areas[{key_of_pair(site), normal_impulse(entry) > 0}][node] = area;

@@ -503,14 +503,14 @@ TEST(Adjoint, FollowsRigidShapesOnHardOnes) {
 TEST(Adjoint, FollowsRigidBodiesOnSoftOnes) {
   const TempFolder folder;
   const std::string cube = folder.write("cube.obj", obj_text(box_surface({0.1, 0.1, 0.1}))).string();
+  const std::string slab =
+      "solids.slab={ box = { size = [0.4, 0.05, 0.3], cells = [5, 1, 4] }, translate = [0.013, "
+      "-0.025, 0.007], material = { young = 'young', poisson = 0.3, density = 1000 } }";
   for (const std::string& shape : {std::string("sphere.radius = 0.05"),
                                    std::string("box.size = [0.08, 0.07, 0.09]"), "mesh = '" + cube + "'"}) {
-    expect_differences(
-        rigid_ground, "speed,rho,p",
-        {thrown_rigid(shape), "lift=0.015", "obstacles={}",
-         "solids.slab={ box = { size = [0.4, 0.05, 0.3], cells = [5, 1, 4] }, translate = [0.013, "
-         "-0.025, 0.007], material = { young = 'young', poisson = 0.3, density = 1000 } }",
-         "pins.base={ body = 'slab', where = 'y < -0.049' }"});
+    expect_differences(rigid_ground, "speed,rho,p",
+                       {thrown_rigid(shape), "lift=0.015", "obstacles={}", slab,
+                        "pins.base={ body = 'slab', where = 'y < -0.049' }"});
   }
   expect_differences(rigid_ground, "mu,speed,spin,rho,lift,p,young",
                      {thrown_rigid("sphere.radius = 0.05"), "obstacles={}",

@@ -190,13 +190,13 @@ TEST(RigidBodies, ABoxThatPivotsOnAnEdgeNeitherSlipsNorGainsEnergy) {
 }
 
 TEST(RigidBodies, AxesFollowTheirMotionAndTheOthersTheirLoads) {
-  const History run =
-      simulate(rigid_scene,
-               {"angle=0", "mu=0.3", by("newmark"),
-                "rigids.body={ box.size = [0.1, 0.2, 0.1], translate = [0, 0.1, 0], mass = 2, free = ['y'], "
-                "force = [0, -10, 0], motion.translate = ['0.5 * t', 0, 0] }",
-                "rigids.wheel={ cylinder = { radius = 0.1, length = 0.1 }, translate = [0, 1, 0], mass = 4, "
-                "free = ['ry'], torque = [0, 0.06, 0] }"});
+  const std::string dragged =
+      "rigids.body={ box.size = [0.1, 0.2, 0.1], translate = [0, 0.1, 0], mass = 2, free = ['y'], "
+      "force = [0, -10, 0], motion.translate = ['0.5 * t', 0, 0] }";
+  const std::string wheel =
+      "rigids.wheel={ cylinder = { radius = 0.1, length = 0.1 }, translate = [0, 1, 0], mass = 4, "
+      "free = ['ry'], torque = [0, 0.06, 0] }";
+  const History run = simulate(rigid_scene, {"angle=0", "mu=0.3", by("newmark"), dragged, wheel});
   const double friction = 0.3 * (10 + 2 * g);
   EXPECT_NEAR(run.last("body.x"), 0.15, 1e-12);
   EXPECT_NEAR(run.last("body.fx"), friction, 1e-6);
@@ -330,13 +330,14 @@ TEST(RigidBodies, APinnedPadMovesAndWeighsWithItsCarrier) {
 }
 
 TEST(RigidBodies, ASheetCatchesABall) {
+  const std::string sheet =
+      "cloths.sheet={ grid = { size = [0.4, 0.4], cells = [6, 6] }, thickness = 0.002, damping.mass = 20, "
+      "material = { young = 1e6, poisson = 0.3, density = 200 } }";
   const History run = simulate(
       rigid_scene,
       {"angle=0", "obstacles={}", "time.duration=1", "time.step=0.01",
        "rigids.body={ sphere.radius = 0.05, translate = [0.01, 0.1, 0], mass = 0.2, damping.mass = 5 }",
-       "cloths.sheet={ grid = { size = [0.4, 0.4], cells = [6, 6] }, thickness = 0.002, damping.mass = 20, "
-       "material = { young = 1e6, poisson = 0.3, density = 200 } }",
-       "pins.hem={ body = 'sheet', where = 'max(abs(x), abs(z)) > 0.199' }"});
+       sheet, "pins.hem={ body = 'sheet', where = 'max(abs(x), abs(z)) > 0.199' }"});
   ASSERT_TRUE(run.converged());
   EXPECT_NEAR(run.last("hem.fy") / (g * (0.2 + 0.064)), 1, 0.01);
   EXPECT_LT(run["penetration"].maxCoeff(), 1e-3);
