@@ -88,7 +88,9 @@ class Study:
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("--short", action="store_true", help="a coarse mesh and fewer runs")
         parser.add_argument("-o", "--output", type=Path, default=Path("results", name))
+        parser.add_argument("--plot-format", choices=["png", "svg", "pdf"], default="png")
         arguments = parser.parse_args()
+        self._format: str = arguments.plot_format
         self.short: bool = arguments.short
         self.folder: Path = arguments.output
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -161,9 +163,16 @@ class Study:
         """`size` is a panel's, in pixels."""
         rows = math.ceil(len(self._panels) / columns)
         colours = ["0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"]
+        width, height = max(size[0] * columns, 640), size[1] * rows
+        terminals = {
+            "png": f"pngcairo size {width},{height} font 'sans,11'",
+            "svg": f"svg size {width},{height} font 'sans,14' background 'white'",
+            "pdf": f"pdfcairo size {width / 144},{height / 144} font 'sans,11' fontscale 0.5 pointscale 0.5",
+        }
+        figure = self.folder / f"figure.{self._format}"
         script = [
-            f"set terminal pngcairo size {max(size[0] * columns, 640)},{size[1] * rows} font 'sans,11'",
-            "set output 'figure.png'",
+            f"set terminal {terminals[self._format]}",
+            f"set output '{figure.name}'",
             *(
                 f"set linetype {k} linecolor '#{colour}' pointtype {2 * k}"
                 for k, colour in enumerate(colours, 1)
@@ -173,4 +182,4 @@ class Study:
         ]
         (self.folder / "figure.gp").write_text("\n".join(script))
         subprocess.run(["gnuplot", "figure.gp"], cwd=self.folder, check=True)
-        print(f"\nThe figure is {self.folder / 'figure.png'}")
+        print(f"\nThe figure is {figure}")

@@ -24,6 +24,10 @@ constexpr double least_flight_steps = 4.5;
 constexpr double sliding_gain = 0.005;
 constexpr double long_slide = 0.02;
 
+/// A soft body that turns by this angle (rad) in contact counts as sliding that far, since its normals turn
+/// too.
+constexpr double long_roll = 0.05;
+
 /// A Newmark step that fails in contact keeps its integrator through this many halvings. Backward Euler is
 /// the surer way after that.
 constexpr int newmark_halvings = 2;
@@ -88,7 +92,10 @@ bool is_rough(const Model& model, const State& state, const Trial& trial) {
 bool gains_by_sliding(const Model& model, const State& state, const Trial& trial) {
   const EnergyBudget& energy = trial.accounts.energy;
   const auto slides_far = [&](const Body& body) {
-    return trial.accounts.slip[body.number] - state.slip[body.number] > long_slide * body.element_size;
+    const bool rolls_far = body.element_count() > 0 && !trial.attempt.contacts.empty() &&
+                           trial.accounts.footings[body.number].turn.norm() > long_roll;
+    return rolls_far ||
+           trial.accounts.slip[body.number] - state.slip[body.number] > long_slide * body.element_size;
   };
   const double gain =
       state.energy.numerical_loss() - energy.numerical_loss() - sliding_gain * energy.peak_supply;

@@ -63,6 +63,27 @@ State shrunk(State state) {
   return state;
 }
 
+TEST(RandomScenes, SqueezedBallsDoNotDriveThemselvesAlong) {
+  const History run = simulate(R"toml(
+time = { step = 0.01, duration = 0.25 }
+contact.friction = 1.9
+obstacles.floor.plane = {}
+[solids.lower]
+sphere = { radius = 0.0468, cells = 4 }
+material = { young = 5.21e8, poisson = 0.499, density = 236, volume = "nodal" }
+translate = [-0.008, 0.0477, 0.009]
+[solids.upper]
+sphere = { radius = 0.0404, cells = 4 }
+material = { young = 1.61e7, poisson = 0.3, density = 512 }
+translate = [0.0052, 0.1368, 0.0065]
+[obstacles.platen]
+plane.normal = [0, -1, 0]
+translate = [0, 0.1782, 0]
+motion = { interpolation = "smooth", keyframes = [{ time = 0.24, translate = [0, -0.0267, 0] }] }
+)toml");
+  EXPECT_GT(run["numerical_loss"].minCoeff(), -0.01 * run["external_work"].maxCoeff());
+}
+
 TEST(RandomScenes, ConvergeWithoutCrossingsOrAGainOfEnergy) {
   for (unsigned seed = 0; seed < 18; ++seed) {
     const History run = simulate("", random_scene(seed));
