@@ -89,6 +89,9 @@ class SweepPlotter {
     // Numbers make the better axes, and names the better panels.
     order_.resize(scales_.size());
     std::iota(order_.begin(), order_.end(), 0);
+    // Keys that move together, such as methods with their steps, are the first to give way.
+    if (order_.size() > 2)
+      std::ranges::stable_partition(order_, [&](std::size_t d) { return scales_[d].is_single; });
     std::ranges::stable_partition(
         order_, [&](std::size_t d) { return scales_[d].is_numeric && scales_[d].places.size() > 1; });
     is_map_ = scales_.size() > 1;

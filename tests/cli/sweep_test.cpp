@@ -97,6 +97,9 @@ TEST_F(Sweeps, DrawForAPaper) {
   EXPECT_THAT(folder.read("out/sweep_block.vx.pdf"), ::testing::StartsWith("%PDF"));
   EXPECT_FALSE(exists(folder / "out/sweep_block.vx.svg"));
   EXPECT_EQ(shell(quick + "--vary mu=0.1,0.2 --plot-format eps"), 2);
+  folder.write("methods.csv", "contact.method,time.step\nnewton,0.01\nlcp,0.005\n");
+  ASSERT_EQ(shell(quick + "--rows methods.csv --vary angle=10,20 --vary mu=0.1,0.2"), 0) << err;
+  EXPECT_THAT(folder.read("out/sweep_block.outcome.gp"), HasSubstr("set xlabel 'slope (degrees)'"));
 }
 
 TEST_F(Sweeps, AKilledOneResumesWithoutRepeatingOrMixing) {
