@@ -30,6 +30,7 @@ slipstick_layer(core
   adjoint/variables.cpp
   diagnostics/advice.cpp
   diagnostics/locked_folds.cpp
+  diagnostics/hard_contacts.cpp
   diagnostics/locking.cpp
   diagnostics/merge_notes.cpp
   diagnostics/observables.cpp

@@ -5,15 +5,14 @@
 #include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "geometry/calculus/rotation.h"
+#include "src/diagnostics/hard_contacts.h"
 #include "src/diagnostics/locking.h"
 #include "src/diagnostics/merge_notes.h"
 #include "src/model/overlap.h"
 #include "src/step/failure.h"
-#include "src/step/friction_choice.h"
 
 namespace slipstick {
 namespace {
@@ -82,67 +81,6 @@ void sample_pins(const Model& model, const State& state, RunStatistics& statisti
     if (state.pin_holds[p] && moves_as_one && model.pins[p].carrier == nobody &&
         std::ranges::any_of(state.contacts, is_held))
       statistics.pressed_pin = static_cast<int>(p);
-  }
-}
-
-/// Null for another kind of body.
-const RigidSpec* rigid_spec(const Model& model, const State& state, int body) {
-  const int number = body != nobody ? state.mesh->surfaces.parts[body].rigid : nobody;
-  return number != nobody ? &model.rigids[number] : nullptr;
-}
-
-/// Finds a flat face of a rigid body that twists on a hard one while it slides.
-void sample_twisting(const Model& model, const State& state, RunStatistics& statistics) {
-  // The slips of its corners then differ in direction by more than this cosine (8°).
-  constexpr double twisting_cosine = 0.99;
-  // Statics fixes the loads on up to three points of a plane. A face's normals are within the cosine below.
-  constexpr int determinate_points = 3;
-  constexpr double flat_cosine = 1 - 1e-6;
-  // A slide below this part of the body's diagonal is too brief to matter, and a coefficient below that too
-  // small.
-  constexpr double least_slide = 0.02;
-  constexpr double least_friction = 1e-4;
-  struct Face {
-    const ActiveContact* first;
-    int points = 0;
-    bool twists = false;
-  };
-  if (state.mesh->rigids.empty() || statistics.twisting_body != nobody) return;
-  const auto is_hard = [&](int body) { return body == nobody || rigid_spec(model, state, body) != nullptr; };
-  const auto friction_of = [](const ActiveContact& one) -> Vector3 {
-    return one.force - one.normal.dot(one.force) * one.normal;
-  };
-  std::map<ContactSite::Partners, Face> faces;
-  for (const ActiveContact& contact : state.contacts) {
-    const ContactSite& site = contact.site;
-    if (contact.slid < least_slide * state.mesh->bodies[site.body].diagonal || !is_hard(site.body) ||
-        !is_hard(site.other_body) || friction_of(contact).norm() < least_friction * contact.force.norm())
-      continue;
-    Face& face = faces.try_emplace(site.partners(), Face{&contact}).first->second;
-    const double alignment = contact.normal.dot(face.first->normal);
-    if (std::abs(alignment) < flat_cosine) continue;
-    const Vector3 own = alignment * friction_of(contact);
-    const Vector3 first = friction_of(*face.first);
-    face.twists = face.twists || own.dot(first) < twisting_cosine * own.norm() * first.norm();
-    const bool has_area = ++face.points > determinate_points || (site.lever && site.lever->area > 0);
-    if (!face.twists || !has_area) continue;
-    const bool is_support = site.other_body != nobody && rigid_spec(model, state, site.body)->is_held();
-    statistics.twisting_body = is_support ? site.other_body : site.body;
-  }
-}
-
-/// Finds a law of pressure at a hard contact that has no area.
-void sample_point_pressure(const Model& model, const State& state, RunStatistics& statistics) {
-  constexpr double probed_speed = 0.01;  // m/s
-  for (const ActiveContact& contact : state.contacts) {
-    const ContactSite& site = contact.site;
-    if (!site.is_of_kind(Lever::Kind::between_shapes) || site.lever->area > 0) continue;
-    const Friction& friction = FrictionChoice{pair_of(model.contact, site)}.of(model.contact);
-    const auto under = [&](double pressure) {
-      return friction.law->coefficient({probed_speed, pressure, site.lever->end, state.time, model.time.step,
-                                        friction.initial_state().value_or(0)});
-    };
-    if (friction.law && under(1) != under(1e12)) statistics.pointed_body = site.body;
   }
 }
 
@@ -385,8 +323,8 @@ void RunStatistics::add(const Model& model, const State& state, const StepReport
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
   sample_locking(state, *this);
-  sample_twisting(model, state, *this);
-  sample_point_pressure(model, state, *this);
+  if (twisting_body == nobody) twisting_body = find_twisting_body(model, state);
+  if (const int body = find_pointed_body(model, state); body != nobody) pointed_body = body;
   if (!model.realtime) sample_pins(model, state, *this);
 }
 

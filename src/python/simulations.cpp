@@ -30,7 +30,7 @@ struct LiveScene : RunningScene {
     return look();
   }
 
-  std::optional<State> before;  ///< The latest step.
+  std::optional<State> before;  ///< At the start of the latest step.
   std::optional<Recording> recording;
 };
 
