@@ -1,38 +1,45 @@
 # Every library that Slipstick links. The installed package reads this file too.
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# Eigen 5 does not answer to a request for 3.4, and 3.4 not to a range that goes beyond it.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Slipstick needs Eigen 3.4 or later, and found ${Eigen3_VERSION}.")
+endif()
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
-find_package(spectra REQUIRED)
 find_package(muparser REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(LibLZMA REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(MPI REQUIRED COMPONENTS C)
+if(SLIPSTICK_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
 find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel IOXML)
 
-# For the libraries that ship no CMake package.
+# For the libraries that ship no CMake package. Further arguments are names to try if the first is not found.
 function(slipstick_import target header library)
   if(TARGET ${target})
     return()
   endif()
-  find_path(SLIPSTICK_${library}_INCLUDE ${header} PATH_SUFFIXES suitesparse openblas REQUIRED)
-  find_library(SLIPSTICK_${library}_LIBRARY ${library} REQUIRED)
+  find_path(SLIPSTICK_${library}_INCLUDE ${header} PATH_SUFFIXES arpack openblas suitesparse REQUIRED)
+  find_library(SLIPSTICK_${library}_LIBRARY NAMES ${library} ${ARGN} REQUIRED)
   add_library(${target} UNKNOWN IMPORTED)
   set_target_properties(${target} PROPERTIES
     IMPORTED_LOCATION ${SLIPSTICK_${library}_LIBRARY}
     INTERFACE_INCLUDE_DIRECTORIES ${SLIPSTICK_${library}_INCLUDE})
 endfunction()
 
+slipstick_import(imported::arpack arpack.h arpack)
 slipstick_import(imported::cholmod cholmod.h cholmod)
 slipstick_import(imported::umfpack umfpack.h umfpack)
 slipstick_import(imported::openblas cblas.h openblas)
 slipstick_import(imported::lz4 lz4.h lz4)
-slipstick_import(imported::nlopt nlopt.hpp nlopt_cxx)
+slipstick_import(imported::nlopt nlopt.hpp nlopt_cxx nlopt)
 slipstick_import(imported::tetgen tetgen.h tet)

@@ -7,12 +7,13 @@ write_basic_package_version_file(slipstickConfigVersion.cmake COMPATIBILITY AnyN
 install(EXPORT slipstick NAMESPACE slipstick:: FILE Targets.cmake DESTINATION ${package_folder})
 # For a wheel that takes its libraries from this build.
 export(EXPORT slipstick NAMESPACE built:: FILE ${PROJECT_BINARY_DIR}/BuiltLibraries.cmake)
+configure_file(cmake/slipstickConfig.cmake configured/slipstickConfig.cmake @ONLY)
 install(FILES
-  cmake/slipstickConfig.cmake
+  ${PROJECT_BINARY_DIR}/configured/slipstickConfig.cmake
   cmake/Dependencies.cmake
   ${PROJECT_BINARY_DIR}/slipstickConfigVersion.cmake
   DESTINATION ${package_folder})
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE NOTICE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY src/scene/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/slipstick)
 
@@ -32,7 +33,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, libgl1-mesa-dri, xauth, xvfb, opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, libgl1-mesa-dri, xvfb, opencl-icd")
 if(PROJECT_IS_TOP_LEVEL)
   include(CPack)
 endif()

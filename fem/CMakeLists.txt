@@ -29,6 +29,7 @@ slipstick_layer(fem
   materials/rubber.cpp
   materials/stress_kernels.cpp
   materials/tangents.cpp
+  modes/lanczos.cpp
   modes/modes.cpp
   rigid/frame.cpp
   rigid/moments.cpp
@@ -40,5 +41,5 @@ slipstick_layer(fem
   terms/term_sum.cpp)
 target_link_libraries(slipstick_fem
   PUBLIC slipstick_geometry
-  PRIVATE hwy::hwy TBB::tbb Spectra::Spectra imported::cholmod imported::umfpack imported::openblas $<LINK_ONLY:OpenMP::OpenMP_CXX>)
+  PRIVATE hwy::hwy TBB::tbb imported::arpack imported::cholmod imported::umfpack imported::openblas $<LINK_ONLY:OpenMP::OpenMP_CXX>)
 slipstick_own_unit(shell cloth/shell.cpp cloth/shell_hessian.cpp cloth/shell_nearby.cpp cloth/shell_plastic.cpp)

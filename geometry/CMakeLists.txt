@@ -58,7 +58,7 @@ slipstick_layer(geometry
   shapes/shape.cpp
   shapes/support.cpp
   shapes/tessellate.cpp)
-target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE hwy::hwy imported::tetgen imported::lz4 LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)
+target_link_libraries(slipstick_geometry PUBLIC Eigen3::Eigen fmt::fmt PRIVATE hwy::hwy imported::tetgen imported::lz4 Iconv::Iconv LibLZMA::LibLZMA ZLIB::ZLIB pugixml::pugixml)
 # Eigen's vectors pass between a program and the library, so their alignment must not depend on -march.
 target_compile_definitions(slipstick_geometry PUBLIC EIGEN_MAX_ALIGN_BYTES=16 EIGEN_MALLOC_ALREADY_ALIGNED=1)
 # CGAL is all headers, and slow to compile, so the files that use it form one unit. Its own checks would throw.
@@ -66,4 +66,5 @@ find_path(SLIPSTICK_CGAL_INCLUDE CGAL/version.h REQUIRED)
 target_include_directories(slipstick_geometry SYSTEM PRIVATE ${SLIPSTICK_CGAL_INCLUDE})
 set(with_cgal fill/mend.cpp fill/resurface.cpp fill/true_surface.cpp)
 set_source_files_properties(${with_cgal} PROPERTIES UNITY_GROUP cgal)
-target_compile_definitions(slipstick_geometry PRIVATE CGAL_NDEBUG CGAL_DISABLE_GMP CGAL_DISABLE_ROUNDING_MATH_CHECK)
+# CGAL 6 deprecates names that CGAL 5 needs.
+target_compile_definitions(slipstick_geometry PRIVATE CGAL_NO_DEPRECATION_WARNINGS CGAL_NDEBUG CGAL_DISABLE_GMP CGAL_DISABLE_ROUNDING_MATH_CHECK)

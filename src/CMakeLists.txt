@@ -188,7 +188,8 @@ slipstick_layer(core
   studies/threshold.cpp
   studies/track.cpp
   studies/uncertainty.cpp
-  studies/worker.cpp)
+  studies/worker.cpp
+  system/linux.cpp)
 slipstick_own_unit(gradients studies/gradient.cpp studies/loss.cpp studies/recording.cpp)
 slipstick_own_unit(fits studies/fit.cpp studies/minimise.cpp studies/search_space.cpp studies/uncertainty.cpp)
 slipstick_own_unit(sweeps studies/grid.cpp studies/journal.cpp studies/pool.cpp studies/run_record.cpp studies/sweep.cpp
@@ -205,10 +206,17 @@ slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp
 target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(slipstick_core
   PUBLIC slipstick_contact
-  PRIVATE ZLIB::ZLIB HDF5::HDF5 MPI::MPI_C muparser::muparser imported::nlopt tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
+  PRIVATE ZLIB::ZLIB HDF5::HDF5 muparser::muparser imported::nlopt tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
           VTK::CommonCore VTK::CommonDataModel VTK::IOXML hwy::hwy ${CMAKE_DL_LIBS})
 target_sources(slipstick_core PRIVATE $<TARGET_OBJECTS:slipstick_realtime_core>)
-target_compile_definitions(slipstick_core PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX SLIPSTICK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(slipstick_core PRIVATE SLIPSTICK_VERSION="${PROJECT_VERSION}")
+if(SLIPSTICK_MPI)
+  target_sources(slipstick_core PRIVATE studies/ranks_mpi.cpp)
+  target_link_libraries(slipstick_core PRIVATE MPI::MPI_C)
+  target_compile_definitions(slipstick_core PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+else()
+  target_sources(slipstick_core PRIVATE studies/ranks_none.cpp)
+endif()
 
 slipstick_layer(cli
   cli/check_command.cpp

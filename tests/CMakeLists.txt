@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
-slipstick_import(imported::fclib fclib.h fclib)
 
 add_executable(slipstick_tests
   adjoint/gradient_test.cpp
@@ -86,7 +85,14 @@ slipstick_compile_by_folder(slipstick_tests)
 slipstick_own_unit(rigid verification/rigid_test.cpp)
 add_dependencies(slipstick_tests slipstick device_frames)
 target_link_libraries(slipstick_tests PRIVATE
-  slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML imported::fclib)
+  slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML)
+# FCLIB's own library checks our files of its format. conda-forge does not have it.
+find_library(SLIPSTICK_fclib_LIBRARY fclib)
+if(SLIPSTICK_fclib_LIBRARY)
+  slipstick_import(imported::fclib fclib.h fclib)
+  target_link_libraries(slipstick_tests PRIVATE imported::fclib)
+  target_compile_definitions(slipstick_tests PRIVATE SLIPSTICK_FCLIB)
+endif()
 target_compile_definitions(slipstick_tests PRIVATE
   SLIPSTICK_SOURCE="${PROJECT_SOURCE_DIR}" SLIPSTICK_PROGRAM="$<TARGET_FILE:slipstick>")
 # The time goes into compiling the tests, not into their own code.
@@ -118,12 +124,14 @@ if(NOT SLIPSTICK_SANITIZE)
   add_test(NAME Background.HasNoDataRace COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/without_random_addresses.sh $<TARGET_FILE:slipstick_race_tests>)
 endif()
 
+# The tests that are written in Python need pytest and NumPy. Debian's are for its own interpreter.
+find_program(SLIPSTICK_TEST_PYTHON python3 PATHS ${CMAKE_PREFIX_PATH} /usr PATH_SUFFIXES bin NO_DEFAULT_PATH REQUIRED)
 if(SLIPSTICK_VIEWER)
-  add_test(NAME Viewer.window COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/viewer)
+  add_test(NAME Viewer.window COMMAND ${SLIPSTICK_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/viewer)
   set_tests_properties(Viewer.window PROPERTIES ENVIRONMENT SLIPSTICK=$<TARGET_FILE:slipstick>)
 endif()
 
-add_test(NAME Layers.IncludesRunOneWay COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
+add_test(NAME Layers.IncludesRunOneWay COMMAND ${SLIPSTICK_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
 
 add_test(NAME Install.ReleasedProgramsCompileAndRun
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released_programs_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

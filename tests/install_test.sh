@@ -10,7 +10,8 @@ cd "$scratch"
 cp -r "$source"/experiments/{own_method,own_material,own_law,law_fit,embedding} .
 if (($# > 1)); then
   cmake --install "$2" --prefix prefix >/dev/null
-  cpack --config "$2/CPackConfig.cmake" -B package >/dev/null
+  # Only a build against Debian's libraries makes a Debian package.
+  grep -qs '^CMAKE_PREFIX_PATH:PATH=.' "$2/CMakeCache.txt" || cpack --config "$2/CPackConfig.cmake" -B package >/dev/null
 else
   git clone --quiet "file://$source" clone
   clone/slipstick demo -o demo
@@ -19,10 +20,14 @@ else
   mv clone/build/package .
   rm -rf clone
 fi
-dpkg-deb --extract package/slipstick_*.deb 'moved root'
-dpkg-deb --field package/slipstick_*.deb Depends | grep -q libcholmod
-dpkg-deb --field package/slipstick_*.deb Recommends | grep -q libeigen3-dev
 usr="$scratch/moved root/usr"
+if [[ -d package ]]; then
+  dpkg-deb --extract package/slipstick_*.deb 'moved root'
+  dpkg-deb --field package/slipstick_*.deb Depends | grep -q libcholmod
+  dpkg-deb --field package/slipstick_*.deb Recommends | grep -q libeigen3-dev
+else
+  mkdir 'moved root' && cp -r prefix "$usr"
+fi
 
 if grep -rlF -e "$source" -e "${2:-$scratch/clone}" "$usr"/lib*/cmake "$usr/include"; then exit 1; fi
 prefix/bin/slipstick check incline

@@ -11,7 +11,7 @@ LAYERS = [
     ["geometry"],
     ["fem"],
     ["contact"],
-    ["src/scene"],
+    ["src/scene", "src/system"],
     ["src/model"],
     ["src/step"],
     ["src/remesh", "src/diagnostics", "src/adjoint", "src/realtime"],
@@ -55,3 +55,11 @@ def test_no_folder_includes_a_later_one():
 def test_no_modules_include_each_other():
     graph = includes()
     assert set(TopologicalSorter(graph).static_order()) >= set(graph)
+
+
+def test_calls_that_only_linux_has_are_in_one_file():
+    linux_only = re.compile(r'"/proc/|\b(prctl|pipe2|mallopt|sched_\w+|\w+_np)\(|SOCK_CLOEXEC|MSG_NOSIGNAL')
+    sources = [path for top in ("geometry", "fem", "contact", "src") for path in (ROOT / top).rglob("*.cpp")]
+    assert [path for path in sources if linux_only.search(path.read_text())] == [
+        ROOT / "src/system/linux.cpp"
+    ]

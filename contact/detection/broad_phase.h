@@ -15,7 +15,7 @@ struct FeaturePair {
   std::array<int, 4> vertices;  ///< In the order that `closest_points` takes.
 
   /// The pair's four columns of `positions`.
-  PairVertices in(const Points& positions) const { return positions(Eigen::all, vertices); }
+  PairVertices in(const Points& positions) const { return positions(Eigen::indexing::all, vertices); }
 };
 
 /// The boxes of vertices that move from `start` to `end`, each widened on all sides by its `reach`, m.

@@ -43,7 +43,7 @@ struct PairOrder {
       : kind(derivation.own_corners == 2 ? PairKind::edge_edge : PairKind::vertex_face),
         corners(derivation.own_corners == 3 ? std::array{3, 0, 1, 2} : std::array{0, 1, 2, 3}) {}
 
-  PairVertices of(const PairVertices& x) const { return x(Eigen::all, corners); }
+  PairVertices of(const PairVertices& x) const { return x(Eigen::indexing::all, corners); }
 
   PairKind kind;
   std::array<int, 4> corners;
@@ -298,7 +298,8 @@ CornerCotangents CandidateAdjoint::pull(const Candidate& candidate, int pass,
     result.thickness = -Derivation::recovery_share * cotangent.gap;
     const PairOrder order(derivation);
     const ClosestPoints closest = closest_points(order.kind, order.of(corners.in(inset(start_))));
-    result.start(Eigen::all, order.corners) = -cotangent.gap * closest.normal * closest.weights.transpose();
+    result.start(Eigen::indexing::all, order.corners) =
+        -cotangent.gap * closest.normal * closest.weights.transpose();
   }
   CandidateCotangent whole{cotangent.normal + cotangent.gap * (measured * corners.weights - sweep.support),
                            cotangent.weights + cotangent.gap * measured.transpose() * normal};

@@ -124,10 +124,10 @@ void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int
   for (int f = 0; f < part.face_count; ++f) {
     const Triangle& face = faces.emplace_back(
         Triangle{triangles[f][0] + shift, triangles[f][1] + shift, triangles[f][2] + shift});
-    const Matrix3 x = rest(Eigen::all, face);
+    const Matrix3 x = rest(Eigen::indexing::all, face);
     centres.col(f) = x.rowwise().mean();
     const double width = std::sqrt(area_vector(rest, face).norm());
-    const double longest = (x - x(Eigen::all, {1, 2, 0})).colwise().norm().maxCoeff();
+    const double longest = (x - x(Eigen::indexing::all, {1, 2, 0})).colwise().norm().maxCoeff();
     part.least_height = std::min(part.least_height, 2 * width * width / longest);
     for (const int vertex : face)
       skins[vertex] = std::min(skins[vertex], std::max(per_width * width, least_skin_share * skins[vertex]));

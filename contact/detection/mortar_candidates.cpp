@@ -108,7 +108,7 @@ void add_rows(const CoveredFace& face, bool is_master_flat, std::map<int, Row>& 
 /// What decides which of two solids is the slave.
 struct Build {
   Build(const CollisionMesh& surfaces, const CollisionMesh::Part& own) : part(&own) {
-    const Points places = surfaces.rest(Eigen::all, own.outer_vertices);
+    const Points places = surfaces.rest(Eigen::indexing::all, own.outer_vertices);
     const Vector3 extents = places.rowwise().maxCoeff() - places.rowwise().minCoeff();
     width = extents.sum() - extents.minCoeff() - extents.maxCoeff();
     size = 1 / (own.skin_share * surfaces.skins(own.outer_vertices).cwiseInverse().mean());

@@ -111,12 +111,13 @@ class ShapePair {
     const Triangle& face = swept_.surfaces.faces[partner_.face];
     Matrix3 corners;
     if (const RigidSweep* mesh = partner_.rigid) {
-      const Matrix3 arms = swept_.surfaces.rest(Eigen::all, face).colwise() -
+      const Matrix3 arms = swept_.surfaces.rest(Eigen::indexing::all, face).colwise() -
                            (mesh->body.frame.centre - swept_.surfaces.origin);
       corners = (rotation_by(time * mesh->path.swing) * mesh->pose.rotation * arms).colwise() +
                 mesh->path.centre_at(time);
     } else {
-      corners = (1 - time) * obstacles_.start(Eigen::all, face) + time * obstacles_.end(Eigen::all, face);
+      corners = (1 - time) * obstacles_.start(Eigen::indexing::all, face) +
+                time * obstacles_.end(Eigen::indexing::all, face);
     }
     return corners.leftCols(face[0] == face[1] ? 1 : face[1] == face[2] ? 2 : 3);
   }

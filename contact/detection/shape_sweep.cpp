@@ -75,7 +75,7 @@ ShapeSweep::ShapeSweep(const SweptMotion& swept, int obstacle, const CollisionMe
   for (const int node : part.outer_vertices) paths_[node - first_node_].from = unspin * path_of(node).from;
 }
 
-Simplex ShapeSweep::corners(std::span<const int> nodes, Vector3 Path::*when) const {
+Simplex ShapeSweep::corners(std::span<const int> nodes, Vector3 Path::* when) const {
   Simplex x(3, std::ssize(nodes));
   for (Index k = 0; k < x.cols(); ++k) x.col(k) = path_of(nodes[k]).*when;
   return x;

@@ -34,7 +34,7 @@ class ShapeSweep {
   const Path& path_of(int node) const { return paths_[node - first_node_]; }
 
   /// A feature's corners at one point of their paths.
-  Simplex corners(std::span<const int> nodes, Vector3 Path::*when) const;
+  Simplex corners(std::span<const int> nodes, Vector3 Path::* when) const;
 
   /// A quick rejection of a feature whose radius is given, m.
   bool is_far(std::span<const int> nodes, double radius) const;

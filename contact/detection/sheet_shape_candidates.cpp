@@ -40,7 +40,7 @@ class SheetOnShape {
   using Path = ShapeSweep::Path;
 
   /// A feature's corners at one point of their paths, or else the midpoint of an edge.
-  Simplex corners(std::span<const int> nodes, Vector3 Path::*when, bool at_midpoint) const {
+  Simplex corners(std::span<const int> nodes, Vector3 Path::* when, bool at_midpoint) const {
     if (at_midpoint) return (sweep_.path_of(nodes[0]).*when + sweep_.path_of(nodes[1]).*when) / 2;
     return sweep_.corners(nodes, when);
   }

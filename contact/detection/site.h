@@ -53,8 +53,8 @@ struct Lever {
   Vector3 middle_move = Vector3::Zero();
   Vector3 end_move = Vector3::Zero();
 
-  double swept = 0;  ///< m: how far that turn swings the levers.
-  double area = 0;   ///< m², of a flat face of a rigid shape that lies on another. All its contacts give it.
+  double swept = 0;   ///< m: how far that turn swings the levers.
+  double area = 0;    ///< m², of a flat face of a rigid shape that lies on another. All its contacts give it.
   int face = nobody;  ///< Of a hard mesh that a rigid shape meets.
   int search = 0;     ///< The swept motion that it was made on, as in `Derivation`.
 };

@@ -89,7 +89,7 @@ class FacePair {
       const std::array other{k % 3, (k + 1) % 3};
       if (std::ranges::count(other, shared_[0][own[0]]) + std::ranges::count(other, shared_[0][own[1]]) > 0)
         continue;
-      x << faces_[0]->corners(Eigen::all, own), faces_[1]->corners(Eigen::all, other);
+      x << faces_[0]->corners(Eigen::indexing::all, own), faces_[1]->corners(Eigen::indexing::all, other);
       least = std::min(least, closest_points(PairKind::edge_edge, x).distance);
     }
     return least;
@@ -117,7 +117,8 @@ Clearance::Clearance(const CollisionMesh& surfaces, std::span<const Obstacle> ob
     std::vector<BoxTree::Bounds> boxes;
     for (const Triangle& face : std::span(surfaces.faces).subspan(part.first_face, part.face_count)) {
       const int first = part.first_vertex;
-      faces.push_back({{face[0] - first, face[1] - first, face[2] - first}, positions(Eigen::all, face)});
+      faces.push_back(
+          {{face[0] - first, face[1] - first, face[2] - first}, positions(Eigen::indexing::all, face)});
       boxes.push_back(bounds_of(faces.back().corners));
     }
     parts_.push_back({std::move(faces), BoxTree(std::move(boxes))});

@@ -19,7 +19,8 @@ void add_piercings(const CollisionMesh& surfaces, const Points& inset, const Tri
     const int to = edges[(k + 1) % 3];
     if (std::ranges::count(face, from) + std::ranges::count(face, to) > 0) continue;
     const double margin = std::max(surfaces.part_of(from).tolerance, surfaces.part_of(face[0]).tolerance);
-    if (const auto place = piercing_point(inset.col(from), inset.col(to), inset(Eigen::all, face), margin)) {
+    if (const auto place =
+            piercing_point(inset.col(from), inset.col(to), inset(Eigen::indexing::all, face), margin)) {
       tangles.push_back({Tangle::Kind::pierced,
                          parts_of(surfaces, from, face[0]),
                          *place + surfaces.origin,

@@ -108,7 +108,7 @@ class Untangling {
     const CollisionMesh::Part& body = surfaces_.parts[tangle->parts[1]];
     const auto distance_to = [&](const Triangle& face) {
       return closest_points(PairKind::vertex_face,
-                            positions_(Eigen::all, std::array{vertex, face[0], face[1], face[2]}))
+                            positions_(Eigen::indexing::all, std::array{vertex, face[0], face[1], face[2]}))
           .distance;
     };
     const Triangle nearest = std::ranges::min(

@@ -82,7 +82,7 @@ class TwoPhases final : public IslandSolver {
   /// The rows of uₙ, and then that of −Σ rₙ.
   Matrix constraints() const {
     Matrix rows = Matrix::Zero(total_.size() + 1, hessian_.cols());
-    rows.topRows(total_.size()) = hessian_(normals_, Eigen::all);
+    rows.topRows(total_.size()) = hessian_(normals_, Eigen::indexing::all);
     rows(total_.size(), normals_) = -total_.transpose();
     return rows;
   }

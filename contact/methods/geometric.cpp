@@ -1,7 +1,7 @@
 // Geometric friction, after Guo, Liu and Xie, "Falling over or Sliding down?". It solves the step once
 // without contact, and then moves each node that crossed a surface back onto it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>

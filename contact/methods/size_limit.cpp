@@ -1,6 +1,6 @@
 #include "contact/methods/size_limit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 namespace slipstick {

@@ -1,6 +1,7 @@
 #include "contact/problem/local_problem.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -85,7 +86,7 @@ LocalSolution solve_by_islands(const ContactMethodEntry& method, const Settings&
     if (part.impulses.size() != 3 * std::ssize(island)) {
       throw std::logic_error("the contact method " + method.name + " returned a vector of the wrong size");
     }
-    whole.impulses.reshaped(3, problem.friction.size())(Eigen::all, island) =
+    whole.impulses.reshaped(3, problem.friction.size())(Eigen::indexing::all, island) =
         part.impulses.reshaped(3, std::ssize(island));
     whole.iterations = std::max(whole.iterations, part.iterations);
     whole.used_fallback = whole.used_fallback || part.used_fallback;

@@ -41,7 +41,7 @@ class AugmentedNewton {
   struct Point {
     PrimalDual iterate;
     Vector imbalance;  ///< g
-    Vector trials;  ///< c − ρu. It is updated by increments, since a large ρ would amplify round-off in u.
+    Vector trials;     ///< c − ρu. It is updated by increments, since a large ρ would amplify round-off in u.
     Vector unbalanced;  ///< g − Jᵀr
   };
 

@@ -53,7 +53,7 @@ Matrix ConeProgram::curvature(const Multipliers& trials) const {
   for (Index k = 0; k < trials.rows.size(); ++k) {
     if (trials.rows[k] > 0) active.push_back(k);
   }
-  const Matrix rows = constraints_(active, Eigen::all);
+  const Matrix rows = constraints_(active, Eigen::indexing::all);
   Matrix sum = hessian_ + penalty_ * rows.transpose() * rows;
   sum.diagonal().array() += proximal_weight / penalty_;
   for (Index i = 0; i < friction_.size(); ++i) {

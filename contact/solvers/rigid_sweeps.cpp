@@ -1,5 +1,6 @@
 #include "contact/solvers/rigid_sweeps.h"
 
+#include "contact/problem/jacobian_rows.h"
 #include "contact/solvers/anderson.h"
 #include "contact/solvers/sweeper.h"
 #include "contact/solvers/two_stage.h"
@@ -17,18 +18,6 @@ constexpr int idle_rounds = 30;
 // Anderson's method mixes after so many sweeps, from so many earlier results.
 constexpr int sweeps_in_mix = 2;
 constexpr std::size_t mixed_results = 8;
-
-/// A contact's rows of J. They have the same columns, and follow each other in memory.
-struct ContactRows {
-  ContactRows(const SparseRows& jacobian, Index contact)
-      : first(jacobian.outerIndexPtr()[3 * contact]),
-        unknowns(jacobian.innerIndexPtr() + first, jacobian.outerIndexPtr()[3 * contact + 1] - first),
-        values(jacobian.valuePtr() + first, 3, std::ssize(unknowns)) {}
-
-  int first;
-  std::span<const int> unknowns;
-  Eigen::Map<const Eigen::Matrix<double, 3, Eigen::Dynamic, Eigen::RowMajor>> values;
-};
 
 class RigidSweeps {
  public:
@@ -62,7 +51,7 @@ class RigidSweeps {
 
  private:
   Matrix3 compliance(Index i) const {
-    const ContactRows rows(jacobian_, i);
+    const JacobianRows rows(jacobian_, i);
     Matrix3 sum = Matrix3::Zero();
     for (Index k = 0; k < rows.values.cols(); ++k)
       sum += mobilities_[rows.unknowns[k]] * rows.values.col(k) * rows.values.col(k).transpose();
@@ -70,7 +59,7 @@ class RigidSweeps {
   }
 
   Vector3 velocity(Index i) const {
-    const ContactRows rows(jacobian_, i);
+    const JacobianRows rows(jacobian_, i);
     Vector3 sum = problem_.contacts.offset.segment<3>(3 * i);
     for (Index k = 0; k < rows.values.cols(); ++k)
       sum += now_.velocity[rows.unknowns[k]] * rows.values.col(k);
@@ -78,7 +67,7 @@ class RigidSweeps {
   }
 
   void push(Index i, const Vector3& change) {
-    const ContactRows rows(jacobian_, i);
+    const JacobianRows rows(jacobian_, i);
     for (Index k = 0; k < rows.values.cols(); ++k)
       now_.velocity[rows.unknowns[k]] += mobilities_[rows.unknowns[k]] * change.dot(rows.values.col(k));
   }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "contact/problem/jacobian_rows.h"
+
 namespace slipstick {
 namespace {
 
@@ -21,12 +23,6 @@ constexpr int least_factor_products = 8;
 /// A factorisation still preconditions well for a block that has changed by less than this factor.
 constexpr double block_change = 2;
 
-/// A contact's three rows of J have the same columns.
-std::span<const int> unknowns_of(const SparseRows& jacobian, Index contact) {
-  const int* starts = jacobian.outerIndexPtr() + 3 * contact;
-  return {jacobian.innerIndexPtr() + starts[0], jacobian.innerIndexPtr() + starts[1]};
-}
-
 /// The rows that a contact adds to one column of the lower triangle, and where their slots go.
 struct ContactColumn {
   std::span<const int> rows;
@@ -43,12 +39,13 @@ ContactColumns contact_columns(const SparseRows& jacobian) {
   const Index contacts = jacobian.rows() / 3;
   ContactColumns all{.starts = std::vector(jacobian.cols() + 1, 0)};
   for (Index i = 0; i < contacts; ++i) {
-    for (const int unknown : unknowns_of(jacobian, i)) ++all.starts[unknown];
+    for (const int unknown : JacobianRows(jacobian, i).unknowns) ++all.starts[unknown];
   }
   std::partial_sum(all.starts.begin(), all.starts.end(), all.starts.begin());
   all.columns.resize(all.starts.back());
   for (Index i = 0; i < contacts; ++i) {
-    for (std::span<const int> rows = unknowns_of(jacobian, i); !rows.empty(); rows = rows.subspan(1)) {
+    for (std::span<const int> rows = JacobianRows(jacobian, i).unknowns; !rows.empty();
+         rows = rows.subspan(1)) {
       all.columns[--all.starts[rows.front()]] = {rows, all.slot_count};
       all.slot_count += rows.size();
     }
@@ -160,7 +157,7 @@ void SparseSystem::assemble(std::span<const Matrix3> blocks) {
   for (std::size_t k = 0; k < own_slots_.size(); ++k) values[own_slots_[k]] = lower_.valuePtr()[k];
   const int* slot = slots_.data();
   for (Index i = 0; i < std::ssize(blocks); ++i) {
-    const Index width = std::ssize(unknowns_of(jacobian_, i));
+    const Index width = std::ssize(JacobianRows(jacobian_, i).unknowns);
     if (blocks[i].isZero(0)) {
       slot += width * (width + 1) / 2;
       continue;

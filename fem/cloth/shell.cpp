@@ -24,7 +24,7 @@ Shell::Ordered::Ordered(const TriangleMesh& given, ShellProperties given_propert
     : mesh(given), properties(std::move(given_properties)) {
   Points centres(3, given.triangles.size());
   for (Index f = 0; f < centres.cols(); ++f)
-    centres.col(f) = Matrix3(given.vertices(Eigen::all, given.triangles[f])).rowwise().sum();
+    centres.col(f) = Matrix3(given.vertices(Eigen::indexing::all, given.triangles[f])).rowwise().sum();
   order = spatial_order(centres, batch_size);
   const std::vector<int> materials = properties.material_of_face;
   for (std::size_t f = 0; f < order.size(); ++f) {

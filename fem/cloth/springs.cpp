@@ -211,7 +211,7 @@ std::vector<ElementStress> Springs::stresses(const Points& displacement) const {
     Matrix3 mean = Matrix3::Zero();
     for (const int vertex : face) mean += virials[vertex] / (3 * volumes[vertex]);
     const auto edges_in = [&](const Points& x) -> Eigen::Matrix<double, 3, 2> {
-      return x(Eigen::all, {face[1], face[2]}).colwise() - x.col(face[0]);
+      return x(Eigen::indexing::all, {face[1], face[2]}).colwise() - x.col(face[0]);
     };
     const auto rest = edges_in(rest_.vertices);
     stresses.push_back({mean,

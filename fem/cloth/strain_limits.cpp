@@ -21,7 +21,7 @@ StrainLimits::StrainLimits(const TriangleMesh& rest, std::span<const Chart> char
   for (std::size_t f = 0; f < charts.size(); ++f) {
     const auto [a, b, c] = rest.triangles[f];
     faces_.push_back({{first_node + a, first_node + b, first_node + c},
-                      gradient_over(charts[f], rest.vertices(Eigen::all, rest.triangles[f])),
+                      gradient_over(charts[f], rest.vertices(Eigen::indexing::all, rest.triangles[f])),
                       slopes_of(charts[f]),
                       area_of(charts[f]),
                       thicknesses[f]});

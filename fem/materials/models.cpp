@@ -80,26 +80,17 @@ std::vector<MaterialModel>& table() {
          return make({stable_neo_hookean_stress, stable_neo_hookean_tangent, own, lame});
        }},
       {"neo-hookean", "compressible, with logarithmic volume terms; elements cannot invert",
-       [](const Lame& lame) {
-         return make({neo_hookean_stress, neo_hookean_tangent, lame, lame});
-       },
-       0},
+       [](const Lame& lame) { return make({neo_hookean_stress, neo_hookean_tangent, lame, lame}); }, 0},
       {"corotated", "linear elasticity in each element's rotated frame; recovers from inversion",
-       [](const Lame& lame) {
-         return make({corotated_stress, corotated_tangent, lame, lame});
-       }},
+       [](const Lame& lame) { return make({corotated_stress, corotated_tangent, lame, lame}); }},
       {"stvk", "St Venant-Kirchhoff; collapses past 42% of compression and then stays inverted",
-       [](const Lame& lame) {
-         return make({stvk_stress, stvk_tangent, lame, lame});
-       }},
+       [](const Lame& lame) { return make({stvk_stress, stvk_tangent, lame, lame}); }},
       {"arap", "as rigid as possible: corotated without its volume term; recovers from inversion",
        [](const Lame& lame) {
          return make({corotated_stress, corotated_tangent, {lame.mu, 0}, {lame.mu, 0}});
        }},
       {"linear", "small strain and small rotation only",
-       [](const Lame& lame) {
-         return make({linear_stress, linear_tangent, lame, lame, false});
-       }},
+       [](const Lame& lame) { return make({linear_stress, linear_tangent, lame, lame, false}); }},
       mooney_rivlin_model(),
       yeoh_model(),
       ogden_model()};

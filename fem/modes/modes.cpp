@@ -1,7 +1,5 @@
 #include "fem/modes/modes.h"
 
-#include <Spectra/SymEigsSolver.h>
-#include <Spectra/Util/SimpleRandom.h>
 #include <slipstick/errors.h>
 
 #include <Eigen/Eigenvalues>
@@ -9,8 +7,10 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <random>
 
 #include "fem/linear/cholesky.h"
+#include "fem/modes/lanczos.h"
 
 namespace slipstick {
 namespace {
@@ -21,20 +21,6 @@ using Sparse = Eigen::SparseMatrix<double>;
   throw SimulationError("modes", "the eigensolver did not converge",
                         "Ask for fewer modes, or remove sliver elements from the mesh.");
 }
-
-/// The inverse of the shifted matrix, on the complement of the vectors that are already known.
-struct DeflatedInverse {
-  using Scalar = double;
-  const Cholesky& factor;
-  const Matrix& known;
-
-  Index rows() const { return known.rows(); }
-  Index cols() const { return known.rows(); }
-  Vector deflate(const Vector& x) const { return x - known * (known.transpose() * x); }
-  void perform_op(const double* in, double* out) const {
-    Vector::Map(out, rows()) = deflate(factor.solve(deflate(Vector::Map(in, rows()))));
-  }
-};
 
 /// Lanczos can miss one copy of a repeated eigenvalue and still report success. So it restarts from a new
 /// vector, orthogonal to the modes that it has found, until it finds no lower one.
@@ -47,20 +33,22 @@ Matrix lowest_by_lanczos(const Sparse& matrix, Index count) {
 
   Matrix known(matrix.rows(), 0);
   std::vector<double> inverse_values;
-  Spectra::SimpleRandom<double> random(1);
+  const auto deflate = [&](const Vector& x) -> Vector { return x - known * (known.transpose() * x); };
+  const auto inverse = [&](const Vector& x) { return deflate(factor.solve(deflate(x))); };
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same scene gives the same modes.
+  const auto centred_random = [&] { return std::ldexp(static_cast<double>(random()), -32) - 0.5; };
   for (Index wanted = count; known.cols() + wanted < matrix.rows(); wanted = 1) {
-    DeflatedInverse inverse{factor, known};
-    Spectra::SymEigsSolver solver(inverse, wanted, std::min(2 * wanted + 20, matrix.rows() - known.cols()));
-    solver.init(inverse.deflate(random.random_vec(matrix.rows())).data());
-    solver.compute(Spectra::SortRule::LargestAlge, 1000, 1e-10);
-    if (solver.info() != Spectra::CompInfo::Successful) fail();
-    if (known.cols() > 0 && solver.eigenvalues()[0] <= inverse_values[count - 1] * (1 + 1e-7)) break;
+    const Index basis = std::min(2 * wanted + 20, matrix.rows() - known.cols());
+    const std::optional<Eigenpairs> found =
+        largest_eigenpairs(inverse, deflate(Vector::NullaryExpr(matrix.rows(), centred_random)),
+                           static_cast<int>(wanted), static_cast<int>(basis));
+    if (!found) fail();
+    if (known.cols() > 0 && found->values[0] <= inverse_values[count - 1] * (1 + 1e-7)) break;
 
-    for (const double value : solver.eigenvalues()) inverse_values.push_back(value);
+    inverse_values.insert(inverse_values.end(), found->values.begin(), found->values.end());
     std::ranges::sort(inverse_values, std::greater());
-    const Matrix found = solver.eigenvectors();
     known.conservativeResize(Eigen::NoChange, known.cols() + wanted);
-    known.rightCols(wanted) = found;
+    known.rightCols(wanted) = found->vectors;
   }
   return known;
 }

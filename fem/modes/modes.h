@@ -14,7 +14,7 @@ struct Modes {
 /// The lowest `count` solutions of K φ = ω² M φ, repeated ones included. Takes K's lower triangle and M's
 /// diagonal. Throws SimulationError if the eigensolver does not converge.
 ///
-/// A large problem goes to shift-and-invert Lanczos (Ericsson and Ruhe 1980), through Spectra. In place of
+/// A large problem goes to shift-and-invert Lanczos (Ericsson and Ruhe 1980), through ARPACK. In place of
 /// their inertia count, restarts on a deflated operator find the eigenvalues that were missed.
 Modes lowest_modes(const Eigen::SparseMatrix<double>& stiffness, const Vector& mass, Index count);
 

@@ -45,7 +45,7 @@ VolumeMoments moments_of(const TriangleMesh& surface) {
   Vector3 first = Vector3::Zero();
   Matrix3 second = Matrix3::Zero();
   for (const Triangle& face : surface.triangles) {
-    const Matrix3 x = surface.vertices(Eigen::all, face).colwise() - apex;
+    const Matrix3 x = surface.vertices(Eigen::indexing::all, face).colwise() - apex;
     const Vector3 sum = x.rowwise().sum();
     const double own = x.determinant() / 6;
     volume += own;

@@ -27,7 +27,7 @@ TetBatch make_batch(const Points& rest, std::span<const Tet> tets, const EdgeNod
       continue;
     }
     const QuadraticTet nodes = edges.nodes_of(tet);
-    const ControlPoints x = rest(Eigen::all, nodes).colwise() - rest.col(tet[0]);
+    const ControlPoints x = rest(Eigen::indexing::all, nodes).colwise() - rest.col(tet[0]);
     for (int k = 0; k < gauss_points; ++k)
       add_point(x.lazyProduct(tangent_weights(gauss_point(k))), gauss_volume(x, k));
     add_nodes(nodes);
@@ -44,7 +44,8 @@ Vector nodal_volumes(const TetMesh& mesh, const EdgeNodes& edges) {
     }
     const QuadraticTet nodes = edges.nodes_of(tet);
     for (int k = 0; k < gauss_points; ++k)
-      volumes(nodes) += gauss_volume(mesh.vertices(Eigen::all, nodes), k) * bernstein(gauss_point(k));
+      volumes(nodes) +=
+          gauss_volume(mesh.vertices(Eigen::indexing::all, nodes), k) * bernstein(gauss_point(k));
   }
   return volumes;
 }

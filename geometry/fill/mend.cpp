@@ -4,7 +4,7 @@
 #define CGAL_HOLE_FILLING_DO_NOT_USE_DT3
 #define CGAL_HOLE_FILLING_DO_NOT_USE_CDT2
 #include <CGAL/Polygon_mesh_processing/triangulate_hole.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <set>

@@ -129,8 +129,9 @@ TetMesh without_cavities(TetgenOutput output) {
 }  // namespace
 
 std::optional<TetMesh> fill_by_tetgen(const TriangleMesh& surface, const std::string& switches) {
-  // Quiet, numbered from zero, with regions, and with nearly coplanar triangles left unmerged.
-  std::optional<TetgenOutput> output = run_tetgen(surface, "pQzAM" + switches);
+  // Quiet, numbered from zero, with regions, and with nearly coplanar triangles left unmerged. It removes
+  // slivers with dihedral angles above 165°, which is TetGen 1.5's default. 1.6 would stop at 177°.
+  std::optional<TetgenOutput> output = run_tetgen(surface, "pQzAMo/165" + switches);
   if (!output || output->mesh.tets.empty()) return std::nullopt;
   return without_cavities(*std::move(output));
 }

@@ -1,6 +1,6 @@
 #include "geometry/fill/tetrahedralize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -26,8 +26,7 @@ std::optional<std::string> decode_as(const char* encoding, std::string& bytes) {
 }  // namespace
 
 std::string name_in_utf8(std::string bytes) {
-  std::ranges::replace_if(
-      bytes, [](unsigned char c) { return c < ' '; }, '?');
+  std::ranges::replace_if(bytes, [](unsigned char c) { return c < ' '; }, '?');
   const auto is_beyond_ascii = [](unsigned char c) { return c >= 0x80; };
   if (std::ranges::none_of(bytes, is_beyond_ascii)) return bytes;
   for (const char* encoding : {"UTF-8", "WINDOWS-1252"}) {

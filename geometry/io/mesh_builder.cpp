@@ -1,6 +1,6 @@
 #include "geometry/io/mesh_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "geometry/io/mesh_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "geometry/io/readers.h"

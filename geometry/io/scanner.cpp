@@ -1,6 +1,6 @@
 #include "geometry/io/scanner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>
@@ -27,8 +27,7 @@ bool parse(std::string_view text, Number& value) {
 /// Fortran's exponent, and the decimal comma of an exporter that followed its locale.
 std::string in_plain_notation(std::string_view text) {
   std::string plain(text);
-  std::ranges::replace_if(
-      plain, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  std::ranges::replace_if(plain, [](char c) { return c == 'd' || c == 'D'; }, 'e');
   if (!text.starts_with(',') && !text.ends_with(',')) std::ranges::replace(plain, ',', '.');
   return plain;
 }
@@ -79,8 +78,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string shown(text.substr(0, 40));
-  std::ranges::replace_if(
-      shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 

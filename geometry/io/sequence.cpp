@@ -1,6 +1,6 @@
 #include "geometry/io/sequence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "geometry/io/mesh_file.h"
@@ -68,7 +68,7 @@ MeshSequence read_sequence(const std::vector<std::filesystem::path>& files) {
                       first.triangles.size()),
           "Export every frame from the same mesh, and keep the order of its vertices.");
     }
-    sequence.frames.emplace_back(frame.vertices(Eigen::all, kept));
+    sequence.frames.emplace_back(frame.vertices(Eigen::indexing::all, kept));
   }
   return sequence;
 }

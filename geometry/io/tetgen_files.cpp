@@ -1,6 +1,6 @@
 // TetGen's files, and Vega's, which hold the same tables.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "geometry/io/readers.h"
 

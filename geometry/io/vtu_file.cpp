@@ -1,6 +1,6 @@
 // VTK's own reader takes a truncated file for an empty one, and allocates whatever a header promises.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lz4.h>
 #include <lzma.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "geometry/io/wires.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

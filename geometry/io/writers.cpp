@@ -1,6 +1,7 @@
 #include "geometry/io/writers.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -195,7 +196,8 @@ std::string encode_stl(const TriangleMesh& mesh) {
   std::string text = fmt::format("solid {}\n", mesh_signature);
   for (const Triangle& face : mesh.triangles) {
     text += LineStyle{.prefix = "facet normal "}.of(Points(area_vector(mesh.vertices, face).normalized()));
-    text += "outer loop\n" + LineStyle{.prefix = "vertex "}.of(Points(mesh.vertices(Eigen::all, face)));
+    text +=
+        "outer loop\n" + LineStyle{.prefix = "vertex "}.of(Points(mesh.vertices(Eigen::indexing::all, face)));
     text += "endloop\nendfacet\n";
   }
   return text + "endsolid\n";

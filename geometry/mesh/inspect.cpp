@@ -1,6 +1,6 @@
 #include "geometry/mesh/inspect.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>
@@ -53,7 +53,8 @@ std::optional<Vector3> crossing_of(const Points& vertices, const Triangle& one, 
     const int from = (k < 3 ? other : one)[k % 3];
     const int to = (k < 3 ? other : one)[(k + 1) % 3];
     if (std::ranges::count(face, from) + std::ranges::count(face, to) > 0) continue;
-    if (auto place = piercing_point(vertices.col(from), vertices.col(to), vertices(Eigen::all, face), margin))
+    if (auto place = piercing_point(vertices.col(from), vertices.col(to),
+                                    vertices(Eigen::indexing::all, face), margin))
       return place;
   }
   return std::nullopt;

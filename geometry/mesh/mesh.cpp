@@ -1,6 +1,6 @@
 #include "geometry/mesh/mesh.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -44,7 +44,7 @@ std::vector<Triple> weigh_triples() {
       const Eigen::Matrix<double, 3, 6> basis = face_basis(s, share * (1 - s));
       for (Triple& triple : triples)
         triple.weight +=
-            2 * across * along * (1 - s) * Matrix3(basis(Eigen::all, triple.nodes)).determinant();
+            2 * across * along * (1 - s) * Matrix3(basis(Eigen::indexing::all, triple.nodes)).determinant();
     }
   }
   return triples;

@@ -1,6 +1,6 @@
 #include "geometry/mesh/repair.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <Eigen/Geometry>
@@ -105,7 +105,7 @@ std::size_t drop_opposite_pairs(std::vector<Triangle>& triangles) {
 /// For each vertex, the first of the `candidates` within 1e-7 of their diagonal; for all others, itself.
 std::vector<int> first_at_each_place(const Points& vertices, const std::vector<int>& candidates) {
   std::vector<int> first = counting_to(vertices.cols());
-  const Points places = vertices(Eigen::all, candidates);
+  const Points places = vertices(Eigen::indexing::all, candidates);
   const double reach = candidates.empty() ? 0 : 1e-7 * diagonal(places);
   if (!(reach > 0)) return first;
   // A box of the grid is 16 times as wide, so most points have one to look in, and its number fits 21 bits.

@@ -1,6 +1,6 @@
 #include "geometry/remesh/pattern.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <Eigen/Geometry>
@@ -84,7 +84,8 @@ Pattern pattern_from_shape(const TriangleMesh& mesh, std::span<const int> region
     if (pattern.faces[seed].panel != Edge::none) continue;
     const Vector3 origin = mesh.vertices.col(mesh.triangles[seed][0]);
     Matrix3 axes;
-    axes << gradient_over(charts[seed], mesh.vertices(Eigen::all, mesh.triangles[seed])), normal_of(seed);
+    axes << gradient_over(charts[seed], mesh.vertices(Eigen::indexing::all, mesh.triangles[seed])),
+        normal_of(seed);
     for (std::vector<int> waiting{seed}; !waiting.empty();) {
       const int f = waiting.back();
       waiting.pop_back();

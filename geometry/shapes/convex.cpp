@@ -173,7 +173,7 @@ struct BallRadii {
 Vector3 Convex::support(const Vector3& direction) const {
   if (shape != nullptr) return centre + rotation * support_point(*shape, rotation.transpose() * direction);
   Index farthest = 0;
-  (direction.transpose() * corners).maxCoeff(&farthest);
+  direction.transpose().lazyProduct(corners).maxCoeff(&farthest);
   return corners.col(farthest);
 }
 

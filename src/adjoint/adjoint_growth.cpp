@@ -1,6 +1,6 @@
 #include "src/adjoint/adjoint_growth.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "src/adjoint/adjoint_solver.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <chrono>

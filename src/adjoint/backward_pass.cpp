@@ -284,17 +284,17 @@ class ReverseStep {
     Vector3 is_held;
     for (int axis = 0; axis < 3; ++axis)
       is_held[axis] = model_.pins[pin].axes[axis] == Hold::prescribed ? 1 : 0;
-    const Points position = is_held.asDiagonal() * by_end.position(Eigen::all, nodes);
-    const Points velocity = is_held.asDiagonal() * by_end.velocity(Eigen::all, nodes);
-    by_end.position(Eigen::all, nodes) -= position;
-    by_end.velocity(Eigen::all, nodes) -= velocity;
+    const Points position = is_held.asDiagonal() * by_end.position(Eigen::indexing::all, nodes);
+    const Points velocity = is_held.asDiagonal() * by_end.velocity(Eigen::indexing::all, nodes);
+    by_end.position(Eigen::indexing::all, nodes) -= position;
+    by_end.velocity(Eigen::indexing::all, nodes) -= velocity;
     if (!state_.controls.pin_targets.contains(pin))
       return sensitivities_.add_pin_motion(pin, times_, position, velocity);
 
     const double share = share_of_rest(model_, state_, times_);
     const Points by_place = position + velocity / times_.span;
-    by_end.position(Eigen::all, nodes) -= velocity / times_.span;
-    before_.now.position(Eigen::all, nodes) += (1 - share) * by_place;
+    by_end.position(Eigen::indexing::all, nodes) -= velocity / times_.span;
+    before_.now.position(Eigen::indexing::all, nodes) += (1 - share) * by_place;
     by_controls_.pin_targets.try_emplace(pin, Points::Zero(3, std::ssize(nodes))).first->second +=
         share * by_place;
   }

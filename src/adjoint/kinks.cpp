@@ -1,6 +1,6 @@
 #include "src/adjoint/kinks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

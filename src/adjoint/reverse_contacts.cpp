@@ -63,7 +63,7 @@ void ReverseContacts::pull_law(const FrictionCotangent& own, const FrictionSlope
       const double facing = normal.dot(area) < 0 ? -1 : body.traits.sides - 1;
       const double weight = facing * by_area * body.area_factor(node) / 3;
       by_normal += weight * area;
-      by_start(Eigen::all, face) +=
+      by_start(Eigen::indexing::all, face) +=
           weight * cross_matrix(normal) * area_levers(mesh_.rest, step_.before.displacement, face);
     }
   });

@@ -61,7 +61,7 @@ void ReverseRigids::pull_end(MotionCotangent& by_end) const {
 Vector ReverseRigids::equations(const RigidStep& rigid, const Vector& velocity, const TetVertices& solved,
                                 const Points& unbalanced) const {
   const RigidUnknowns& own = rigid.unknowns();
-  by_node_(Eigen::all, own.followers) = unbalanced(Eigen::all, own.followers);
+  by_node_(Eigen::indexing::all, own.followers) = unbalanced(Eigen::indexing::all, own.followers);
   own.body->frame.part(by_node_) = own.body->frame.part(unbalanced) + (rigid.turning(velocity) - solved);
   rigid.reduce(mesh_, velocity, by_node_, by_unknown_);
   return own.part(by_unknown_);
@@ -83,7 +83,7 @@ RigidJacobians ReverseRigids::jacobians(const Vector& velocity, const Points& un
         nudged[column] = velocity[column] + side * nudge;
         changes += side / (2 * nudge) * equations(rigid, nudged, solved, unbalanced);
         rigid.spread(mesh_, nudged, base_, by_node_);
-        moves += side / (2 * nudge) * by_node_(Eigen::all, nodes);
+        moves += side / (2 * nudge) * by_node_(Eigen::indexing::all, nodes);
       }
       nudged[column] = velocity[column];
       unit[column] = 1;
@@ -203,8 +203,7 @@ void ReverseRigids::pull_first_guess(double trend, MotionCotangent& by_end) {
       frame.part(before_.now.velocity) += (1 + trend) * by_guess;
       frame.part(before_.previous.velocity) -= trend * by_guess;
     }
-    pull(
-        rigid, [&](const RigidStep& other) { return guessed_motion(other, TetVertices::Zero()); }, by_end);
+    pull(rigid, [&](const RigidStep& other) { return guessed_motion(other, TetVertices::Zero()); }, by_end);
   }
 }
 

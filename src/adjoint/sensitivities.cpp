@@ -1,6 +1,6 @@
 #include "src/adjoint/sensitivities.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "src/step/discrete_gradient.h"
@@ -186,7 +186,8 @@ void Sensitivities::add_pin_motion(std::size_t pin, const StepTimes& times, cons
     by_pivot -= by_arm;
   }
   if (!spec.has_pivot)
-    by_placement_(Eigen::all, nodes.vertices.nodes) += by_pivot * nodes.vertices.weights.transpose();
+    by_placement_(Eigen::indexing::all, nodes.vertices.nodes) +=
+        by_pivot * nodes.vertices.weights.transpose();
   add_differences({"pins." + spec.name + "."}, [&](const Model& up, const Model& down) {
     const RigidMotion& high = up.pins[pin].motion;
     const RigidMotion& low = down.pins[pin].motion;

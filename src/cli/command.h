@@ -77,9 +77,6 @@ Command view_command();
 Command render_command();
 [[noreturn]] void hand_over_to_viewer(const std::vector<std::string>& words);
 
-/// Replaces this process. It returns only if there is no such program.
-void become(std::vector<std::string> command);
-
 /// Runs the one that the arguments name, and reports any failure. Returns the exit status.
 int run_commands(const std::vector<Command>& commands, int argc, const char* const* argv);
 

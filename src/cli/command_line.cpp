@@ -1,6 +1,6 @@
 #include "src/cli/command_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <boost/program_options.hpp>

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-#include <malloc.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 #include <slipstick/program.h>
 #include <tbb/global_control.h>
@@ -14,6 +13,7 @@
 #include "src/cli/console.h"
 #include "src/scene/value.h"
 #include "src/scene/version.h"
+#include "src/system/linux.h"
 
 namespace slipstick {
 namespace cli {
@@ -66,14 +66,6 @@ Exit dispatch_and_report(const std::vector<Command>& commands, const std::vector
   } catch (const std::exception& error) {
     return report(Exit::failed, error.what());
   }
-}
-
-/// Each step frees what the next one needs. glibc would return it to the system, and then fault it in again.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-#endif
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "src/cli/command.h"
+#include "src/system/linux.h"
 
 namespace slipstick::cli {
 namespace {
@@ -15,6 +16,15 @@ std::vector<Option> with_looks(std::vector<Option> options) {
                   {"camera", "TURN,RISE", "Degrees about y from the z axis, and upwards. By default 30,20."},
                   {"size", "WIDTHxHEIGHT", "In pixels; of each picture in a strip."}});
   return options;
+}
+
+/// Replaces this process. It returns only if there is no such program.
+void become(std::vector<std::string> command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words.front(), words.data());
 }
 
 }  // namespace
@@ -43,25 +53,16 @@ Command render_command() {
           false};
 }
 
-void become(std::vector<std::string> command) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words.front(), words.data());
-}
-
 void hand_over_to_viewer(const std::vector<std::string>& words) {
   const std::string name = "slipstick-view";
-  std::error_code error;
-  for (const std::string& program :
-       {(std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / name).string(), name}) {
+  for (const std::string& program : {(own_program().parent_path() / name).string(), name}) {
     std::vector<std::string> command{program};
     command.insert(command.end(), words.begin(), words.end());
     become(std::move(command));
   }
-  throw InputError(words.front(), name + " is neither beside this program nor on the PATH",
-                   "Build it with SLIPSTICK_VIEWER on, or use the launcher ./slipstick.");
+  throw InputError(
+      words.front(), name + " is neither beside this program nor on the PATH",
+      "The Python wheel has no viewer. Use the launcher ./slipstick, or open frames.pvd in ParaView.");
 }
 
 }  // namespace slipstick::cli

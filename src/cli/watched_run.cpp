@@ -1,6 +1,6 @@
 #include "src/cli/watched_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <unistd.h>
 
@@ -28,7 +28,7 @@ Summary run_with_progress(RunningScene& running, const Arguments& arguments, Run
 }  // namespace
 
 void catch_interruptions() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) {
     stop_requested = true;
     constexpr std::string_view notice = "\nStopping after this step. Interrupt again to quit at once.\n";

@@ -1,6 +1,6 @@
 #include "src/diagnostics/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -30,20 +30,17 @@ int find_twisting_body(const Model& model, const State& state) {
   if (state.mesh->rigids.empty()) return nobody;
   int found = nobody;
   const auto is_hard = [&](int body) { return body == nobody || rigid_spec(model, state, body) != nullptr; };
-  const auto friction_of = [](const ActiveContact& one) -> Vector3 {
-    return one.force - one.normal.dot(one.force) * one.normal;
-  };
   std::map<ContactSite::Partners, SlidingFace> faces;
   for (const ActiveContact& contact : state.contacts) {
     const ContactSite& site = contact.site;
     if (contact.slid < least_slide * state.mesh->bodies[site.body].diagonal || !is_hard(site.body) ||
-        !is_hard(site.other_body) || friction_of(contact).norm() < least_friction * contact.force.norm())
+        !is_hard(site.other_body) || contact.friction().norm() < least_friction * contact.force.norm())
       continue;
     SlidingFace& face = faces.try_emplace(site.partners(), SlidingFace{&contact}).first->second;
     const double alignment = contact.normal.dot(face.first->normal);
     if (std::abs(alignment) < flat_cosine) continue;
-    const Vector3 own = alignment * friction_of(contact);
-    const Vector3 first = friction_of(*face.first);
+    const Vector3 own = alignment * contact.friction();
+    const Vector3 first = face.first->friction();
     face.twists = face.twists || own.dot(first) < twisting_cosine * own.norm() * first.norm();
     const bool has_area = ++face.points > determinate_points || (site.lever && site.lever->area > 0);
     if (!face.twists || !has_area) continue;
@@ -59,7 +56,8 @@ int find_pointed_body(const Model& model, const State& state) {
   for (const ActiveContact& contact : state.contacts) {
     const ContactSite& site = contact.site;
     if (!site.is_of_kind(Lever::Kind::between_shapes) || site.lever->area > 0) continue;
-    const Friction& friction = FrictionChoice{pair_of(model.contact, site)}.of(model.contact);
+    const FrictionChoice choice{pair_of(model.contact, site)};
+    const Friction& friction = choice.of(model.contact);
     const auto under = [&](double pressure) {
       return friction.law->coefficient({probed_speed, pressure, site.lever->end, state.time, model.time.step,
                                         friction.initial_state().value_or(0)});

@@ -40,7 +40,7 @@ void search_cloth(const State& state, const ClothBody& cloth, LockedFold& worst)
       const double compression = -principal.eigenvalues()[0] * material.thickness;
       const Triangle& corners = mesh.surfaces.faces[face];
       const Eigen::RowVector3d along =
-          principal.eigenvectors().col(0).transpose() * positions(Eigen::all, corners);
+          principal.eigenvectors().col(0).transpose() * positions(Eigen::indexing::all, corners);
       const double length = along.maxCoeff() - along.minCoeff();
       const double force = compression * area_vector(positions, corners).norm() / length;
       const double excess =

@@ -1,6 +1,7 @@
 #include "src/diagnostics/merge_notes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

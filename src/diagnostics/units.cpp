@@ -1,6 +1,6 @@
 #include "src/diagnostics/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace slipstick {
 namespace {

@@ -1,6 +1,6 @@
 #include "src/diagnostics/vibration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "fem/modes/modes.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "contact/problem/local_problem.h"
 #include "src/fclib/fclib.h"

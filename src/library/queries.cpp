@@ -1,6 +1,6 @@
 #include "src/library/queries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "src/model/overlap.h"

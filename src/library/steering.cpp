@@ -1,6 +1,6 @@
 #include "src/library/steering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/library/queries.h"
 #include "src/scene/value.h"
@@ -68,9 +68,10 @@ void set_pin_targets(RunningScene& running, const std::string& pin, const Points
   require_fixed_mesh(mesh.body_at(nodes.front()));
   require_columns(pin, positions, std::ssize(nodes));
   Points all = Points::Zero(3, mesh.node_count());
-  all(Eigen::all, nodes) = positions - converted(mesh, mesh.rest)(Eigen::all, nodes);
+  all(Eigen::indexing::all, nodes) = positions - converted(mesh, mesh.rest)(Eigen::indexing::all, nodes);
   Controls controls = running.state().controls;
-  controls.pin_targets[number] = converted(mesh, std::move(all), &EdgeNodes::to_controls)(Eigen::all, nodes);
+  controls.pin_targets[number] =
+      converted(mesh, std::move(all), &EdgeNodes::to_controls)(Eigen::indexing::all, nodes);
   running.set_controls(std::move(controls));
 }
 

@@ -1,6 +1,6 @@
 #include "src/model/body.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <numeric>

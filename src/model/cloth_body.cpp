@@ -1,6 +1,6 @@
 #include "src/model/cloth_body.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "src/model/meshing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>
@@ -124,7 +124,7 @@ void refine_towards(const SolidSpec::Refinement& region, const SolidSpec& spec, 
 void require_unfolded(const SolidSpec& spec, const TetMesh& mesh) {
   const EdgeNodes edges(mesh.tets, static_cast<int>(mesh.vertices.cols()));
   for (const Tet& tet : mesh.tets) {
-    const ControlPoints x = mesh.vertices(Eigen::all, edges.nodes_of(tet));
+    const ControlPoints x = mesh.vertices(Eigen::indexing::all, edges.nodes_of(tet));
     for (int k = 0; k < gauss_points; ++k) {
       if (gauss_volume(x, k) > 0) continue;
       throw InputError(spec.place,
@@ -139,10 +139,7 @@ void require_unfolded(const SolidSpec& spec, const TetMesh& mesh) {
 
 TetMesh placed_mesh(const SolidSpec& spec, ReadingLog& log) {
   TetMesh mesh = std::visit(
-      [&](const auto& shape) {
-        return Mesher{log, spec.welds, spec.stretch}.stretched(shape);
-      },
-      spec.shape);
+      [&](const auto& shape) { return Mesher{log, spec.welds, spec.stretch}.stretched(shape); }, spec.shape);
   if (spec.order == 1 && !mesh.bulges.empty()) {
     log.notes.push_back(
         fmt::format("the mesh of '{}' is quadratic, but only its corners are used, and linear elements are "
@@ -189,7 +186,7 @@ TriangleMesh placed_mesh(const ClothSpec& spec, ReadingLog& log) {
   mesh.vertices =
       (spec.scale * spec.rotation * spec.stretch.asDiagonal() * mesh.vertices).colwise() + spec.translation;
   for (const Triangle& face : mesh.triangles) {
-    const Matrix3 x = mesh.vertices(Eigen::all, face);
+    const Matrix3 x = mesh.vertices(Eigen::indexing::all, face);
     const double size = (x.colwise() - x.col(0)).norm();
     if (!(area_vector(mesh.vertices, face).norm() > size * (1e-7 * size + 1e-10 * x.cwiseAbs().maxCoeff()))) {
       throw InputError(source,

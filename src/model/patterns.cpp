@@ -1,6 +1,6 @@
 #include "src/model/patterns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -20,7 +20,8 @@ Pattern sewing_pattern(const ClothSpec& spec, const TriangleMesh& mesh, std::spa
                                          std::get<std::filesystem::path>(spec.shape).string());
   Vector2 squares(1, 1);
   for (const PatternFace& face : pattern.faces) {
-    const Tensor2 own = Tensor2::gram(gradient_over(face.places, mesh.vertices(Eigen::all, face.vertices)));
+    const Tensor2 own =
+        Tensor2::gram(gradient_over(face.places, mesh.vertices(Eigen::indexing::all, face.vertices)));
     squares = {std::min(squares[0], own.least()), std::max(squares[1], own.greatest())};
   }
   if (squares[0] < 0.8 || squares[1] > 1.2) {
@@ -76,7 +77,7 @@ class Membership {
       if (tag == std::ssize(labels.selections)) labels.selections.push_back(found->second);
       return static_cast<int>(tag);
     };
-    for (int node = body_.first_node; PatternVertex & vertex : pattern.vertices)
+    for (int node = body_.first_node; PatternVertex& vertex : pattern.vertices)
       vertex.tag = tag_of(cell_of(std::array{node++}));
     for (std::size_t f = 0; f < pattern.faces.size(); ++f) {
       pattern.faces[f].tag = tag_of(sorted_cell(body_.surface[f]));

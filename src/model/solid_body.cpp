@@ -1,6 +1,6 @@
 #include "src/model/solid_body.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <numbers>
@@ -98,7 +98,7 @@ NodeMean SolidBody::locate(const Vector3& point, const std::string& place) const
     Barycentric here = barycentric(placed_corners(tet), point);
     if (!edge_nodes.empty() && here.minCoeff() > farthest_bulge) {
       const Eigen::Array<int, 10, 1> nodes(edge_nodes.nodes_of(tet).data());
-      here = curved_barycentric(vertices(Eigen::all, nodes - first_node), point);
+      here = curved_barycentric(vertices(Eigen::indexing::all, nodes - first_node), point);
     }
     if (here.allFinite() && here.minCoeff() > weights.minCoeff()) {
       weights = here;

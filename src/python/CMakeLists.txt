@@ -11,13 +11,20 @@ set(SLIPSTICK_BUILT "" CACHE PATH "A finished build of this commit, whose librar
 set(core slipstick_core)
 if(SLIPSTICK_BUILT)
   include(${SLIPSTICK_BUILT}/BuiltLibraries.cmake)
-  set(core built::core)
+  # That build has MPI. This object takes the place of the one that calls it, and the linker then drops MPI.
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_library(without_mpi OBJECT ../studies/ranks_none.cpp)
+  target_link_libraries(without_mpi PRIVATE built::core)
+  set(core without_mpi built::core)
+  set_target_properties(slipstick PROPERTIES LINK_LIBRARIES "")
+  target_link_libraries(slipstick PRIVATE without_mpi built::cli)
 endif()
 target_link_libraries(_core PRIVATE ${core} nlohmann_json::nlohmann_json TBB::tbb)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION slipstick COMPONENT python)
+  install(TARGETS slipstick DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   return()
 endif()
 

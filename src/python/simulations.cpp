@@ -63,8 +63,8 @@ Controls converted_controls(const Discretisation& mesh, Controls controls, Conve
     const std::vector<int>& nodes = mesh.pins.at(pin).vertices.nodes;
     if (mesh.body_at(nodes.front()).edge_nodes.empty()) continue;
     Points all = Points::Zero(3, mesh.node_count());
-    all(Eigen::all, nodes) = targets;
-    targets = converted(mesh, std::move(all), of_targets)(Eigen::all, nodes);
+    all(Eigen::indexing::all, nodes) = targets;
+    targets = converted(mesh, std::move(all), of_targets)(Eigen::indexing::all, nodes);
   }
   return controls;
 }

@@ -1,6 +1,6 @@
 #include "src/realtime/bookkeeping.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <Eigen/Geometry>

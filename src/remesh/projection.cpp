@@ -25,7 +25,7 @@ State standing_still(const State& state) {
   still.previous_velocity.setZero();
 
   for (auto& [pin, targets] : still.controls.pin_targets)
-    targets = state.displacement(Eigen::all, state.mesh->pins[pin].vertices.nodes);
+    targets = state.displacement(Eigen::indexing::all, state.mesh->pins[pin].vertices.nodes);
   return still;
 }
 

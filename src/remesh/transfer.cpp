@@ -53,7 +53,7 @@ Points Transfer::carried(const Points& by_node, const Blend& blend) const {
       own.conservativeResize(3, std::ssize(moving->draft().vertices()));
       for (const Birth& birth : moving->draft().births())
         own.col(vertex++) = blend(Vector3(own.col(birth.from)), Vector3(own.col(birth.to)), birth);
-      own = own(Eigen::all, bodies_[b].result.vertices).eval();
+      own = own(Eigen::indexing::all, bodies_[b].result.vertices).eval();
     }
     mesh_->bodies[b].part(next) = own;
   }

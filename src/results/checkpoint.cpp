@@ -1,6 +1,6 @@
 #include "src/results/checkpoint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <bit>
@@ -318,8 +318,8 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
              statistics.solver_changes,
              [&](const SolverChange& one) { return one.step > 0 && one.step <= state.step; }) &&
          std::ranges::all_of(state.linearisations, fits_mesh) &&
-         std::ranges::all_of(state.contacts,
-                             [&](const ActiveContact& one) { return fits(one.site, model, mesh); });
+         std::ranges::all_of(
+             state.contacts, [&](const ActiveContact& one) { return fits(one.site, model, mesh); });
 }
 
 /// Fills in what the first release did not store, or stored otherwise.

@@ -1,6 +1,6 @@
 #include "src/results/condition.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -45,8 +45,7 @@ Expression compile(Value formula, const Columns& columns, const Parameters& para
   std::vector<std::string> variables;
   for (const std::size_t place : order) {
     std::string variable = "_" + columns[place];
-    std::ranges::replace_if(
-        variable, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, '_');
+    std::ranges::replace_if(variable, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, '_');
     while (std::ranges::count(variables, variable) > 0) variable += '_';
     if (parameters.contains(columns[place]) || !replace_name(columns[place], variable, formula.text))
       continue;

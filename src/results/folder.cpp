@@ -1,7 +1,7 @@
 #include "src/results/folder.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 #include <sys/file.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "src/results/frames.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

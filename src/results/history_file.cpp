@@ -1,6 +1,7 @@
 #include "src/results/history_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

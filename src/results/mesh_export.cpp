@@ -1,6 +1,6 @@
 #include "src/results/mesh_export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "src/results/mode_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/results/grids.h"
 

@@ -1,6 +1,5 @@
 #include "src/results/plot.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -9,17 +8,20 @@
 #include <array>
 #include <cerrno>
 
+#include "src/system/linux.h"
+
 namespace slipstick {
 namespace {
 
 /// The picture comes back through a pipe, since gnuplot does not report a write that fails. Empty if it has
 /// failed itself.
 std::string run_gnuplot(const std::filesystem::path& folder, std::string script) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
+  const auto opened = private_pipe();
+  if (!opened) return "";
+  const std::array<int, 2> ends = *opened;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  start_in_folder(actions, folder);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   std::array<std::string, 3> start{"gnuplot", "-e", "is_piped = 1"};
   const std::array<char*, 5> words{start[0].data(), start[1].data(), start[2].data(), script.data(), nullptr};

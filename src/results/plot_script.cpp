@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <sstream>
 
 #include "src/results/plot.h"
 
@@ -37,6 +39,20 @@ std::string in_quotes(const std::string& text) {
   std::string quoted = "'";
   for (const char c : text) quoted.append(c == '\'' ? 2 : 1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
   return quoted + "'";
+}
+
+/// Broken at spaces into lines that fit above the narrowest panel.
+std::vector<std::string> title_lines(const std::string& title) {
+  constexpr std::size_t most_letters = 36;
+  std::vector<std::string> lines;
+  std::istringstream words(title);
+  for (std::string word; words >> word;) {
+    if (lines.empty() || lines.back().size() + 1 + word.size() > most_letters)
+      lines.push_back(word);
+    else
+      lines.back() += " " + word;
+  }
+  return lines;
 }
 
 /// The values that an axis must show.
@@ -112,8 +128,9 @@ class Script {
     }
     const double keys_in_row = std::max(1.0, std::floor(width / key_width));
     const double key_rows = std::ceil(static_cast<double>(legend_.size()) / keys_in_row);
-    const double top = line_height * (key_rows + (has_titles_ ? 1.5 : 0.5)) + 10;
-    const double height = panel_height * rows + top - 30;
+    const double top = line_height * (key_rows + title_lines_ + 0.5) + 10;
+    const double taller_titles = line_height * std::max(title_lines_ - 1, 0);
+    const double height = panel_height * rows + taller_titles * (rows - 1) + top - 30;
     const std::string colour_bar =
         colour_axis_ ? set_axis("cb", *colour_axis_, colour_extent_.padded(*colour_axis_, 0)) +
                            fmt::format(
@@ -134,7 +151,7 @@ class Script {
         "plot [0:1] [0:1] {}\nunset multiplot\n",
         terminal_of(format, width, height), in_quotes(name + "." + plot_format_name(format)), data_,
         colour_bar, rows, columns, 120 / width, 1 - right / width, 65 / height, 1 - top / height, 125 / width,
-        100 / height, plots_, key_rows, fmt::join(keys, ", \\\n  "));
+        (100 + taller_titles) / height, plots_, key_rows, fmt::join(keys, ", \\\n  "));
   }
 
  private:
@@ -219,11 +236,14 @@ class Script {
     if (clauses_.empty()) return;
     for (const Series& curve : panel.closed_forms) add_closed_form(curve);
     const double margin = panel.tiles.empty() ? 0.04 : 0;
-    plots_ +=
-        fmt::format("\nset title {} offset 0,-0.7\n{}{}plot {}\nunset colorbox\n", in_quotes(panel.title),
-                    set_axis("x", panel.x, x_.padded(panel.x, panel.marks_points ? margin : 0)),
-                    set_axis("y", panel.y, y_.padded(panel.y, margin)), fmt::join(clauses_, ", \\\n  "));
-    has_titles_ = has_titles_ || !panel.title.empty();
+    std::vector<std::string> title = title_lines(panel.title);
+    title_lines_ = std::max(title_lines_, static_cast<int>(title.size()));
+    if (title.empty()) title.emplace_back();
+    std::ranges::transform(title, title.begin(), in_quotes);
+    plots_ += fmt::format(
+        "\nset title {} offset 0,-0.7\n{}{}plot {}\nunset colorbox\n", fmt::join(title, R"(."\n".)"),
+        set_axis("x", panel.x, x_.padded(panel.x, panel.marks_points ? margin : 0)),
+        set_axis("y", panel.y, y_.padded(panel.y, margin)), fmt::join(clauses_, ", \\\n  "));
     ++count_;
   }
 
@@ -234,7 +254,7 @@ class Script {
   std::string plots_;
   int count_ = 0;
   int closed_forms_ = 0;
-  bool has_titles_ = false;
+  int title_lines_ = 0;  ///< Of the longest title.
 
   // Of the panel in hand.
   Extent x_;

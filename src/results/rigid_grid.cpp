@@ -62,9 +62,9 @@ void add_rigid_bodies(const State& state, std::span<const ActiveContact> contact
     const RigidPose pose = body->pose(state.displacement);
     const Twist twist = pose.twist_of(body->frame.part(state.velocity));
     const auto own = Eigen::seqN(first, places.cols());
-    grid.points(Eigen::all, own) = places;
-    values_of(grid.point_fields, "displacement")(Eigen::all, own) = places - body->picture.vertices;
-    values_of(grid.point_fields, "velocity")(Eigen::all, own) =
+    grid.points(Eigen::indexing::all, own) = places;
+    values_of(grid.point_fields, "displacement")(Eigen::indexing::all, own) = places - body->picture.vertices;
+    values_of(grid.point_fields, "velocity")(Eigen::indexing::all, own) =
         cross_matrix(twist.angular).lazyProduct(places.colwise() - (body->centre + pose.shift)).colwise() +
         twist.linear;
     const Index count = std::ssize(body->picture.triangles);

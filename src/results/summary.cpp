@@ -1,6 +1,7 @@
 #include "src/results/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

@@ -47,9 +47,9 @@ Controls with_drag(const Model& model, const State& state, const std::optional<G
                  ((grip->target - mesh.rest.col(nearest)) - state.displacement.col(nearest));
   move *= std::min(1.0, std::min(top_speed * step, longest_move) * body.diagonal / (move.norm() + 1e-300));
   const int rigid = mesh.surfaces.parts[body.number].rigid;
-  const Points held = rigid != nobody
-                          ? picture_at(*mesh.rigids[rigid], state.displacement)
-                          : (mesh.rest + state.displacement)(Eigen::all, controls.dragged_nodes).eval();
+  const Points held =
+      rigid != nobody ? picture_at(*mesh.rigids[rigid], state.displacement)
+                      : (mesh.rest + state.displacement)(Eigen::indexing::all, controls.dragged_nodes).eval();
   for (const Obstacle& obstacle : model.obstacles) {
     if (!obstacle.shape) continue;
     const Pose pose = obstacle.pose(state.time + step);

@@ -1,6 +1,6 @@
 #include "src/run/paced_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 namespace slipstick {

@@ -1,6 +1,6 @@
 #include "src/run/run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "src/fclib/fclib.h"

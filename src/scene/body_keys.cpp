@@ -2,7 +2,7 @@
 
 #include "src/scene/body_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/material.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "src/scene/expression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <muParser.h>
 
 #include <algorithm>
@@ -28,18 +28,12 @@ void define_vocabulary(mu::Parser& parser) {
   parser.ClearConst();
   parser.DefineConst("pi", std::numbers::pi);
   parser.DefineConst("deg", std::numbers::pi / 180);
-  parser.DefineFun(
-      "floor", +[](double x) { return std::floor(x); });
-  parser.DefineFun(
-      "ceil", +[](double x) { return std::ceil(x); });
-  parser.DefineFun(
-      "round", +[](double x) { return std::round(x); });
-  parser.DefineFun(
-      "pow", +[](double x, double y) { return std::pow(x, y); });
-  parser.DefineFun(
-      "hypot", +[](double x, double y) { return std::hypot(x, y); });
-  parser.DefineFun(
-      "mod", +[](double x, double y) { return x - y * std::floor(x / y); });
+  parser.DefineFun("floor", +[](double x) { return std::floor(x); });
+  parser.DefineFun("ceil", +[](double x) { return std::ceil(x); });
+  parser.DefineFun("round", +[](double x) { return std::round(x); });
+  parser.DefineFun("pow", +[](double x, double y) { return std::pow(x, y); });
+  parser.DefineFun("hypot", +[](double x, double y) { return std::hypot(x, y); });
+  parser.DefineFun("mod", +[](double x, double y) { return x - y * std::floor(x / y); });
   parser.DefineFun("clamp", clamp);
   parser.DefineFun("smoothstep", smoothstep);
 }

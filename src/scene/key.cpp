@@ -1,6 +1,6 @@
 #include "src/scene/key.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "src/scene/keyframes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "src/scene/migration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,7 @@
 #include "src/scene/model_keys.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #include "src/scene/numeric_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "src/scene/read_adaptive.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "geometry/calculus/rotation.h"
 

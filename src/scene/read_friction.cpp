@@ -1,6 +1,7 @@
 #include "src/scene/read_friction.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <mutex>
@@ -18,8 +19,7 @@ namespace {
 /// The names that a formula may use. A parameter hides one, and leaves its place unused.
 std::vector<std::string> law_variables(const Parameters& parameters) {
   std::vector<std::string> names{"slip_speed", "contact_pressure", "x", "y", "z", "t"};
-  std::ranges::replace_if(
-      names, [&](const std::string& name) { return parameters.contains(name); }, "");
+  std::ranges::replace_if(names, [&](const std::string& name) { return parameters.contains(name); }, "");
   return names;
 }
 

@@ -1,6 +1,6 @@
 #include "src/scene/read_rigid.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Eigenvalues>
 

@@ -1,6 +1,6 @@
 // From a resolved value tree to a Scene, with the checks that span several keys.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // The reference page, written from the schema so that it cannot fall behind.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/scene/schema.h"
 

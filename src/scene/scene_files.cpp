@@ -1,6 +1,6 @@
 // Finding a scene's text.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

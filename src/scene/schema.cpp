@@ -1,6 +1,6 @@
 #include "src/scene/schema.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/contact_method.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "src/scene/signals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "src/scene/toml.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 #include <toml++/toml.h>
 

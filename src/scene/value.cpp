@@ -1,6 +1,7 @@
 #include "src/scene/value.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

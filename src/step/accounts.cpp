@@ -14,10 +14,6 @@ namespace {
 
 double work(const Points& force, const Points& move) { return force.cwiseProduct(move).sum(); }
 
-Vector3 friction_of(const ActiveContact& contact) {
-  return contact.force - contact.normal.dot(contact.force) * contact.normal;
-}
-
 void add_force(const Vector3& arm, const Vector3& force, Wrench& wrench) {
   wrench.force += force;
   wrench.torque += cross_matrix(arm) * force;
@@ -256,7 +252,7 @@ class Accountant : public Accounts {
       const Vector3 relative = relative_move(contact.site) - book_obstacle(motion, earlier);
       const Vector3 slid = relative - contact.normal.dot(relative) * contact.normal;
       const double force = contact.normal.dot(contact.force);
-      const double rubbed = -mean_force(friction_of(earlier), friction_of(contact)).dot(slid);
+      const double rubbed = -mean_force(earlier.friction(), contact.friction()).dot(slid);
       // A contact that glides is lifted by the work of its friction, and that part is no loss.
       const bool may_glide = model_.contact.solver.method.pushes_across_gaps && rubbed > 0;
       energy.friction_loss +=

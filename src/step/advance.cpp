@@ -1,6 +1,6 @@
 #include "src/step/advance.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

@@ -248,7 +248,7 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
   Vector sums = coordinates.reduce(entries);
   for (const RigidUnknowns& rigid : unknowns_.rigids) {
     rigid.part(sums).setConstant(
-        (rigid.body->frame.part(entries).sum() + entries(Eigen::all, rigid.followers).sum()) / 3);
+        (rigid.body->frame.part(entries).sum() + entries(Eigen::indexing::all, rigid.followers).sum()) / 3);
   }
   diagonal.axes = sums.tail(coordinates.size() - 3 * std::ssize(diagonal.nodes));
   return diagonal;

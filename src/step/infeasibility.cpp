@@ -1,6 +1,6 @@
 #include "src/step/infeasibility.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/model/overlap.h"
 

@@ -4,7 +4,7 @@ namespace slipstick {
 namespace {
 
 Vector3 at_anchor(const Candidate& candidate, const Points& by_vertex) {
-  return by_vertex(Eigen::all, candidate.anchor) * candidate.anchor_weights;
+  return by_vertex(Eigen::indexing::all, candidate.anchor) * candidate.anchor_weights;
 }
 
 }  // namespace

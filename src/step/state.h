@@ -16,6 +16,9 @@ struct ActiveContact {
   double slid = 0;                ///< How far it has slid since it last stuck, m.
   bool is_in_gross_slip = false;  ///< See mark_gross_slip.
   double friction_state = 0;      ///< Of its law, at the end of the step.
+
+  /// The part of the force along the surface.
+  Vector3 friction() const { return force - normal.dot(force) * normal; }
 };
 
 /// How a body has moved against its support, which is the obstacle or body that bears it most.

@@ -4,7 +4,7 @@
 // equilibrium the attempt cancels that inertia, and is then the exact incremental problem. Otherwise the
 // bodies move on by it, and the next attempt starts from there under the same loads.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "src/step/step_laws.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <Eigen/Geometry>
@@ -40,8 +40,8 @@ Matrix3 surface_turn(const State& state, int node) {
       frame.col(0) = normal / std::sqrt(normal.norm());
       return frame;
     };
-    const Matrix3 rest = mesh.rest(Eigen::all, face);
-    sum += frame_of(rest + state.displacement(Eigen::all, face)) * frame_of(rest).inverse();
+    const Matrix3 rest = mesh.rest(Eigen::indexing::all, face);
+    sum += frame_of(rest + state.displacement(Eigen::indexing::all, face)) * frame_of(rest).inverse();
   }
   return sum;
 }

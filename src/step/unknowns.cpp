@@ -83,7 +83,7 @@ Aggregates aggregate_free_nodes(const Discretisation& mesh, const FreeCoordinate
       if (number(other) < number(node)) edges.push_back({number(node), number(other)});
     }
   }
-  return {mesh.rest(Eigen::all, free_nodes), edges};
+  return {mesh.rest(Eigen::indexing::all, free_nodes), edges};
 }
 
 }  // namespace slipstick

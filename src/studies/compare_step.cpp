@@ -1,6 +1,6 @@
 // One frozen step under several methods.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <chrono>

@@ -1,6 +1,7 @@
 #include "src/studies/converge.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <nlohmann/json.hpp>
@@ -32,7 +33,7 @@ struct Direction {
   const char* name;
   const char* axis_label;
   std::vector<std::string> (*overrides)(const SceneSpec&, int level);
-  Refined MeasureConvergence::*refined;
+  Refined MeasureConvergence::* refined;
 };
 
 constexpr std::array<Direction, 2> directions{

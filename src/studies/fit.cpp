@@ -1,6 +1,7 @@
 #include "src/studies/fit.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <nlohmann/json.hpp>
@@ -70,8 +71,8 @@ class Fitter {
     for (const std::string& optimiser : request_.optimisers) {
       if (found_.status != Status::ok) break;
       FitOutcome& outcome = found_.outcomes.emplace_back(FitOutcome{optimiser});
-      const bool has_converged = minimise(
-          optimiser, [&](const Vector& point) { return sample(point, outcome); }, ends);
+      const bool has_converged =
+          minimise(optimiser, [&](const Vector& point) { return sample(point, outcome); }, ends);
       if (!outcome.ending.empty()) continue;
       outcome.ending = has_converged ? "converged" : "stalled";
       if (outcome.loss > (1 - 1e-6) * outcome.losses.front()) outcome.ending = "flat";

@@ -1,6 +1,7 @@
 #include "src/studies/gradient.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <chrono>

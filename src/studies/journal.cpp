@@ -1,6 +1,6 @@
 #include "src/studies/journal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include <nlohmann/json.hpp>

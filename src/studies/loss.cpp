@@ -1,6 +1,6 @@
 #include "src/studies/loss.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 #include "geometry/io/scanner.h"

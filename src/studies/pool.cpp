@@ -1,7 +1,6 @@
 #include "src/studies/pool.h"
 
-#include <fmt/core.h>
-#include <mpi.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <slipstick/errors.h>
 
@@ -11,26 +10,6 @@
 
 namespace slipstick {
 namespace {
-
-/// An empty message means stop.
-void send_to(int rank, const std::string& message) {
-  MPI_Send(message.data(), static_cast<int>(message.size()), MPI_CHAR, rank, 0, MPI_COMM_WORLD);
-}
-
-/// MPI's own waiting would spin on a core that a run needs.
-std::optional<std::pair<int, std::string>> try_receive() {
-  int has_come = 0;
-  MPI_Status status;
-  // The first probe may only move the message in.
-  for (int tries = 0; tries < 2 && has_come == 0; ++tries)
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_come, &status);
-  if (has_come == 0) return std::nullopt;
-  int size = 0;
-  MPI_Get_count(&status, MPI_CHAR, &size);
-  std::string message(size, '\0');
-  MPI_Recv(message.data(), size, MPI_CHAR, status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  return std::pair(status.MPI_SOURCE, std::move(message));
-}
 
 long number_in(const char* variable) {
   const char* text = std::getenv(variable);
@@ -57,11 +36,7 @@ Pool::Pool(const Work& work, int cores) {
   workers_.resize(is_under_launcher() ? 1 : cores);
   for (auto& worker : workers_) worker = std::make_unique<Worker>(work);
   if (!is_under_launcher()) return;
-  MPI_Init(nullptr, nullptr);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
-  if (ranks_ > 1) return;
-  MPI_Finalize();
+  if (ranks_.emplace().count() > 1) return;
   throw InputError(
       "mpiexec",
       fmt::format("it started {} tasks, but each is alone, since it belongs to another MPI library",
@@ -71,23 +46,20 @@ Pool::Pool(const Work& work, int cores) {
 
 Pool::~Pool() {
   workers_.clear();
-  if (ranks_ == 0) return;
-  if (leads()) {
-    for (int rank = 1; rank < ranks_; ++rank) send_to(rank, "");
-    // Each answers last with an empty message. Results that were on their way are dropped.
-    for (int stopped = 1; stopped < ranks_;) {
-      if (const auto message = try_receive(); message && message->second.empty()) ++stopped;
-    }
+  if (!ranks_ || !leads()) return;
+  // An empty message means stop. Each rank answers last with one. Results that were on their way are dropped.
+  for (int rank = 1; rank < ranks_->count(); ++rank) Ranks::send(rank, "");
+  for (int stopped = 1; stopped < ranks_->count();) {
+    if (const auto message = Ranks::try_receive(); message && message->second.empty()) ++stopped;
   }
-  MPI_Finalize();
 }
 
 void Pool::serve() {
   for (;;) {
-    if (wait_for_workers(1)) send_to(0, workers_.front()->finish().packed());
-    const auto message = try_receive();
+    if (wait_for_workers(1)) Ranks::send(0, workers_.front()->finish().packed());
+    const auto message = Ranks::try_receive();
     if (!message) continue;
-    if (message->second.empty()) return send_to(0, "");
+    if (message->second.empty()) return Ranks::send(0, "");
     workers_.front()->start(message->second);
   }
 }
@@ -97,14 +69,14 @@ void Pool::start(std::size_t slot, const std::string& task) {
     own_task_ = task;
     return;
   }
-  slot < workers_.size() ? workers_[slot]->start(task) : send_to(static_cast<int>(slot), task);
+  slot < workers_.size() ? workers_[slot]->start(task) : Ranks::send(static_cast<int>(slot), task);
 }
 
 std::optional<std::pair<std::size_t, Delivery>> Pool::collect() {
   if (own_work_) return std::pair(0, Delivery{false, own_work_(own_task_)});
-  std::optional<std::size_t> slot = wait_for_workers(ranks_ > 0 ? 0 : 100);
-  if (!slot && ranks_ > 0) {
-    if (const auto message = try_receive())
+  std::optional<std::size_t> slot = wait_for_workers(ranks_ ? 0 : 100);
+  if (!slot && ranks_) {
+    if (const auto message = Ranks::try_receive())
       return std::pair(message->first, Delivery::unpack(message->second));
     slot = wait_for_workers(1);
   }

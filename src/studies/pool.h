@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "src/studies/ranks.h"
 #include "src/studies/worker.h"
 
 namespace slipstick {
@@ -25,11 +26,12 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
 
   /// All ranks but the first only call `serve`, which returns when the first one's pool is gone.
-  bool leads() const { return rank_ == 0; }
+  bool leads() const { return !ranks_ || ranks_->own() == 0; }
   void serve();
 
   std::size_t size() const {
-    return std::max<std::size_t>({1, workers_.size(), static_cast<std::size_t>(ranks_)});
+    return std::max<std::size_t>(
+        {1, workers_.size(), static_cast<std::size_t>(ranks_ ? ranks_->count() : 0)});
   }
   void start(std::size_t slot, const std::string& task);
 
@@ -42,8 +44,7 @@ class Pool {
   std::vector<std::unique_ptr<Worker>> workers_;
   Work own_work_;
   std::string own_task_;
-  int rank_ = 0;
-  int ranks_ = 0;  ///< Zero without MPI.
+  std::optional<Ranks> ranks_;  ///< Only under a launcher.
 };
 
 }  // namespace slipstick

@@ -1,6 +1,6 @@
 #include "src/studies/search_space.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 
 namespace slipstick {

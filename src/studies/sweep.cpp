@@ -1,6 +1,7 @@
 #include "src/studies/sweep.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <nlohmann/json.hpp>

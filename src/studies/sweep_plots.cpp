@@ -1,6 +1,7 @@
 #include "src/studies/sweep_plots.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slipstick/errors.h>
 
 #include <algorithm>

@@ -1,14 +1,14 @@
 #include "src/studies/worker.h"
 
 #include <slipstick/errors.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
+
+#include "src/system/linux.h"
 
 namespace slipstick {
 namespace {
@@ -18,7 +18,7 @@ void send_message(int socket, const std::string& message) {
   const std::size_t size = message.size();
   const std::string framed = std::string(reinterpret_cast<const char*>(&size), sizeof size) + message;
   for (std::string_view rest = framed; !rest.empty();) {
-    const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    const ssize_t sent = send_without_signal(socket, rest);
     if (sent < 0 && errno != EINTR) return;
     if (sent > 0) rest.remove_prefix(sent);
   }
@@ -42,16 +42,17 @@ std::optional<std::string> receive_message(int socket) {
 
 /// Runs `body` in a child that dies with this process. Returns the child and a socket to it.
 std::pair<pid_t, int> spawn(const std::function<void(int socket)>& body) {
-  std::array<int, 2> ends{};
   const pid_t parent = getpid();
-  const pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? fork() : -1;
-  if (child < 0)
+  const auto sockets = private_socket_pair();
+  const pid_t child = sockets ? fork() : -1;
+  if (!sockets || child < 0)
     throw SimulationError("sweep", "cannot start a process: " + std::generic_category().message(errno),
                           "Lower --threads.");
+  const std::array<int, 2> ends = *sockets;
   close(ends[child == 0 ? 0 : 1]);
   if (child > 0) return {child, ends[0]};
 
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  die_with_parent();
   // Ctrl-C reaches the whole group, and it is for the parent to stop in good order.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
   try {

@@ -8,9 +8,8 @@ cli::Exit view(const cli::Arguments& arguments);
 cli::Exit render(const cli::Arguments& arguments);
 
 // In display.cpp.
-bool has_display();
 
-/// Starts this program again under Xvfb, unless it has a display. Throws InputError if there is neither.
+/// Starts Xvfb, unless there is a display. Throws InputError if there is neither.
 void require_any_display();
 
 /// Runs a program, and returns whether it succeeded. Nothing if it is not installed.

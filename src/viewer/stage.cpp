@@ -128,8 +128,8 @@ Stage::Stage(const Looks& looks, bool is_on_screen) {
                                 legend_->GetAnnotationTextProperty(), caption_->GetTextProperty()})
     write_plainly(*text, letters);
   caption_->SetPosition(10, 8);
-  renderer_->AddActor2D(legend_);
-  renderer_->AddActor2D(caption_);
+  renderer_->AddViewProp(legend_);
+  renderer_->AddViewProp(caption_);
 }
 
 void Stage::aim(const Extent& extent, const std::array<double, 2>& degrees) {

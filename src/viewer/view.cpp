@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slipstick/errors.h>
 #include <vtkCamera.h>
 #include <vtkCellPicker.h>
@@ -10,6 +10,7 @@
 
 #include "src/cli/console.h"
 #include "src/cli/watched_run.h"
+#include "src/system/linux.h"
 #include "src/viewer/commands.h"
 #include "src/viewer/feeds.h"
 #include "src/viewer/stage.h"

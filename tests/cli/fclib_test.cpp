@@ -1,12 +1,14 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/fclib/hdf5_file.h"
 #include "tests/support/program.h"
 #include "tests/support/random.h"
 
+#ifdef SLIPSTICK_FCLIB
 extern "C" {
 #include <fclib.h>
 }
+#endif
 
 namespace slipstick::testing {
 namespace {
@@ -62,6 +64,9 @@ TEST_F(Program, SolveReadsEveryLayoutForEveryAbleMethod) {
 }
 
 TEST_F(Program, AnExportedStepIsReadByFclibAndSolvesToTheRunsForces) {
+#ifndef SLIPSTICK_FCLIB
+  GTEST_SKIP() << "FCLIB's library is not installed";
+#else
   const std::string run =
       "slipstick run incline --set angle=35 --set mu=0.9 --set time.duration=0.2 --set output.fps=0 "
       "--set 'contact.pairs=[{between=[\"block\",\"ramp\"]}]' "
@@ -88,6 +93,7 @@ TEST_F(Program, AnExportedStepIsReadByFclibAndSolvesToTheRunsForces) {
     EXPECT_NEAR(impulse / 0.01, force, 1e-6 * force);
   }
   fclib_delete_solutions(solution, 1);
+#endif
 }
 
 TEST_F(Program, AnExportedStackSolvesFromAColdStart) {

@@ -1,6 +1,6 @@
 // Meshes, locales, stored results and kills, through the program.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/scene/csv.h"
 #include "tests/support/program.h"
@@ -80,6 +80,8 @@ TEST_F(UsersFiles, CheckWarnsOfUnitsAndOfLongSteps) {
 }
 
 TEST_F(UsersFiles, ACommaDecimalLocaleChangesNothing) {
+  if (std::getenv("CI") == nullptr && !std::filesystem::exists("/usr/share/i18n/locales/de_DE"))
+    GTEST_SKIP() << "the system has no locale sources";
   ASSERT_EQ(shell(R"(set -e
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
     both() {

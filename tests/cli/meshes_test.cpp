@@ -1,6 +1,6 @@
 // Meshes through the program: repairs, cavities, stored runs, and exports as other programs read them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "geometry/io/writers.h"
 #include "geometry/mesh/primitives.h"

@@ -1,6 +1,6 @@
 // Runs and sweeps that a release stored go on in this one.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/scene/csv.h"
 #include "tests/support/program.h"

@@ -1,6 +1,6 @@
 // What a run of several bodies reports, and whether it is true.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Cholesky>
 

@@ -1,6 +1,6 @@
 // Any bytes must be read, or give an InputError. SLIPSTICK_FUZZ is the kind of input.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "geometry/io/scanner.h"
 #include "src/results/checkpoint.h"

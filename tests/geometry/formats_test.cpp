@@ -1,6 +1,7 @@
 // The corners of the file formats.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "geometry/io/mesh_file.h"
 #include "geometry/mesh/groups.h"

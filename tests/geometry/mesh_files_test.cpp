@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "geometry/fill/tetrahedralize.h"
 #include "geometry/io/mesh_file.h"

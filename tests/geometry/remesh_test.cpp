@@ -104,10 +104,10 @@ TEST(Remeshing, RandomEditsKeepASurfaceWithItsMassAndMomentum) {
     const PatternFace& home = after.faces[after.markers[0].face];
     const Vector3 weights = barycentric_in(home.places, after.markers[0].place);
     EXPECT_GT(weights.minCoeff(), -1e-9);
-    EXPECT_LT(
-        (surface.vertices(Eigen::all, home.vertices) * weights - middle_of(mesh.vertices, mesh.triangles[7]))
-            .norm(),
-        1e-9);
+    EXPECT_LT((surface.vertices(Eigen::indexing::all, home.vertices) * weights -
+               middle_of(mesh.vertices, mesh.triangles[7]))
+                  .norm(),
+              1e-9);
     for (const PatternFace& face : after.faces)
       EXPECT_EQ(middle_of(surface.vertices, face.vertices).x() > 0, face.panel == 1);
   }

@@ -43,11 +43,11 @@ TEST(Library, SetsForcesStatesAndPinTargets) {
 
     Simulation held(scene.set_toml("pins.top", "{ body = 'block', where = 'y > 0.199' }"));
     const std::vector<int> top = held.pin_vertices("top");
-    Points targets = placed(Eigen::all, top);
+    Points targets = placed(Eigen::indexing::all, top);
     targets.row(1) += 0.1 * targets.row(0).cwiseAbs2();
     held.set_pin_targets("top", targets);
     held.step();
-    EXPECT_LT((held.positions("block")(Eigen::all, top) - targets).norm(), 1e-12);
+    EXPECT_LT((held.positions("block")(Eigen::indexing::all, top) - targets).norm(), 1e-12);
   }
 }
 

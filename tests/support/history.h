@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/results/columns.h"
 #include "src/run/running_scene.h"

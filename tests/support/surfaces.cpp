@@ -1,6 +1,6 @@
 #include "tests/support/surfaces.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Geometry>
 
@@ -71,7 +71,8 @@ int count_crossings(const State& state, std::span<const Obstacle> obstacles, dou
         const int from = edges[k];
         const int to = edges[(k + 1) % 3];
         const bool adjoins = std::ranges::count(face, from) + std::ranges::count(face, to) > 0;
-        crossings += !adjoins && pierces(x.col(from), x.col(to), x(Eigen::all, face), margin) ? 1 : 0;
+        crossings +=
+            !adjoins && pierces(x.col(from), x.col(to), x(Eigen::indexing::all, face), margin) ? 1 : 0;
       }
     }
   }

@@ -207,7 +207,7 @@ TEST(Adaptive, ASewnTubeTakesTheSizeOfItsPanel) {
   // It is flat at rest, so it rounds itself, and holds D κ² / 2 for each area.
   const Points x = run.end.mesh->rest + run.end.displacement;
   const Vector radii =
-      (x.colwise() - Vector3(run.last("sheet.x"), 0, run.last("sheet.z")))({0, 2}, Eigen::all)
+      (x.colwise() - Vector3(run.last("sheet.x"), 0, run.last("sheet.z")))({0, 2}, Eigen::indexing::all)
           .colwise()
           .norm();
   EXPECT_LT((radii.array() - radius).abs().maxCoeff(), 0.02 * radius);

@@ -127,7 +127,7 @@ TEST(Cloth, DoesNotSinkIntoAShapeBetweenItsVertices) {
         for (int k = 0; k < 121; ++k) {
           const std::div_t at = std::div(k, 11);
           const Vector3 weights(100 - 10 * at.quot, at.quot * (10 - at.rem), at.quot * at.rem);
-          least = std::min(least, distance(*peg.shape, x(Eigen::all, face) * weights / 100).value);
+          least = std::min(least, distance(*peg.shape, x(Eigen::indexing::all, face) * weights / 100).value);
         }
       }
     }

@@ -65,9 +65,7 @@ TEST_F(Garments, OneThatGrazesABodyIsMovedClearWithoutAJump) {
   expect_corrected({cap(0.008), with_mesh("obstacles.body", ball)});
   expect_corrected({cap(0.008), with_mesh("obstacles.body", open)});
   expect_corrected({cap(0.008), "obstacles.body.sphere.radius=0.3"});
-  EXPECT_THAT(refusal([&] {
-                simulate(scene, {cap(0.06), with_mesh("obstacles.body", ball)});
-              }),
+  EXPECT_THAT(refusal([&] { simulate(scene, {cap(0.06), with_mesh("obstacles.body", ball)}); }),
               HasSubstr("starts tangled"));
 }
 

@@ -61,15 +61,16 @@ def wait_for(condition):
 
 
 class Screen:
-    def __init__(self, number):
+    def __init__(self, number, picture):
         self.name = f":{number}"
+        self.picture = picture
         self.viewer = None
 
     def do(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=HEADLESS | {"DISPLAY": self.name}, check=True)
 
     def look(self):
-        return pixels("-f", "x11grab", "-draw_mouse", "0", "-i", self.name, "-frames:v", "1")[0]
+        return pixels("-f", "xwd_pipe", "-i", self.picture, "-frames:v", "1")[0]
 
     def open(self, *words):
         command = [PROGRAM, "view", *words, "--size", f"{WIDTH}x{HEIGHT}", "--camera", "0,0", "--json"]
@@ -85,12 +86,15 @@ class Screen:
 
 
 @pytest.fixture
-def screen():
+def screen(tmp_path):
     command = [
         "Xvfb",
         "-displayfd",
         "1",
         "-noreset",
+        "-nocursor",
+        "-fbdir",
+        tmp_path,
         "-nolisten",
         "tcp",
         "-screen",
@@ -98,7 +102,7 @@ def screen():
         f"{WIDTH}x{HEIGHT}x24",
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
-        own = Screen(int(server.stdout.readline()))
+        own = Screen(int(server.stdout.readline()), tmp_path / "Xvfb_screen0")
         yield own
         if own.viewer:
             own.viewer.kill()

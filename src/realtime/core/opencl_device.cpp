@@ -233,9 +233,7 @@ const Backend opencl_backend{"opencl", list_opencl, open_opencl};
 
 const slipstick::particles::Backend slipstick::particles::opencl_backend{
     "opencl",
-    [] {
-      return DeviceList{{}, "this build has no OpenCL", "Install opencl-c-headers and build again."};
-    },
+    [] { return DeviceList{{}, "this build has no OpenCL", "Install opencl-c-headers and build again."}; },
     nullptr};
 
 #endif

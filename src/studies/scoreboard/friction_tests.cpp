@@ -3,7 +3,7 @@
 
 #include "src/studies/scoreboard/friction_tests.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -139,7 +139,7 @@ TEST(Clearance, RefusesAFlipThatWouldCrossAnotherSheet) {
     const Stage stage({valley, spike_sheet({0.1, tip, 0.05}, 0.01)});
     std::vector<PlacedFace> added;
     for (const Triangle& face : {Triangle{0, 1, 3}, Triangle{1, 2, 3}})
-      added.push_back({face, stage.surfaces.rest(Eigen::all, face)});
+      added.push_back({face, stage.surfaces.rest(Eigen::indexing::all, face)});
     const Clearance clearance(stage.surfaces, {}, stage.still, 0, {stage.still, 1, 1});
     EXPECT_EQ(clearance.allows(0, std::array{0, 1}, added), is_allowed) << tip;
   }

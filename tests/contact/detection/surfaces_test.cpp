@@ -131,7 +131,7 @@ TEST(MeshCandidates, AMovingMeshObstacleGivesAnAnchorAndClosesTheGap) {
   EXPECT_FALSE(candidate.is_on_shape());
   EXPECT_NEAR(candidate.start_gap, 0.095, 1e-14);
   EXPECT_NEAR(candidate.still_gap, 0.001, 1e-14);
-  const Matrix3 corners = floor_triangle().vertices(Eigen::all, candidate.anchor);
+  const Matrix3 corners = floor_triangle().vertices(Eigen::indexing::all, candidate.anchor);
   EXPECT_TRUE((corners * candidate.anchor_weights).isApprox(Vector3(0.2, 0, 0.3)));
 }
 
