@@ -82,6 +82,7 @@ slipstick_layer(contact
   solvers/proximal_newton.cpp
   solvers/pyramid_lcp.cpp
   solvers/quad_kernels.cpp
+  solvers/rigid_patch.cpp
   solvers/rigid_sweeps.cpp
   solvers/sparse_newton.cpp
   solvers/sparse_system.cpp
@@ -106,3 +107,4 @@ slipstick_own_unit(rigid_contacts detection/flush_points.cpp detection/levers.cp
 slipstick_own_unit(mortar detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
 slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp
   solvers/splitting.cpp)
+slipstick_own_unit(heaps solvers/rigid_patch.cpp solvers/rigid_sweeps.cpp)

@@ -47,6 +47,7 @@ add_executable(slipstick_tests
   library/background_test.cpp
   library/simulation_test.cpp
   results/frames_test.cpp
+  results/plot_test.cpp
   results/run_test.cpp
   scene/scene_test.cpp
   scene/tables_test.cpp
@@ -62,6 +63,7 @@ add_executable(slipstick_tests
   verification/compression_test.cpp
   verification/friction_laws_test.cpp
   verification/garments_test.cpp
+  verification/heaps_test.cpp
   verification/hertz_test.cpp
   verification/incline_test.cpp
   verification/inelastic_test.cpp
@@ -82,7 +84,7 @@ add_executable(slipstick_tests
   verification/statics_test.cpp
   verification/substeps_test.cpp)
 slipstick_compile_by_folder(slipstick_tests)
-slipstick_own_unit(rigid verification/rigid_test.cpp)
+slipstick_own_unit(rigid verification/heaps_test.cpp verification/rigid_test.cpp)
 add_dependencies(slipstick_tests slipstick device_frames)
 target_link_libraries(slipstick_tests PRIVATE
   slipstick_core GTest::gmock_main hwy::hwy TBB::tbb nlohmann_json::nlohmann_json VTK::IOXML)
@@ -132,6 +134,7 @@ if(SLIPSTICK_VIEWER)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay COMMAND ${SLIPSTICK_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
+add_test(NAME Launcher.NamesWhatIsMissing COMMAND ${SLIPSTICK_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_launcher.py)
 
 add_test(NAME Install.ReleasedProgramsCompileAndRun
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released_programs_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

@@ -63,10 +63,12 @@ struct Costs {
   double matrix_free_solve;  ///< A whole one, on a soft solid.
 };
 
-// From this many contacts on, rigid bodies alone are swept. That halves the cost of a heap down to the
-// tolerance below. Beyond it, Newton's method would have to finish every step anyway.
+/// From this many contacts on, rigid bodies alone are swept first.
 constexpr Index least_swept_contacts = 50;
-constexpr double tightest_for_sweeps = 1e-5;
+
+/// Newton's method finishes a jammed heap in about 60 iterations. Beyond this many it cycles, and halving the
+/// step costs less.
+constexpr int heap_finishing_iterations = 100;
 
 /// ADMM finishes the sparse problems of rigid bodies within this many iterations, which cost less than a
 /// dense Newton solve. On soft bodies it needs thousands.
@@ -92,8 +94,7 @@ class Auto final : public ContactMethod {
 
  private:
   ContactSolution choose(const ContactProblem& problem) {
-    if (problem.contacts.size() >= least_swept_contacts && problem.tolerance >= tightest_for_sweeps &&
-        problem.balance.stiffness_ratio() == 1)
+    if (problem.contacts.size() >= least_swept_contacts && problem.balance.stiffness_ratio() == 1)
       return begin_by_sweeps(problem);
     const bool is_soft = is_short_lived(problem.inverse)
                              ? suits_matrix_free(problem)
@@ -119,8 +120,10 @@ class Auto final : public ContactMethod {
     auto [swept, is_final] = sweep_rigid_bodies(problem, {problem.velocity, problem.impulses});
     swept.used_fallback = true;
     if (is_final) return finished_by("gauss-seidel", std::move(swept));
-    ContactSolution finished = newton_.finish(problem, swept, problem.max_iterations);
-    if (finished.converged || finished.iterations - swept.iterations < problem.max_iterations)
+    const int most = problem.may_halve ? std::min(heap_finishing_iterations, problem.max_iterations)
+                                       : problem.max_iterations;
+    ContactSolution finished = newton_.finish(problem, swept, most);
+    if (finished.converged || finished.iterations - swept.iterations < most)
       return finished_by("newton", std::move(finished));
     // Newton's method can cycle among the states of a few wedged contacts, where damped sweeps go on.
     return finished_by("gauss-seidel", sweep_rigid_bodies(problem, std::move(finished)).solution);

@@ -3,7 +3,7 @@
 // Prints the seconds of the forward and the backward pass, those of each solver, and the greatest relative
 // difference of a derivative.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 
 #include <Eigen/SparseLU>

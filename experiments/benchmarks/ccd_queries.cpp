@@ -1,6 +1,6 @@
 // Runs the continuous collision test on files of Wang et al.'s Sample-Queries, and counts its errors.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

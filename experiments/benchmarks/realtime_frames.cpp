@@ -2,7 +2,7 @@
 // Prints the seconds of a frame by a plain loop over springs, by the solver, and by the solver with the
 // history's forces and energies; and then how far apart the first two end, m.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 
 #include <chrono>

@@ -2,7 +2,7 @@
 // [KEY=VALUE...] Prints the seconds of a step, of a solve with the reused factorisation and of a pass over
 // the elements, and the outer iterations of a step.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 
 #include <chrono>

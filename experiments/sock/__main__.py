@@ -83,7 +83,7 @@ for number in (3, 9):
     study.add_picture(
         (pictures[number] + limb).picture(f"t = {number / 10} s", 0, 8, (-0.2, 0.3, -0.16, 0.32))
     )
-study.draw(3)
+study.draw(3, (350, 340))
 if outcomes[0]["ending"] != "goal" or history["contacts"][-1] == 0:
     raise SystemExit("the sock is not on the foot")
 if any(10 * outcomes[0]["simulations"] > other["simulations"] for other in outcomes[1:]):

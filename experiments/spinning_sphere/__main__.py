@@ -23,4 +23,4 @@ for mu in (0.0, 0.1, 0.8):
     if crossings > 0:
         raise SystemExit("the cloth crossed itself")
 print_table(["Friction", "Cloth turned (degrees)", "Sphere turned", "Crossings", "Unconverged steps"], rows)
-study.draw(3)
+study.draw(3, (350, 290))

@@ -1,5 +1,6 @@
 import math
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -78,7 +79,8 @@ def test_studies_of_many_runs(block, tmp_path):
     table = slipstick.sweep(scene, {"mu": np.array([0.1, 0.6])}, output=tmp_path, plot_format="svg")
     assert list(table["block.outcome"]) == ["slide", "stick"]
     assert table["block.vx"][0] == pytest.approx(0.2 * 9.81 * (SIN - 0.1 * COS), rel=1e-6)
-    figure = (tmp_path / "sweep_reach.svg").read_text()
+    # Without gnuplot there is only the figure's script.
+    figure = (tmp_path / ("sweep_reach.svg" if shutil.which("gnuplot") else "sweep_reach.gp")).read_text()
     assert "grip (%)" in figure
     assert "reach (m)" in figure
 

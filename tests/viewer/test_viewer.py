@@ -127,7 +127,13 @@ def test_a_drag_pulls_the_body_while_time_goes_on(screen, tmp_path, body):
     columns = blue(screen.look())[1]
     metres_of_pixel = 0.4 / np.ptp(columns)
     screen.do("mousedown", 1, "mousemove_relative", 30, 0, "mousemove_relative", 30, 0)
-    wait_for(lambda: blue(screen.look())[1].mean() > columns.mean() + 50)
+    places = []
+
+    def has_arrived():
+        places.append(blue(screen.look())[1].mean())
+        return places[-1] > columns.mean() + 50 and len(places) > 3 and np.ptp(places[-4:]) < 2
+
+    wait_for(has_arrived)
     screen.do("mouseup", 1)
     report = screen.close()
     assert report["centre"][0] == pytest.approx(60 * metres_of_pixel, rel=0.3)
