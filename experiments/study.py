@@ -84,12 +84,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 class Study:
     """One experiment's command line, runs and figure."""
 
-    def __init__(self, name: str, description: str | None, scene: str = "block.toml") -> None:
+    def __init__(
+        self,
+        name: str,
+        description: str | None,
+        scene: str = "block.toml",
+        counts: Mapping[str, str] | None = None,
+    ) -> None:
+        """`counts` are further options with their help. Each takes a whole number, which is 0 by default."""
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("--short", action="store_true", help="a coarse mesh and fewer runs")
         parser.add_argument("-o", "--output", type=Path, default=Path("results", name))
         parser.add_argument("--plot-format", choices=["png", "svg", "pdf"], default="png")
+        for option, text in (counts or {}).items():
+            parser.add_argument(f"--{option}", type=int, default=0, metavar="N", help=text)
         arguments = parser.parse_args()
+        self.counts: dict[str, int] = {option: getattr(arguments, option) for option in counts or {}}
         self._format: str = arguments.plot_format
         self.short: bool = arguments.short
         self.folder: Path = arguments.output
