@@ -82,6 +82,7 @@ slipstick_layer(core
   results/outcome.cpp
   results/labels.cpp
   results/plot.cpp
+  results/plot_axis.cpp
   results/plot_format.cpp
   results/plot_script.cpp
   results/rigid_grid.cpp

@@ -46,6 +46,8 @@ def test_it_holds_its_libraries():
 def test_it_holds_its_types_and_licences():
     names = {file.name: file for file in files("slipstick")}
     assert {"py.typed", "_core.pyi", "LICENSE", "NOTICE", "GPL-3", "libcgal-dev", "nanobind"} <= set(names)
+    # These two lie outside /usr, where a search by the library's path misses their packages.
+    assert {"liblzma5", "libcom-err2"} <= set(names)
     assert "AFFERO" in names["libtet1.5"].read_text().upper()
 
 

@@ -13,10 +13,11 @@ Vector3 ContactSite::sum(const Points& by_node) const {
 Vector3 ContactSite::mean(const Points& by_node) const {
   Vector3 total = Vector3::Zero();
   double shares = 0;
-  for_each_vertex([&](int node, double weight) {
-    const double share = patch && weight < 0 ? 0 : std::abs(weight);
-    total += share * by_node.col(node);
-    shares += share;
+  for_each_share([&](int node, double share, double side) {
+    // A mortar contact lies on its slave. Dual weights have both signs, and keep them.
+    const double weight = !patch ? std::abs(share) : side > 0 ? share : 0;
+    total += weight * by_node.col(node);
+    shares += weight;
   });
   return total / shares;
 }

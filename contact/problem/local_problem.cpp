@@ -98,7 +98,9 @@ LocalSolution solve_by_islands(const ContactMethodEntry& method, const Settings&
 
 GlobalProblem linearise(const ContactProblem& problem, const Vector& velocity) {
   Eigen::SparseMatrix<double> lower = problem.balance.tangent(velocity);
-  if (Cholesky factor; !factor.factor(lower)) {
+  Cholesky factor;
+  const bool is_indefinite = !factor.factor(lower);
+  if (is_indefinite) {
     lower = positive_tangent(problem.balance, velocity);
     factor_with_least_shift(lower, [&](const auto& shifted) { return factor.factor(shifted); });
   }
@@ -106,7 +108,8 @@ GlobalProblem linearise(const ContactProblem& problem, const Vector& velocity) {
                        problem.contacts.jacobian.transpose(),
                        {},
                        problem.contacts.offset,
-                       problem.contacts.friction};
+                       problem.contacts.friction,
+                       is_indefinite};
   linear.momentum = linear.mass * velocity - problem.balance.imbalance(velocity);
   return linear;
 }

@@ -21,6 +21,7 @@ struct GlobalProblem {
   Vector momentum;
   Vector offset;
   Vector friction;
+  bool is_made_positive = false;  ///< M stands in for a tangent that is not positive definite.
 };
 
 /// The step's problem, with g replaced by its tangent at `velocity`. If that is not positive definite, it

@@ -116,6 +116,8 @@ auto problem_of(LiveScene& live) {
   Eigen::SparseMatrix<double> stiffness;
   Vector velocity;
   Vector impulses;
+  std::pair<double, double> spans;
+  std::vector<std::tuple<std::string, int, Matrix>> rigids;
   live.visit_past([&, &before = *live.before] {
     live.restore(before);
     live.freeze_step([&](const FrozenStep& step) {
@@ -127,11 +129,14 @@ auto problem_of(LiveScene& live) {
       stiffness.conservativeResize(mass.size(), mass.size());
       velocity = step.velocity;
       impulses = step.impulses;
+      spans = {step.span, step.impulse_span};
+      for (const auto& [name, first, twists] : step.rigids) rigids.emplace_back(name, first, twists);
     });
   });
   for (auto* matrix : {&stiffness, &global.mass, &global.transposed_jacobian}) matrix->makeCompressed();
   return std::tuple(mass, stiffness, global.mass, global.transposed_jacobian, global.momentum, global.offset,
-                    global.friction, velocity, impulses);
+                    global.friction, velocity, impulses, spans.first, spans.second, !global.is_made_positive,
+                    rigids);
 }
 
 void bind_running_scene(nb::module_& module) {

@@ -4,12 +4,17 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <sstream>
 
-#include "src/results/plot.h"
+#include "src/results/plot_axis.h"
 
 namespace slipstick {
 namespace {
+
+using plot::Caption;
+using plot::DrawnAxis;
+using plot::Extent;
+using plot::letter_width;
+using plot::line_height;
 
 /// Okabe and Ito's colours, which readers with colour blindness can tell apart.
 constexpr std::array<const char*, 8> colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -18,13 +23,15 @@ constexpr std::array<const char*, 6> tile_colours{"#56b4e9", "#f0e442", "#e8845a
                                                   "#8fd6b4", "#cc79a7", "#bbbbbb"};
 constexpr std::array<int, 7> marks{6, 4, 8, 10, 12, 2, 1};
 
-// In pixels, of which a PDF has 144 to the inch. One panel is then as wide as a journal's column, 8.5 cm,
-// with text of 8 points. Two or three fill the width of a page.
+// One panel is as wide as a journal's column, 8.5 cm, with text of 8 points. Two or three fill the 18 cm of a
+// page.
 constexpr double column_width = 480;
-constexpr double narrow_panel_width = 400;
-constexpr double panel_height = 360;
-constexpr double letter_width = 10;
-constexpr double line_height = 24;
+constexpr double page_width = 1020;
+constexpr double frame_height = 280;
+
+/// A figure grows wider rather than leave less than this between a panel's axes.
+constexpr double least_frame_width = 120;
+constexpr double colour_bar_width = 16;
 
 std::string terminal_of(PlotFormat format, double width, double height) {
   if (format == PlotFormat::png) return fmt::format("pngcairo size {},{} font 'sans,12'", width, height);
@@ -34,78 +41,25 @@ std::string terminal_of(PlotFormat format, double width, double height) {
                      height / 144);
 }
 
-/// gnuplot substitutes nothing between single quotes.
-std::string in_quotes(const std::string& text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted.append(c == '\'' ? 2 : 1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
-  return quoted + "'";
-}
-
-/// Broken at spaces into lines that fit above the narrowest panel.
-std::vector<std::string> title_lines(const std::string& title) {
-  constexpr std::size_t most_letters = 36;
-  std::vector<std::string> lines;
-  std::istringstream words(title);
-  for (std::string word; words >> word;) {
-    if (lines.empty() || lines.back().size() + 1 + word.size() > most_letters)
-      lines.push_back(word);
-    else
-      lines.back() += " " + word;
-  }
-  return lines;
-}
-
-/// The values that an axis must show.
-struct Extent {
-  double low = INFINITY;
-  double high = -INFINITY;
-
-  void add(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-
-  Extent padded(const Axis& axis, double margin) const {
-    if (!axis.names.empty()) return {-0.5, static_cast<double>(axis.names.size()) - 0.5};
-    if (axis.logarithmic && margin == 0 && low < high) return *this;
-    if (axis.logarithmic)
-      return {std::pow(10, std::floor(std::log10(low) - 0.02)),
-              std::pow(10, std::ceil(std::log10(high) + 0.02))};
-    const double span =
-        std::max({(1 + 2 * margin) * (high - low), axis.least_span, 1e-5 * std::max(high, -low), 1e-12});
-    return {(low + high - span) / 2, (low + high + span) / 2};
-  }
-};
-
 bool shows(const Axis& axis, double value) {
   return std::isfinite(value) && (!axis.logarithmic || value > 0);
 }
 
-/// A round distance between tics, at which about five fit.
-double tic_spacing(const Extent& extent) {
-  const double least = (extent.high - extent.low) / 5.5;
-  const double power = std::pow(10, std::floor(std::log10(least)));
-  return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
-}
+/// A panel, and what it plots.
+struct PanelPlot {
+  const Panel* panel;
+  Extent x;
+  Extent y;
+  std::string clauses;
+};
 
-std::string set_axis(const char* letter, const Axis& axis, const Extent& extent) {
-  std::vector<std::string> tics;
-  for (std::size_t k = 0; k < axis.names.size(); k += 1 + axis.names.size() / 25) {
-    // A tic's label is a format.
-    std::string label;
-    for (const char c : axis.names[k].substr(axis.names[k].rfind('/') + 1)) label.append(c == '%' ? 2 : 1, c);
-    tics.push_back(fmt::format("{} {}", in_quotes(label), k));
-  }
-  const std::string spacing =
-      axis.logarithmic
-          ? fmt::format("{:g}", std::pow(10, std::ceil(std::log10(extent.high / extent.low) / 4.5 + 1e-9)))
-          : fmt::format("{:g}", tic_spacing(extent));
-  return fmt::format(
-      "set {0}label {1}; set {0}range [{2:.9e}:{3:.9e}]; {4}set logscale {0}; set format {0} '{5}'; set "
-      "{0}tics {6}\n",
-      letter, in_quotes(axis.label), extent.low, extent.high, axis.logarithmic ? "" : "un",
-      axis.logarithmic ? "%.0e" : "%g", tics.empty() ? spacing : fmt::format("({})", fmt::join(tics, ", ")));
-}
+/// The room about each panel's frame, which is alike for all.
+struct Margins {
+  double left = 0;
+  double right = 0;
+  double below = 0;
+  double above = 0;
+};
 
 class Script {
  public:
@@ -114,34 +68,51 @@ class Script {
   }
 
   std::string text(const std::string& name, PlotFormat format) const {
-    if (count_ == 0) return "";
-    const int columns = count_ <= 3 ? count_ : (count_ == 4 ? 2 : 3);
-    const int rows = (count_ + columns - 1) / columns;
-    const double right = colour_axis_ ? 150 : 35;
-    const double width =
-        (columns < 3 ? column_width : narrow_panel_width) * columns + (colour_axis_ ? 100 : 0);
+    if (plots_.empty()) return "";
+    const int count = static_cast<int>(plots_.size());
+    const int columns = count <= 3 ? count : (count == 4 ? 2 : 3);
+    const int rows = (count + columns - 1) / columns;
+    const std::optional<DrawnAxis> colour_bar =
+        colour_axis_ ? std::optional(DrawnAxis(*colour_axis_, colour_extent_.padded(*colour_axis_, 0),
+                                               frame_height, true))
+                     : std::nullopt;
+    const double bar = colour_bar ? colour_bar_width + colour_bar->depth() : 0;
+
     std::vector<std::string> keys{"NaN notitle"};
     double key_width = 1;
     for (const auto& [title, style] : legend_) {
-      keys.push_back(fmt::format("keyentry {} title {}", style, in_quotes(title)));
-      key_width = std::max(key_width, letter_width * static_cast<double>(title.size() + 6));
+      keys.push_back(fmt::format("keyentry {} title {}", style, Caption(title).quoted()));
+      key_width = std::max(key_width, Caption(title).width() + 6 * letter_width);
     }
-    const double keys_in_row = std::max(1.0, std::floor(width / key_width));
-    const double key_rows = std::ceil(static_cast<double>(legend_.size()) / keys_in_row);
-    const double top = line_height * (key_rows + title_lines_ + 0.5) + 10;
-    const double taller_titles = line_height * std::max(title_lines_ - 1, 0);
-    const double height = panel_height * rows + taller_titles * (rows - 1) + top - 30;
-    const std::string colour_bar =
-        colour_axis_ ? set_axis("cb", *colour_axis_, colour_extent_.padded(*colour_axis_, 0)) +
-                           fmt::format(
-                               "set palette defined (0 '#ffffcc', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 "
-                               "'#2c7fb8')\n"
-                               "set colorbox user origin screen {},0.2 size screen {},0.6\n",
-                               1 - 135 / width, 20 / width)
-                     : "";
+
+    // The margins at the sides hardly depend on the frame's width, and set it for the others.
+    const Margins sides = margins_for(column_width / 2);
+    const double beside = sides.left + sides.right;
+    const double width = std::ceil(std::max({std::min(column_width * columns, page_width), key_width,
+                                             (least_frame_width + beside) * columns + bar}));
+    const double frame_width = (width - bar) / columns - beside;
+    const Margins ends = margins_for(frame_width);
+    const double key_rows = std::ceil(static_cast<double>(legend_.size()) / std::floor(width / key_width));
+    const double top = line_height * (key_rows + 0.25);
+    const double height = std::ceil((ends.above + frame_height + ends.below) * rows + top);
+
+    std::string plots;
+    for (const PanelPlot& plot : plots_) {
+      plots += fmt::format("\nset title {} offset 0,-0.7\n{}{}plot {}\nunset colorbox\n",
+                           title_of(plot, frame_width).quoted(), x_of(plot, frame_width).commands("x"),
+                           y_of(plot).commands("y"), plot.clauses);
+    }
+    const std::string palette =
+        colour_bar ? colour_bar->commands("cb") +
+                         fmt::format(
+                             "set palette defined (0 '#ffffcc', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 "
+                             "'#2c7fb8')\nset colorbox user origin screen {},{} size screen {},{}\n",
+                             1 - bar / width, 1 - (top + ends.above + frame_height) / height,
+                             colour_bar_width / width, frame_height / height)
+                   : "";
     return fmt::format(
         "# Edit a copy of this script, and run it with gnuplot.\nset encoding utf8\n"
-        "set terminal {} noenhanced\nif (!exists('is_piped')) set output {}\n\n{}\n{}"
+        "set terminal {} noenhanced\nif (!exists('is_piped')) set output {}\nmark_size = {}\n\n{}\n{}"
         "set grid linecolor '#cccccc'\nunset key\n"
         "set multiplot layout {},{} margins screen {},{},{},{} spacing screen {},{}\n{}\n"
         "# The legend.\nunset tics; unset border; unset grid; unset title; unset xlabel; unset ylabel; unset "
@@ -149,12 +120,32 @@ class Script {
         "set lmargin at screen 0; set rmargin at screen 1\n"
         "set key at screen 0.5,0.995 center top vertical maxrows {} samplen 2 reverse Left\n"
         "plot [0:1] [0:1] {}\nunset multiplot\n",
-        terminal_of(format, width, height), in_quotes(name + "." + plot_format_name(format)), data_,
-        colour_bar, rows, columns, 120 / width, 1 - right / width, 65 / height, 1 - top / height, 125 / width,
-        (100 + taller_titles) / height, plots_, key_rows, fmt::join(keys, ", \\\n  "));
+        terminal_of(format, width, height), plot::in_quotes(name + "." + plot_format_name(format)),
+        format == PlotFormat::svg ? 0.8 : 1.4, data_, palette, rows, columns, sides.left / width,
+        1 - (sides.right + bar) / width, ends.below / height, 1 - (top + ends.above) / height, beside / width,
+        (ends.above + ends.below) / height, plots, key_rows, fmt::join(keys, ", \\\n  "));
   }
 
  private:
+  static Caption title_of(const PanelPlot& plot, double width) {
+    return Caption(plot.panel->title, width + plot::label_overhang);
+  }
+  static DrawnAxis x_of(const PanelPlot& plot, double width) { return {plot.panel->x, plot.x, width, false}; }
+  static DrawnAxis y_of(const PanelPlot& plot) { return {plot.panel->y, plot.y, frame_height, true}; }
+
+  Margins margins_for(double frame_width) const {
+    Margins most{.right = line_height};
+    for (const PanelPlot& plot : plots_) {
+      const DrawnAxis x = x_of(plot, frame_width);
+      const DrawnAxis y = y_of(plot);
+      most.left = std::max({most.left, y.depth(), x.overhang()});
+      most.right = std::max(most.right, x.overhang());
+      most.below = std::max(most.below, x.depth());
+      most.above = std::max(most.above, title_of(plot, frame_width).height() + line_height / 2);
+    }
+    return most;
+  }
+
   /// The style that this name has in the legend. `make` gets the number of entries before a new one.
   template <class Make>
   std::string style_of(const std::string& name, const Make& make) {
@@ -164,7 +155,7 @@ class Script {
 
   void draw(const std::string& lines, const std::string& how) {
     if (lines.empty()) return;
-    const std::string block = fmt::format("$panel{}_part{}", count_, clauses_.size());
+    const std::string block = fmt::format("$panel{}_part{}", plots_.size(), clauses_.size());
     data_ += fmt::format("{} << END\n{}END\n", block, lines);
     clauses_.push_back(block + " " + how);
   }
@@ -182,7 +173,7 @@ class Script {
     const std::string style = style_of(series.name, [&](std::size_t k) {
       const std::string ink = fmt::format("linecolor '{}' linewidth 2", colours.at(k % colours.size()));
       if (!panel.marks_points) return fmt::format("with lines {} dashtype {}", ink, 1 + k % 5);
-      return fmt::format("with {}points {} pointtype {} pointsize 1.4", is_joined ? "lines" : "", ink,
+      return fmt::format("with {}points {} pointtype {} pointsize mark_size", is_joined ? "lines" : "", ink,
                          marks.at(k % marks.size()));
     });
     draw(lines, style + (panel.marks_points && is_joined
@@ -236,25 +227,16 @@ class Script {
     if (clauses_.empty()) return;
     for (const Series& curve : panel.closed_forms) add_closed_form(curve);
     const double margin = panel.tiles.empty() ? 0.04 : 0;
-    std::vector<std::string> title = title_lines(panel.title);
-    title_lines_ = std::max(title_lines_, static_cast<int>(title.size()));
-    if (title.empty()) title.emplace_back();
-    std::ranges::transform(title, title.begin(), in_quotes);
-    plots_ += fmt::format(
-        "\nset title {} offset 0,-0.7\n{}{}plot {}\nunset colorbox\n", fmt::join(title, R"(."\n".)"),
-        set_axis("x", panel.x, x_.padded(panel.x, panel.marks_points ? margin : 0)),
-        set_axis("y", panel.y, y_.padded(panel.y, margin)), fmt::join(clauses_, ", \\\n  "));
-    ++count_;
+    plots_.push_back({&panel, x_.padded(panel.x, panel.marks_points ? margin : 0), y_.padded(panel.y, margin),
+                      fmt::format("{}", fmt::join(clauses_, ", \\\n  "))});
   }
 
   std::vector<std::pair<std::string, std::string>> legend_;
   std::optional<Axis> colour_axis_;
   Extent colour_extent_;
   std::string data_;
-  std::string plots_;
-  int count_ = 0;
+  std::vector<PanelPlot> plots_;
   int closed_forms_ = 0;
-  int title_lines_ = 0;  ///< Of the longest title.
 
   // Of the panel in hand.
   Extent x_;

@@ -4,9 +4,19 @@
 
 namespace slipstick {
 
+/// The unknowns of a rigid body, from `first` on. Each column is the twist that one of them stands for.
+struct FrozenRigid {
+  std::string name;
+  int first;
+  Matrix twists;
+};
+
 /// One step's contact problem, held still.
 struct FrozenStep {
   double end_time;
+  double span;          ///< A velocity times this is a move, s.
+  double impulse_span;  ///< An impulse over this is a force, s.
+  std::vector<FrozenRigid> rigids;
   Vector velocity;  ///< As the scene's method solved it.
   Vector impulses;
 

@@ -83,15 +83,20 @@ std::vector<RigidUnknowns> rigid_unknowns(const Model& model, const State& state
   return rigids;
 }
 
-SparseMatrix rigid_tangent(std::span<const RigidUnknowns> rigids, const FreeCoordinates& coordinates,
-                           const Discretisation& mesh, const Linearisation& at, const NodeMatrix& matrix) {
+SparseMatrix rigid_inertia(std::span<const RigidUnknowns> rigids, Index size, double span) {
+  Vector diagonal = Vector::Zero(size);
+  for (const RigidUnknowns& own : rigids)
+    own.part(diagonal).setConstant(own.body->mass * (1 + span * own.body->mass_damping) / (span * span));
+  return SparseMatrix(diagonal.asDiagonal());
+}
+
+SparseMatrix carried_rows(std::span<const RigidUnknowns> rigids, const FreeCoordinates& coordinates,
+                          const Discretisation& mesh, const Linearisation& at, const NodeMatrix& matrix) {
   std::vector<Eigen::Triplet<double>> entries;
   std::map<int, PinnedRows> pinned;
   for (Index r = 0; r < std::ssize(rigids); ++r) {
     const RigidUnknowns& own = rigids[r];
     const RigidBody& body = *own.body;
-    const double inertia = body.mass * (1 + at.span * body.mass_damping) / (at.span * at.span);
-    for (int i = own.first; i < own.first + own.count; ++i) entries.emplace_back(i, i, inertia);
     if (own.pinned_bodies.empty()) continue;
     const RigidPose start = body.pose(at.displacement);
     const RigidBasis basis = own.basis(start);

@@ -43,9 +43,13 @@ inline Eigen::Matrix<double, 3, Eigen::Dynamic, 0, 3, 6> velocity_at(const Rigid
   return basis.topRows<3>() - cross_matrix(arm).lazyProduct(basis.bottomRows<3>());
 }
 
-/// The rows of the rigid bodies in the lower triangle of Pᵀ A P, where A is `matrix` at this linearisation.
-/// The gyroscopic terms are left out, since they are not symmetric.
-SparseMatrix rigid_tangent(std::span<const RigidUnknowns> rigids, const FreeCoordinates& coordinates,
-                           const Discretisation& mesh, const Linearisation& at, const NodeMatrix& matrix);
+/// The rigid bodies' mass and its damping, over the span squared, N/m. The gyroscopic terms are left out,
+/// since they are not symmetric.
+SparseMatrix rigid_inertia(std::span<const RigidUnknowns> rigids, Index size, double span);
+
+/// What pinned nodes give to the rows of the rigid bodies in the lower triangle of Pᵀ A P, where A is
+/// `matrix` at this linearisation.
+SparseMatrix carried_rows(std::span<const RigidUnknowns> rigids, const FreeCoordinates& coordinates,
+                          const Discretisation& mesh, const Linearisation& at, const NodeMatrix& matrix);
 
 }  // namespace slipstick

@@ -230,8 +230,14 @@ void StepProblem::freeze(std::span<Candidate> candidates,
     WarpedInverse inverse(state_, balance_, workspace_, linearisations);
     pose_compliant(pose(inverse, guess, first_impulses, Vector(), 0), compliance(), use);
   };
-  visit({scheme().end_time, compliance().extended(solution_.velocity, solved_impulses), solved_impulses,
-         pose_afresh, [&] { return workspace_.stiffness(balance_.linearisation(solution_.velocity)); }});
+  std::vector<FrozenRigid> rigids;
+  for (const RigidStep& rigid : balance_.rigids()) {
+    const RigidUnknowns& own = rigid.unknowns();
+    rigids.push_back({own.body->name, own.first, own.basis(rigid.start())});
+  }
+  visit({scheme().end_time, scheme().span, scheme().impulse_span, std::move(rigids),
+         compliance().extended(solution_.velocity, solved_impulses), solved_impulses, pose_afresh,
+         [&] { return workspace_.stiffness(balance_.linearisation(solution_.velocity)); }});
 }
 
 }  // namespace slipstick

@@ -39,14 +39,20 @@ NodeMatrix& Workspace::matrix() { return matrix_ ? *matrix_ : matrix_.emplace(st
 SparseMatrix Workspace::reduced(const Linearisation& at) {
   SparseMatrix lower = unknowns_->coordinates.reduce(matrix());
   if (!unknowns_->rigids.empty())
-    lower += rigid_tangent(unknowns_->rigids, unknowns_->coordinates, *mesh_, at, matrix());
+    lower += carried_rows(unknowns_->rigids, unknowns_->coordinates, *mesh_, at, matrix());
+  return lower;
+}
+
+SparseMatrix Workspace::step_matrix(const Linearisation& at) {
+  SparseMatrix lower = reduced(at);
+  if (!unknowns_->rigids.empty()) lower += rigid_inertia(unknowns_->rigids, lower.rows(), at.span);
   lower.coeffs() *= at.span * at.span;
   return lower;
 }
 
 SparseMatrix Workspace::tangent(const Linearisation& at, Curvature curvature) {
   assemble_tangent(model_, *mesh_, at, curvature, matrix());
-  return reduced(at);
+  return step_matrix(at);
 }
 
 SparseMatrix Workspace::stiffness(const Linearisation& at) {
@@ -54,7 +60,7 @@ SparseMatrix Workspace::stiffness(const Linearisation& at) {
   const SceneHistory undamped{nullptr, at.span, &at.internal};
   for (const Body& body : mesh_->bodies)
     body.elements->add_hessian(at.displacement, undamped.of(body), Curvature::exact, matrix());
-  return reduced(at) / (at.span * at.span);
+  return reduced(at);
 }
 
 ReusedFactorisation& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at) {
@@ -91,7 +97,7 @@ const Cholesky& Workspace::projective_factor(double span) {
   const auto timing = stopwatch_.enter(Phase::factorisation);
   assemble_projective(*mesh_, span, matrix());
   // Without its zeros, it falls into one system for each axis.
-  SparseMatrix lower = reduced({span, 0, Points::Zero(3, mesh_->node_count())}).pruned();
+  SparseMatrix lower = step_matrix({span, 0, Points::Zero(3, mesh_->node_count())}).pruned();
   Cholesky& factor = entry->second;
   if (!factor_with_least_shift(lower, [&](const SparseMatrix& shifted) { return factor.factor(shifted); }))
     fail_diverged(model_, 0, "the stiffness is not finite");

@@ -55,8 +55,11 @@ class Workspace {
  private:
   NodeMatrix& matrix();
 
-  /// The lower triangle of that matrix over the unknowns, times the span squared.
+  /// The lower triangle of that matrix over the unknowns.
   SparseMatrix reduced(const Linearisation& at);
+
+  /// The same with the rigid bodies' inertia, times the span squared.
+  SparseMatrix step_matrix(const Linearisation& at);
 
   const Model& model_;
   std::shared_ptr<const Discretisation> mesh_;

@@ -140,6 +140,17 @@ class Fitter {
     if (found_.status != Status::ok || !slopes.allFinite()) return;
     const Uncertainty uncertainty = find_uncertainty(slopes, outcome.residuals);
     found_.standard_errors = uncertainty.standard_errors;
+    for (Index i = 0; i < slopes.cols(); ++i) {
+      if (!axes_[i].is_lost(outcome.values[i], found_.standard_errors[i])) continue;
+      found_.warnings.push_back(
+          fmt::format("the data hardly fix {}: it is {:.3g}, with a standard error of {:.2g}", names_[i],
+                      outcome.values[i], found_.standard_errors[i]));
+    }
+    if (slopes.cols() > 1 && slopes.rows() == slopes.cols()) {
+      found_.warnings.push_back(fmt::format(
+          "{0} values fix {0} parameters, and none is left to show how well. Add more to get standard errors",
+          slopes.cols()));
+    }
     if (uncertainty.inseparable.empty()) return;
     std::vector<std::string> names(uncertainty.inseparable.size());
     std::ranges::transform(uncertainty.inseparable, names.begin(), [&](Index i) { return names_[i]; });

@@ -18,6 +18,11 @@ class SearchAxis {
   bool is_at_bound(double value) const;
   bool holds(double value) const { return bounds_[0] <= value && value <= bounds_[1]; }
 
+  /// Whether an error of this size leaves the value unknown. Near zero, it must be a large change too.
+  bool is_lost(double value, double error) const {
+    return error > std::max(std::abs(value), is_logarithmic_ ? 0 : scale_);
+  }
+
   /// A value a little way off, within the bounds.
   double beside(double value) const;
 

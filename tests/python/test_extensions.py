@@ -92,3 +92,9 @@ def test_a_law_carries_its_state(block):
     ]
     gains = [0.01 * 9.81 * (SIN - (0.1 + 0.01 * step) * COS) for step in range(1, 6)]
     np.testing.assert_allclose(speeds[1:], list(itertools.accumulate(gains)), rtol=1e-4)
+
+
+def test_a_state_that_is_not_finite_is_refused(block):
+    slipstick.register_law("lost", lambda slip: 0.3, initial_state=0.1, next_state=lambda slip: float("nan"))
+    with pytest.raises(slipstick.SimulationError, match="gave the state nan"):
+        slipstick.run(block.with_values(SMALL | {"contact.friction": {"law": "lost"}}))

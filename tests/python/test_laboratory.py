@@ -42,11 +42,52 @@ def test_the_stiffness_leaves_out_damping_and_obeys_hooke(block):
     assert stretch @ simulation.problem().stiffness @ stretch == pytest.approx(1e8 * 0.002, rel=1e-6)
 
 
+def test_a_rigid_bodys_unknowns_give_its_twist_and_have_no_stiffness(block):
+    brick = {"box": {"size": [0.1, 0.2, 0.3]}, "translate": [0, 1, 0], "mass": 2}
+    brick["rotate"] = {"axis": [1, 2, 0], "degrees": 40}
+    scene = block.with_values({"angle": 0, "rigids.brick": brick | {"angular_velocity": [0.01, 0.02, 0.03]}})
+    problem = stepped(scene, 1).problem()
+    np.testing.assert_allclose(
+        problem.twists["brick"] @ problem.velocity, [0, -0.0981, 0, 0.01, 0.02, 0.03], atol=2e-5
+    )
+    assert abs(problem.stiffness[-6:]).max() == 0
+    np.testing.assert_allclose(problem.tangent.diagonal()[-6:], 2)
+
+
+@pytest.mark.parametrize("integrator", ["backward-euler", "bdf2", "newmark"])
+def test_a_problems_spans_give_its_forces_and_its_tangent(block, integrator):
+    simulation = stepped(block.with_values({"angle": 0, "time.integrator": integrator}), 8)
+    problem = simulation.problem()
+    assert problem.is_tangent_exact
+    assert problem.impulses[::3].sum() / problem.impulse_span == pytest.approx(
+        simulation.value("ground.fy"), rel=1e-6
+    )
+    rest = problem.tangent - problem.mass - problem.span**2 * problem.stiffness
+    assert abs(rest).max() < 1e-9 * abs(problem.tangent).max()
+
+
+def test_a_problem_says_when_its_tangent_is_not_the_exact_one(block):
+    # Without inertia and without its contacts, a compressed block would turn away from its load.
+    simulation = stepped(block.with_values({"angle": 0, "time.integrator": "static"}))
+    with pytest.warns(slipstick.SlipstickWarning, match="not positive definite"):
+        problem = simulation.problem()
+    assert not problem.is_tangent_exact
+    assert problem.impulses[::3].sum() / problem.impulse_span == pytest.approx(19.62, rel=1e-6)
+
+
 @pytest.mark.parametrize(
     "upper",
     [
         {"rigids.upper": {"sphere": {"radius": 0.02}, "translate": [0.013, 0.12, 0.007], "mass": 0.1}},
         {"rigids.upper": {"box": {"size": [0.04] * 3}, "translate": [0.013, 0.12, 0.007], "mass": 0.1}},
+        {
+            "contact.mortar": True,
+            "solids.upper": {
+                "box": {"size": [0.04] * 3, "cells": [2, 1, 2]},
+                "translate": [0.013, 0.12, 0.007],
+                "material": {"young": 1e7, "poisson": 0.3, "density": 1000},
+            },
+        },
     ],
 )
 @pytest.mark.parametrize("order", [1, 2])
@@ -136,6 +177,14 @@ def test_a_fit_names_what_it_cannot_separate(block, tmp_path):
     with pytest.warns(slipstick.SlipstickWarning, match="cannot separate mu, angle"):
         found = slipstick.fit(measured(block, tmp_path)[0], ["mu", "angle"])
     assert np.isnan(list(found.standard_errors.values())).all()
+
+
+def test_a_fit_names_what_its_data_hardly_fix(block, tmp_path):
+    # A stiff block slides as a rigid one would.
+    young = "solids.block.material.young"
+    with pytest.warns(slipstick.SlipstickWarning) as caught:
+        slipstick.fit(measured(block, tmp_path)[0], ["mu", young], bounds={young: (1e5, 1e9)})
+    assert any(f"hardly fix {young}" in str(warning.message) for warning in caught)
 
 
 def test_a_backward_pass_in_little_memory_has_the_same_bits(sheet):

@@ -106,4 +106,8 @@ def _coefficient(name: str, constants: dict[str, float], values: tuple[Any, ...]
 def _next_state(name: str, constants: dict[str, float], values: tuple[Any, ...]) -> float:
     advance = _laws[name].next_state
     assert advance is not None
-    return float(advance(Slip(*values), **constants))
+    slip = Slip(*values)
+    state = float(advance(slip, **constants))
+    if not math.isfinite(state):
+        raise SimulationError(f"the law '{name}' gave the state {state} at {slip}\n  It must be finite.")
+    return state

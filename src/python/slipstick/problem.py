@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from slipstick._layout import Array
+from slipstick.errors import _warn
 
 SparseArray = Any
 """A `scipy.sparse.csr_array`. SciPy is slow to import, and so is loaded on first use."""
@@ -25,7 +26,7 @@ class Problem:
     stiffness: SparseArray
     """K of the elements, N/m."""
     tangent: SparseArray
-    """A, kg. Under backward Euler it is M + h D + h² K."""
+    """A, kg. Under backward Euler it is M + h D + h² K, and in general `span` takes the place of h."""
     jacobian: SparseArray
     """J."""
     momentum: Array
@@ -38,6 +39,14 @@ class Problem:
     """v, as the step found it."""
     impulses: Array
     """r, likewise, N·s."""
+    span: float
+    """v times this is a move, s. It is the time step only under backward Euler."""
+    impulse_span: float
+    """r over this is a force, s."""
+    is_tangent_exact: bool
+    """False if the tangent was not positive definite, and A is the positive one that the solvers take then."""
+    twists: dict[str, SparseArray]
+    """By rigid body: the six rows that give its velocity and angular velocity along its free axes from v."""
 
     @property
     def free_velocity(self) -> Array:
@@ -65,6 +74,17 @@ class Problem:
 def _problem_of(parts: tuple[Any, ...]) -> Problem:
     from scipy.sparse import csr_array, diags
 
-    mass, stiffness, tangent, transposed, *vectors = parts
+    mass, stiffness, tangent, transposed, *others, rigids = parts
     matrices = [csr_array(matrix) for matrix in (diags(mass), stiffness, tangent, transposed.T)]
-    return Problem(*matrices, *vectors)
+    twists = {}
+    for name, first, own in rigids:
+        rows, columns = np.nonzero(own)
+        twists[name] = csr_array((own[rows, columns], (rows, first + columns)), shape=(6, len(mass)))
+    problem = Problem(*[*matrices, *others, twists])
+    if not problem.is_tangent_exact:
+        _warn(
+            [
+                "the step's tangent is not positive definite, so `tangent` and `delassus()` are of a positive one"
+            ]
+        )
+    return problem
