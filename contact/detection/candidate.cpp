@@ -19,8 +19,11 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
     // Among gaps that agree to within the slack, prefer the contact that lies closest to a node. Otherwise
     // round-off would choose.
     const Candidate& candidate = candidates[i];
+    // The whole overlap of solids counts. A pair of inset surfaces would otherwise displace the true ones,
+    // and they would never part.
+    const double gap = candidate.gap(move) - (candidate.thickness == 0 ? candidate.deferred_gap : 0);
     ranks[i] = {candidate.site.key, candidate.leans,
-                candidate.gap(move) - candidate.slack * std::ranges::max(candidate.site.weights), i};
+                gap - candidate.slack * std::ranges::max(candidate.site.weights), i};
   }
   std::ranges::sort(ranks, {},
                     [](const Rank& rank) { return std::tie(rank.key, rank.leans, rank.gap, rank.index); });

@@ -1,6 +1,7 @@
 #include "contact/guard/retraction.h"
 
 #include "contact/detection/mortar_candidates.h"
+#include "contact/guard/standstill.h"
 #include "contact/guard/tangles.h"
 
 namespace slipstick {
@@ -89,16 +90,28 @@ class Retraction {
       std::ranges::copy_if(tangle.vertices, std::back_inserter(deep),
                            [&](int vertex) { return is_solid(surfaces_.part_of(vertex)); });
     }
-    if (!deep.empty()) return deep;
-    // The skins of mortar contact are too thick to show a small overlap.
-    for (const Candidate& overlap :
-         find_mortar_overlaps(surfaces_, obstacles_, moves(0).leftCols(surfaces_.node_count))) {
-      const int node = overlap.site.nodes[0];
+    return deep.empty() ? find_shallow() : deep;
+  }
+
+  /// Those whose overlap lies within the skins. It is known, so their depth goes there at once.
+  std::vector<int> find_shallow() {
+    const Points moved = moves(0).leftCols(surfaces_.node_count);
+    std::vector<int> shallow;
+    const auto add = [&](int node, const Candidate& overlap) {
       double& depth = depths_[surfaces_.part_numbers[node]];
       depth = std::max(depth, -overlap.start_gap);
-      deep.push_back(node);
+      shallow.push_back(node);
+    };
+    for (const Candidate& overlap : find_mortar_overlaps(surfaces_, obstacles_, moved))
+      add(overlap.site.nodes[0], overlap);
+    if (has_meshes_) return shallow;
+    for (const Candidate& overlap : find_skin_overlaps(surfaces_, obstacles_, moved)) {
+      const double yielding_side = is_solid(surfaces_.parts[overlap.site.body]) ? 1 : -1;
+      overlap.site.for_each_share([&](int node, double /*share*/, double side) {
+        if (side == yielding_side && is_solid(surfaces_.part_of(node))) add(node, overlap);
+      });
     }
-    return deep;
+    return shallow;
   }
 
   const CollisionMesh& surfaces_;
@@ -107,7 +120,7 @@ class Retraction {
   std::vector<double> depths_;  ///< By part, m.
   std::vector<bool> is_moved_;
   std::vector<int> suspects_;  ///< The vertices that have been inside something so far.
-  bool has_meshes_ = false;    ///< Some overlap is not with a shape.
+  bool has_meshes_ = false;    ///< The inset surfaces of some point pair cross.
 };
 
 }  // namespace

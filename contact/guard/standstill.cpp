@@ -18,4 +18,20 @@ std::vector<Candidate> candidates_at_standstill(const CollisionMesh& surfaces,
   return std::move(found.candidates);
 }
 
+std::vector<Candidate> find_skin_overlaps(const CollisionMesh& surfaces, std::span<const Obstacle> obstacles,
+                                          const Points& displacement) {
+  if (std::ranges::count_if(surfaces.parts, [](const CollisionMesh::Part& part) {
+        return part.face_count > 0 && !part.is_sheet();
+      }) < 2)
+    return {};
+  std::vector<Candidate> found = candidates_at_standstill(surfaces, obstacles, displacement, {0, 0}, 0);
+  for (Candidate& candidate : found) candidate.start_gap -= candidate.deferred_gap;
+  std::erase_if(found, [](const Candidate& one) {
+    return one.thickness > 0 || one.leans || one.derivation.uses_inset || one.start_gap >= -one.slack ||
+           one.site.body == one.site.other_body;
+  });
+  std::ranges::stable_sort(found, {}, &Candidate::start_gap);
+  return found;
+}
+
 }  // namespace slipstick

@@ -9,6 +9,7 @@
 #include "contact/detection/mortar_candidates.h"
 #include "contact/detection/shape_pairs.h"
 #include "contact/guard/retraction.h"
+#include "contact/guard/standstill.h"
 #include "contact/guard/tangles.h"
 #include "contact/guard/untangling.h"
 #include "geometry/shapes/support.h"
@@ -152,6 +153,16 @@ void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes)
   for_each_rigid_overlap(model, mesh, start, 0, judge);
   if (const auto tangle = find_tangle(mesh.surfaces, mesh.surfaces.positions(start, model.obstacles, 0)))
     refuse(model, mesh.surfaces, *tangle);
+  const std::vector<Candidate> shallow = find_skin_overlaps(mesh.surfaces, model.obstacles, start);
+  if (!shallow.empty() &&
+      -shallow[0].start_gap > noted_overlap * mesh.bodies[shallow[0].site.body].diagonal) {
+    const ContactSite& site = shallow[0].site;
+    notes.push_back(
+        fmt::format("'{}' starts {:.3g} m inside '{}', at {}; pushing it out can take 20 steps. For a press "
+                    "fit, set contact.interference",
+                    model.body(site.body).name, -shallow[0].start_gap, partner_name(model, site),
+                    describe(site.mean(mesh.rest))));
+  }
   // Solids in mortar contact may start as deep in each other as those that meet in point pairs.
   for (const Candidate& overlap : find_mortar_overlaps(mesh.surfaces, model.obstacles, start)) {
     const ContactSite& site = overlap.site;

@@ -175,16 +175,32 @@ TEST(Interference, PushesASolidOutOfAShapeOverItsTime) {
   EXPECT_THAT(run.warnings, IsEmpty());
 }
 
+History press_fit(double overlap, const std::string& contact, const std::string& step) {
+  return simulate(octant, {contact, step, "solids.cube.material.poisson=0",
+                           ("solids.other={ box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }, translate = "
+                            "[0.15, 0.05, 0.05], "
+                            "material = { model = 'linear', young = 2e6, poisson = 0, density = 1000 } }"),
+                           "solids.other.translate.0=" + std::to_string(0.15 - overlap),
+                           "pins.far={ body = 'other', where = 'x > 0.196' }"});
+}
+
+constexpr double fit_stiffness = 1 / (1 / 1e5 + 1 / 2e5);
+
+// The two skins add up to about 0.5 mm.
 TEST(Interference, TwoSolidsShareTheOverlap) {
-  const History run =
-      simulate(octant, {"contact={ friction = 0, interference = 0.5 }", "time.step=0.25",
-                        "solids.cube.material.poisson=0",
-                        ("solids.other={ box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }, translate = "
-                         "[0.147, 0.05, 0.05], "
-                         "material = { model = 'linear', young = 2e6, poisson = 0, density = 1000 } }"),
-                        "pins.far={ body = 'other', where = 'x > 0.196' }"});
-  EXPECT_NEAR(run.last("across.fx"), 0.003 / (1 / 1e5 + 1 / 2e5), 0.01);
-  EXPECT_THAT(run.warnings, IsEmpty());
+  for (const double overlap : {3e-3, 3e-4, 1e-4, 1e-5}) {
+    const History run = press_fit(overlap, "contact={ friction = 0, interference = 0.5 }", "time.step=0.25");
+    EXPECT_NEAR(run.last("across.fx") / (overlap * fit_stiffness), 1, 5e-5) << overlap;
+    EXPECT_THAT(run.warnings, IsEmpty());
+  }
+}
+
+TEST(Interference, AnOverlapWithinTheSkinsIsNamedAndGoesWhole) {
+  for (const double overlap : {1e-4, 2e-4}) {
+    const History run = press_fit(overlap, "contact.friction=0", "time.step=0.05");
+    EXPECT_NEAR(run.last("across.fx") / (overlap * fit_stiffness), 1, 1e-3) << overlap;
+    EXPECT_THAT(run.warnings, ::testing::Contains(HasSubstr("m inside 'other'")));
+  }
 }
 
 }  // namespace
