@@ -13,6 +13,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # No -march: Highway picks the instruction set at run time, and Eigen needs one set of flags throughout.
 # Partial designated initialisers are the house style, hence no warning about them.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+# Position-independent code would otherwise keep GCC from inlining any function that has external linkage.
+add_compile_options(-fno-semantic-interposition)
 if(SLIPSTICK_WERROR)
   add_compile_options(-Werror)
 endif()

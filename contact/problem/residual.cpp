@@ -57,9 +57,12 @@ Residual residual(const BalanceSample& balance, const Contacts& contacts,
   Vector contact_load = Vector::Zero(bodies);
   Vector net_load = Vector::Zero(bodies);
   const Vector push = contacts.jacobian.transpose() * impulses;
-  for (Index i = 0; i < push.size(); ++i) {
-    momentum_error[body_of_unknown[i]] += std::pow(balance.imbalance[i] - push[i], 2);
-    net_load[body_of_unknown[i]] += push[i] * push[i];
+  // A body's unknowns come in runs.
+  for (auto first = body_of_unknown.begin(), end = first; first != body_of_unknown.end(); first = end) {
+    end = std::find_if(first, body_of_unknown.end(), [&](int body) { return body != *first; });
+    const auto run = Eigen::seqN(first - body_of_unknown.begin(), end - first);
+    momentum_error[*first] += (balance.imbalance(run) - push(run)).squaredNorm();
+    net_load[*first] += push(run).squaredNorm();
   }
 
   DisjointSets joined(bodies);

@@ -64,6 +64,8 @@ class Analysis {
     common_.method[0].ordering = ordering;
     // Small runs merge although they then store zeros. These sizes count unknowns.
     for (std::size_t& size : common_.nrelax) size = (size + block - 1) / block;
+    // So does that of the parts at which dissection stops.
+    common_.method[0].nd_small /= block;
     factor_ = cholmod_analyze(&graph, &common_);
   }
 

@@ -145,7 +145,7 @@ HWY_INLINE void solve_tile_for_sides(const Stored* tile, std::size_t sides, doub
 }
 
 template <class Stored>
-HWY_INLINE void forward_sides(PanelSize size, const Stored* panel, std::size_t sides, double* x) {
+HWY_NOINLINE void forward_sides(PanelSize size, const Stored* panel, std::size_t sides, double* x) {
   std::array<double, tile_size * columns_per_pass> entries;
   for (std::size_t begin = 0; begin < size.width; begin += columns_per_pass) {
     const std::size_t end = std::min(begin + columns_per_pass, size.width);
