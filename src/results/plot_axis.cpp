@@ -14,6 +14,9 @@ constexpr double widest_name = 16 * letter_width;
 /// Numbers stand at least this far apart on an upright axis.
 constexpr double least_tic_gap = 2 * line_height;
 
+/// A number with more digits before its point gets an exponent.
+constexpr int least_digits = 4;
+
 bool starts_letter(char byte) { return (byte & 0xC0) != 0x80; }
 
 double width_of(const std::string& text) {
@@ -36,8 +39,8 @@ std::vector<double> multiples_within(const Extent& extent, double spacing) {
 }
 
 /// As 1e-8, without the zeros and the plus that C gives to an exponent.
-std::string short_number(double value) {
-  const std::string text = fmt::format("{:.4g}", value);
+std::string short_number(double value, int digits = least_digits) {
+  const std::string text = fmt::format("{:.{}g}", value, digits);
   const std::size_t e = text.find('e');
   return e == std::string::npos ? text
                                 : fmt::format("{}e{}", text.substr(0, e), std::stoi(text.substr(e + 1)));
@@ -105,6 +108,7 @@ DrawnAxis::DrawnAxis(const Axis& axis, const Extent& extent, double length, bool
       length_(length),
       is_upright_(is_upright),
       is_logarithmic_(axis.logarithmic),
+      digits_(least_digits),
       label_(axis.label, length + label_overhang) {
   if (!axis.names.empty())
     place_names(shortened(axis.names));
@@ -163,7 +167,7 @@ void DrawnAxis::place_powers() {
     places = multiples_within(extent_, std::stod(tics_));
   }
   std::vector<std::string> list;
-  for (const double place : places) add_tic(place, Caption(short_number(place)), list);
+  for (const double place : places) add_tic(place, Caption(short_number(place, digits_)), list);
 }
 
 void DrawnAxis::place_evenly() {
@@ -171,15 +175,14 @@ void DrawnAxis::place_evenly() {
   // Fewer tics need fewer digits, so the spacing grows until they fit.
   for (double spacing = round_above(span / 5.5);; spacing = round_above(1.5 * spacing)) {
     const double size = std::max(extent_.high, -extent_.low);
-    const int digits =
-        std::max(4, static_cast<int>(std::floor(std::log10(size)) - std::floor(std::log10(spacing))) + 1);
+    digits_ = std::max(least_digits,
+                       static_cast<int>(std::floor(std::log10(size)) - std::floor(std::log10(spacing))) + 1);
     const std::vector<double> places = multiples_within(extent_, spacing);
     if (places.size() < 2 && !tics_.empty()) return;
     tic_width_ = 0;
     for (const double place : places)
-      tic_width_ = std::max(tic_width_, width_of(fmt::format("{:.{}g}", place, digits)));
+      tic_width_ = std::max(tic_width_, width_of(fmt::format("{:.{}g}", place, digits_)));
     tics_ = fmt::format("{:g}", spacing);
-    format_ = fmt::format("%.{}g", digits);
     if (is_upright_ || length_ * spacing / span >= tic_width_ + letter_width) return;
   }
 }
@@ -199,9 +202,9 @@ std::string DrawnAxis::commands(const char* letter) const {
   const double shift = is_left ? 1.1 * std::min(1 - label_.height() / line_height, 0.0) : 0;
   return fmt::format(
       "set {0}label {1} offset {8:g},0; set {0}range [{2:.9e}:{3:.9e}]; {4}set logscale {0}; set format {0} "
-      "'{5}'; "
+      "'%.{5}g'; "
       "set {0}tics {6} {7}\n",
-      letter, label_.quoted(), extent_.low, extent_.high, is_logarithmic_ ? "" : "un", format_,
+      letter, label_.quoted(), extent_.low, extent_.high, is_logarithmic_ ? "" : "un", digits_,
       is_turned_ ? "rotate by 90 right" : "norotate autojustify", tics_, shift);
 }
 

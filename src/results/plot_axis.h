@@ -42,6 +42,8 @@ struct Extent {
     high = std::max(high, value);
   }
 
+  bool holds(double value) const { return low <= value && value <= high; }
+
   /// `margin` is the part that is added at each end of a linear axis.
   Extent padded(const Axis& axis, double margin) const;
 };
@@ -70,9 +72,9 @@ class DrawnAxis {
   double length_;
   bool is_upright_;
   bool is_logarithmic_;
+  int digits_;
   Caption label_;
   std::string tics_;
-  std::string format_ = "%g";
   double tic_width_ = 0;
   double tic_height_ = line_height;
   bool is_turned_ = false;  ///< The texts of its tics stand at a right angle to it.

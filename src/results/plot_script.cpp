@@ -209,7 +209,9 @@ class Script {
   }
 
   void add_closed_form(const Series& curve) {
-    if (std::ranges::none_of(curve.points, [](const Vector2& point) { return point.allFinite(); })) return;
+    if (std::ranges::none_of(
+            curve.points, [&](const Vector2& point) { return x_.holds(point.x()) && y_.holds(point.y()); }))
+      return;
     std::string lines;
     for (const Vector2& point : curve.points)
       lines += point.allFinite() ? fmt::format("{:.9g} {:.9g}\n", point.x(), point.y()) : "\n";
@@ -225,10 +227,11 @@ class Script {
     add_tiles(panel);
     for (const Series& series : panel.series) add_series(panel, series);
     if (clauses_.empty()) return;
-    for (const Series& curve : panel.closed_forms) add_closed_form(curve);
     const double margin = panel.tiles.empty() ? 0.04 : 0;
-    plots_.push_back({&panel, x_.padded(panel.x, panel.marks_points ? margin : 0), y_.padded(panel.y, margin),
-                      fmt::format("{}", fmt::join(clauses_, ", \\\n  "))});
+    x_ = x_.padded(panel.x, panel.marks_points ? margin : 0);
+    y_ = y_.padded(panel.y, margin);
+    for (const Series& curve : panel.closed_forms) add_closed_form(curve);
+    plots_.push_back({&panel, x_, y_, fmt::format("{}", fmt::join(clauses_, ", \\\n  "))});
   }
 
   std::vector<std::pair<std::string, std::string>> legend_;

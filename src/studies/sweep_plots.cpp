@@ -23,11 +23,12 @@ const std::vector<std::string> plotted_outcomes = [] {
 }();
 
 /// The values of a dimension's keys at one position.
-std::string label_of(const RunGrid::Dimension& dimension, std::size_t position, bool with_keys) {
+std::string label_of(const RunGrid::Dimension& dimension, std::size_t position,
+                     const Labels* keys = nullptr) {
   std::vector<std::string> parts;
   parts.reserve(dimension.size());
   for (const Variation& one : dimension)
-    parts.push_back((with_keys ? one.key + " = " : "") + one.values[position]);
+    parts.push_back((keys != nullptr ? keys->of(one.key) + " = " : "") + one.values[position]);
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -46,7 +47,7 @@ struct Scale {
     if (is_numeric) return;
     std::iota(places.begin(), places.end(), 0);
     sorted = places;
-    for (std::size_t k = 0; k < places.size(); ++k) axis.names.push_back(label_of(dimension, k, false));
+    for (std::size_t k = 0; k < places.size(); ++k) axis.names.push_back(label_of(dimension, k));
   }
 
   bool take_places(const Variation& variation) {
@@ -67,7 +68,9 @@ struct Scale {
     };
     const Vector2 ends(flat(k) - half_gap(std::max<std::size_t>(k, 1)),
                        flat(k) + half_gap(std::min(k + 1, last)));
-    return axis.logarithmic ? ends.array().exp().matrix() : ends;
+    if (axis.logarithmic) return ends.array().exp();
+    // Values that are all positive may have no meaning below zero.
+    return sorted.front() > 0 ? ends.cwiseMax(0).eval() : ends;
   }
 
   double between_ends(double part) const {
@@ -85,7 +88,7 @@ struct Scale {
 
 class SweepPlotter {
  public:
-  explicit SweepPlotter(const Sweep& sweep) : sweep_(sweep) {
+  SweepPlotter(const Sweep& sweep, const Labels& labels) : sweep_(sweep), labels_(labels) {
     for (const RunGrid::Dimension& dimension : sweep.grid.dimensions()) scales_.emplace_back(dimension);
     // Numbers make the better axes, and names the better panels.
     order_.resize(scales_.size());
@@ -145,7 +148,8 @@ class SweepPlotter {
         .x = scale(0).axis, .y = is_map_ ? scale(1).axis : shown, .marks_points = true, .colour = shown};
     const std::vector<std::size_t> at = sweep_.grid.positions(run);
     for (std::size_t k = 2; k < order_.size(); ++k) {
-      panel.title += (k > 2 ? ", " : "") + label_of(sweep_.grid.dimensions()[order_[k]], at[order_[k]], true);
+      panel.title +=
+          (k > 2 ? ", " : "") + label_of(sweep_.grid.dimensions()[order_[k]], at[order_[k]], &labels_);
     }
     if (!is_map_) panel.series.push_back({"simulated"});
     add_curves(run, 0, panel);
@@ -182,6 +186,7 @@ class SweepPlotter {
   }
 
   const Sweep& sweep_;
+  const Labels& labels_;
   std::vector<Scale> scales_;
   std::vector<std::size_t> order_;  ///< The dimensions along x, along y, and across the panels.
   bool is_map_;
@@ -194,7 +199,7 @@ Notes plot_sweep(const Sweep& sweep, const Labels& labels, PlotFormat format, Jo
                  ResultFolder& folder) {
   if (sweep.grid.size() > max_plotted_runs)
     return {fmt::format("a sweep of over {} runs gets no plots", max_plotted_runs)};
-  const SweepPlotter plotter(sweep);
+  const SweepPlotter plotter(sweep, labels);
   if (plotter.panel_count() > max_panels)
     return {fmt::format("there are no plots, since each would need over {} panels", max_panels)};
   Notes notes;

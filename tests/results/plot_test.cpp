@@ -29,6 +29,7 @@ TEST(Plots, KeepWhatTellsNamesApart) {
 
 TEST(Plots, GiveTicsTheDigitsThatTellThemApart) {
   EXPECT_THAT(script_over({}, 1000.01, 1000.03), HasSubstr("set format x '%.6g'"));
+  EXPECT_THAT(script_over({.logarithmic = true}, 10001, 10005), HasSubstr("'10002' 10002"));
 }
 
 TEST(Plots, MarkALogarithmicAxisAtRoundNumbers) {
