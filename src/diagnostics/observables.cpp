@@ -35,7 +35,7 @@ Spin::Spin(const Discretisation& mesh, const Body& body, const Points& displacem
   for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
     const Vector3 arm = (mesh.rest.col(node) - body.centre) + (displacement.col(node) - shift);
     const Vector3 weighted = mesh.mass[node] * arm;
-    moment.noalias() += weighted * arm.transpose();
+    add_outer_product(weighted, arm, moment);
     momentum += weighted.cross(velocity.col(node) - drift);
   }
   inertia = moment.trace() * Matrix3::Identity() - moment;

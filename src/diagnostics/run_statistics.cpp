@@ -32,15 +32,22 @@ void sample_shapes(const Model& model, const State& state, RunStatistics& statis
   if (retraction_at(model, mesh, state.time).size() == 0)
     statistics.intrusion =
         std::ranges::max(statistics.intrusion, deepest_intrusion(model, state), {}, in_elements);
-  statistics.least_volume_ratio.resize(mesh.bodies.size(), 1);
   statistics.greatest_turn.resize(mesh.bodies.size(), 0);
   for (std::size_t b = 0; b < mesh.bodies.size(); ++b) {
     const Body& body = mesh.bodies[b];
     const double cosine = (best_fit_rotation(mesh, body, state.displacement).trace() - 1) / 2;
     statistics.greatest_turn[b] =
         std::max(statistics.greatest_turn[b], std::acos(std::clamp(cosine, -1.0, 1.0)));
-    statistics.least_volume_ratio[b] =
-        std::min(statistics.least_volume_ratio[b], body.elements->least_volume_ratio(state.displacement));
+  }
+}
+
+/// An impact may invert elements for one step only, so every step with the energy for it is checked.
+void note_inversions(const State& state, RunStatistics& statistics) {
+  statistics.least_volume_ratio.resize(state.mesh->bodies.size(), 1);
+  for (const Body& body : state.mesh->bodies) {
+    double& least = statistics.least_volume_ratio[body.number];
+    if (least > 0 && (state.energy.elastic >= body.inversion_energy || state.step % sampling_interval == 0))
+      least = std::min(least, body.elements->least_volume_ratio(state.displacement));
   }
 }
 
@@ -160,6 +167,7 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
   // Parts of the energy put in.
   constexpr double notable_gain = 0.01;
   constexpr double notable_spin_loss = 0.1;
+  constexpr double notable_impact_loss = 0.25;
   const double supply = state.energy.peak_supply;
   // On a support that sinks, the loads' work passes through without adding to the supply.
   const double passed = std::abs(state.applied_force.cwiseProduct(state.displacement).sum());
@@ -177,6 +185,15 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
                     "Reduce time.step, set "
                     "time.substeps = \"auto\", or use the newmark integrator",
                     100 * loss / supply));
+  }
+  // The impacts of cloth and of rigid bodies are inelastic at any step.
+  if (model.time.integrator == Integrator::newmark && state.mesh->cloths.empty() &&
+      state.mesh->rigids.empty() &&
+      state.energy.impact_loss > notable_impact_loss * supply + negligible_energy(model, state)) {
+    notes.push_back(
+        fmt::format("impacts took {:.0f}% of the energy put in, since the step or the mesh is too coarse to "
+                    "follow them. For a true rebound, reduce time.step until an impact lasts twenty steps",
+                    100 * state.energy.impact_loss / supply));
   }
   if (statistics.unresolved_steps > 0) {
     notes.push_back(
@@ -254,12 +271,13 @@ void warn_of_bodies(const Discretisation& mesh, const RunStatistics& statistics,
                       "Use corotated",
                       body.name, statistics.greatest_turn[b] / degree));
     }
-    if (statistics.least_volume_ratio[b] <= 0) {
-      notes.push_back(
-          fmt::format("elements of '{}' turned inside out, and their stresses mean little. Refine the mesh, "
-                      "or check the loads against the stiffness",
-                      body.name));
-    }
+  }
+  for (std::size_t b = 0; b < statistics.least_volume_ratio.size(); ++b) {
+    if (statistics.least_volume_ratio[b] > 0) continue;
+    notes.push_back(
+        fmt::format("elements of '{}' turned inside out, and their stresses mean little. Refine the mesh, "
+                    "or check the loads against the stiffness",
+                    mesh.bodies[b].name));
   }
 }
 
@@ -320,6 +338,7 @@ void RunStatistics::add(const Model& model, const State& state, const StepReport
   overload = std::max(overload, report.adaptation.overload);
   if (!model.realtime) fold = std::ranges::max(fold, find_locked_fold(state), {}, &LockedFold::excess);
   note_instabilities(state, *this);
+  note_inversions(state, *this);
   if (state.step % sampling_interval != 0 && state.step != model.time.steps) return;
   sample_shapes(model, state, *this);
   sample_locking(state, *this);

@@ -162,11 +162,12 @@ class Body : public BodyIndices {
   Vector3 up;               ///< Its own y axis, as placed.
   Matrix3 second_moment;    ///< Σ m r rᵀ about the centre.
 
-  double mass_damping;              ///< Rayleigh's α, 1/s.
-  double stiffness_damping;         ///< Rayleigh's β, s.
-  double wave_speed = INFINITY;     ///< m/s, of pressure waves in its softest region.
-  double shear_modulus = INFINITY;  ///< Pa, of a solid's softest region.
-  bool is_objective = true;         ///< Whether its forces turn with it.
+  double mass_damping;                 ///< Rayleigh's α, 1/s.
+  double stiffness_damping;            ///< Rayleigh's β, s.
+  double wave_speed = INFINITY;        ///< m/s, of pressure waves in its softest region.
+  double shear_modulus = INFINITY;     ///< Pa, of a solid's softest region.
+  double inversion_energy = INFINITY;  ///< J: with less elastic energy, no element is inside out.
+  bool is_objective = true;            ///< Whether its forces turn with it.
 
  protected:
   /// `own_groups` count the body's vertices from 0.

@@ -102,8 +102,8 @@ Matrix3 best_fit_rotation(const Discretisation& mesh, const Body& body, const Po
   const Vector3 shift = displacement.col(body.first_node);
   Matrix3 moment = Matrix3::Zero();
   for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
-    moment.noalias() +=
-        mesh.mass[node] * (displacement.col(node) - shift) * (mesh.rest.col(node) - body.centre).transpose();
+    add_outer_product(mesh.mass[node] * (displacement.col(node) - shift), mesh.rest.col(node) - body.centre,
+                      moment);
   }
   return moment.isZero(0) ? Matrix3::Identity() : nearest_rotation(body.second_moment + moment);
 }

@@ -109,6 +109,12 @@ Points at_placed_nodes(const Discretisation& mesh, const Points& displacement);
 /// The mass-weighted mean of a body's columns.
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node);
 
+/// Adds a bᵀ. It is written out, so that the sum over a body's nodes stays in registers.
+[[gnu::always_inline]] inline void add_outer_product(const Vector3& a, const Vector3& b, Matrix3& sum) {
+#pragma GCC unroll 9
+  for (int k = 0; k < 9; ++k) sum(k) += a[k % 3] * b[k / 3];
+}
+
 /// The rotation that best carries a body's placed shape to its displaced one, weighted by mass.
 Matrix3 best_fit_rotation(const Discretisation& mesh, const Body& body, const Points& displacement);
 

@@ -60,6 +60,14 @@ void SolidBody::add_region(const SolidSpec::Material& material, const TetMesh& r
   const Lame lame = material.law->linearised();
   wave_speed = std::min(wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / material.density));
   shear_modulus = std::min(shear_modulus, lame.mu);
+  // An inverted element holds μ/4 or more in each unit of its volume. One Gauss point has about a quarter of
+  // that.
+  constexpr double least_density = 1.0 / 32;
+  for (const Tet& tet : region.tets) {
+    const TetVertices x = corners(region.vertices, tet);
+    const double own_volume = std::abs((x.rightCols<3>().colwise() - x.col(0)).determinant()) / 6;
+    inversion_energy = std::min(inversion_energy, least_density * lame.mu * own_volume);
+  }
   is_objective = is_objective && material.law->is_objective();
 }
 

@@ -112,7 +112,7 @@ auto problem_of(LiveScene& live) {
   refuse_realtime(live.scene(), "a step's contact problem");
   if (!live.before) throw InputError("problem", "there has been no step", "Call step() first.");
   GlobalProblem global;
-  Vector mass;
+  Eigen::SparseMatrix<double> mass;
   Eigen::SparseMatrix<double> stiffness;
   Vector velocity;
   Vector impulses;
@@ -123,17 +123,23 @@ auto problem_of(LiveScene& live) {
     live.freeze_step([&](const FrozenStep& step) {
       step.pose([&](const ContactProblem& problem) {
         global = linearise(problem, step.velocity);
-        mass = problem.balance.mass();
+        mass = problem.balance.mass().asDiagonal();
       });
-      stiffness = step.stiffness().selfadjointView<Eigen::Lower>();
-      stiffness.conservativeResize(mass.size(), mass.size());
+      const auto whole = [&](const Eigen::SparseMatrix<double>& lower) {
+        Eigen::SparseMatrix<double> matrix = lower.selfadjointView<Eigen::Lower>();
+        matrix.conservativeResize(mass.rows(), mass.cols());
+        return matrix;
+      };
+      stiffness = whole(step.stiffness());
+      mass += whole(step.carried_mass()).pruned();
       velocity = step.velocity;
       impulses = step.impulses;
       spans = {step.span, step.impulse_span};
       for (const auto& [name, first, twists] : step.rigids) rigids.emplace_back(name, first, twists);
     });
   });
-  for (auto* matrix : {&stiffness, &global.mass, &global.transposed_jacobian}) matrix->makeCompressed();
+  for (auto* matrix : {&mass, &stiffness, &global.mass, &global.transposed_jacobian})
+    matrix->makeCompressed();
   return std::tuple(mass, stiffness, global.mass, global.transposed_jacobian, global.momentum, global.offset,
                     global.friction, velocity, impulses, spans.first, spans.second, !global.is_made_positive,
                     rigids);

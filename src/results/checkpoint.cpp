@@ -308,8 +308,8 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          std::ranges::equal(state.friction_states, initial_friction_states(model.contact, nodes), {},
                             &Vector::size, &Vector::size) &&
          std::ssize(statistics.has_locked) <= bodies && state.pin_holds.size() == model.pins.size() &&
-         are_all(statistics.greatest_turn.empty() ? 0 : bodies,
-                 {std::ssize(statistics.least_volume_ratio), std::ssize(statistics.greatest_turn)}) &&
+         (statistics.greatest_turn.empty() || std::ssize(statistics.greatest_turn) == bodies) &&
+         (statistics.least_volume_ratio.empty() || std::ssize(statistics.least_volume_ratio) == bodies) &&
          statistics.twisting_body >= nobody && statistics.twisting_body < bodies &&
          statistics.pointed_body >= nobody && statistics.pointed_body < bodies &&
          statistics.pressed_pin < std::ssize(model.pins) && statistics.intrusion.body < mesh.bodies.size() &&

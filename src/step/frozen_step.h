@@ -4,7 +4,8 @@
 
 namespace slipstick {
 
-/// The unknowns of a rigid body, from `first` on. Each column is the twist that one of them stands for.
+/// The unknowns of a rigid body, from `first` on. Each column is the twist at the end of the step that one of
+/// them stands for.
 struct FrozenRigid {
   std::string name;
   int first;
@@ -14,7 +15,7 @@ struct FrozenRigid {
 /// One step's contact problem, held still.
 struct FrozenStep {
   double end_time;
-  double span;          ///< A velocity times this is a move, s.
+  double span;          ///< The derivative of a move by its velocity, s.
   double impulse_span;  ///< An impulse over this is a force, s.
   std::vector<FrozenRigid> rigids;
   Vector velocity;  ///< As the scene's method solved it.
@@ -25,6 +26,9 @@ struct FrozenStep {
 
   /// The lower triangle of the elements' stiffness at that solution, N/m.
   std::function<Eigen::SparseMatrix<double>()> stiffness;
+
+  /// That of the mass which pinned nodes add to their rigid bodies, kg.
+  std::function<Eigen::SparseMatrix<double>()> carried_mass;
 };
 
 }  // namespace slipstick

@@ -1,6 +1,7 @@
 #include "src/step/step_problem.h"
 
 #include "contact/problem/checked_solve.h"
+#include "geometry/calculus/rotation.h"
 #include "src/step/strain_limit_iteration.h"
 
 namespace slipstick {
@@ -233,11 +234,14 @@ void StepProblem::freeze(std::span<Candidate> candidates,
   std::vector<FrozenRigid> rigids;
   for (const RigidStep& rigid : balance_.rigids()) {
     const RigidUnknowns& own = rigid.unknowns();
-    rigids.push_back({own.body->name, own.first, own.basis(rigid.start())});
+    Matrix twists = own.basis(rigid.start());
+    twists.bottomRows<3>() = rotation_by(rigid.move(solution_.velocity).angular) * twists.bottomRows<3>();
+    rigids.push_back({own.body->name, own.first, twists});
   }
   visit({scheme().end_time, scheme().span, scheme().impulse_span, std::move(rigids),
          compliance().extended(solution_.velocity, solved_impulses), solved_impulses, pose_afresh,
-         [&] { return workspace_.stiffness(balance_.linearisation(solution_.velocity)); }});
+         [&] { return workspace_.stiffness(balance_.linearisation(solution_.velocity)); },
+         [&] { return workspace_.carried_mass(balance_.linearisation(solution_.velocity)); }});
 }
 
 }  // namespace slipstick

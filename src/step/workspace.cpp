@@ -63,6 +63,13 @@ SparseMatrix Workspace::stiffness(const Linearisation& at) {
   return reduced(at);
 }
 
+SparseMatrix Workspace::carried_mass(const Linearisation& at) {
+  matrix().set_zero();
+  for (int node = 0; node < mesh_->node_count(); ++node)
+    matrix().block(node, node).diagonal().setConstant(mesh_->mass[node]);
+  return carried_rows(unknowns_->rigids, unknowns_->coordinates, *mesh_, at, matrix());
+}
+
 ReusedFactorisation& Workspace::factor_at(const std::shared_ptr<const Linearisation>& at) {
   auto slot = std::ranges::find_if(
       factors_, [&](const auto& reused) { return reused->at && reused->at->span == at->span; });

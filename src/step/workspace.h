@@ -34,6 +34,9 @@ class Workspace {
   /// The same of the elements' stiffness alone, N/m.
   SparseMatrix stiffness(const Linearisation& at);
 
+  /// The lower triangle of the mass that pinned nodes add to their rigid bodies, kg.
+  SparseMatrix carried_mass(const Linearisation& at);
+
   /// Factors the tangent there, or its positive part if need be, unless that is already done.
   ReusedFactorisation& factor_at(const std::shared_ptr<const Linearisation>& at);
 

@@ -41,6 +41,19 @@ TEST_F(Program, EnergyFromAnOverlapAtTheStartIsBlamedOnIt) {
   EXPECT_THAT(err, AllOf(HasSubstr("gained"), HasSubstr("'lower' starts 0.0005 m inside 'upper'")));
 }
 
+TEST_F(Program, ElementsThatInvertForAMomentAreWarnedOf) {
+  folder.write("s.toml", R"toml(
+    world.gravity = [0, 0, 0]
+    time = { step = 0.01, duration = 0.1, integrator = "static" }
+    solids.cube = { box = { size = [1, 1, 1], cells = [1, 1, 1] }, material = { model = "corotated", young = 1e4, poisson = 0, density = 1000 } }
+    pins.base = { body = "cube", where = "y < 0 || z < 0 || x < 0" }
+    pins.tip = { body = "cube", where = "y > 0 && z > 0 && x > 0", motion.translate = [0, "-1.2 * sin(pi * t / 0.1)", 0] }
+    contact.self = false
+  )toml");
+  ASSERT_EQ(shell("slipstick run s.toml -o out"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("inside out"));
+}
+
 TEST_F(Program, SolveTakesManyRedundantContactsInTheSparseForm) {
   folder.write("s.toml", two_plates);
   ASSERT_EQ(shell("slipstick run s.toml -o out --export-problem 0.02"), 0) << err;

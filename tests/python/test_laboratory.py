@@ -42,16 +42,35 @@ def test_the_stiffness_leaves_out_damping_and_obeys_hooke(block):
     assert stretch @ simulation.problem().stiffness @ stretch == pytest.approx(1e8 * 0.002, rel=1e-6)
 
 
-def test_a_rigid_bodys_unknowns_give_its_twist_and_have_no_stiffness(block):
-    brick = {"box": {"size": [0.1, 0.2, 0.3]}, "translate": [0, 1, 0], "mass": 2}
-    brick["rotate"] = {"axis": [1, 2, 0], "degrees": 40}
-    scene = block.with_values({"angle": 0, "rigids.brick": brick | {"angular_velocity": [0.01, 0.02, 0.03]}})
-    problem = stepped(scene, 1).problem()
-    np.testing.assert_allclose(
-        problem.twists["brick"] @ problem.velocity, [0, -0.0981, 0, 0.01, 0.02, 0.03], atol=2e-5
-    )
+@pytest.mark.parametrize("integrator", ["backward-euler", "bdf2", "newmark"])
+def test_a_rigid_bodys_unknowns_give_its_twist_and_have_no_stiffness(block, integrator):
+    brick = {
+        "box": {"size": [0.02, 0.1, 0.3]},
+        "translate": [0, 1, 0],
+        "angular_velocity": [10] * 3,
+        "mass": 2,
+    }
+    simulation = stepped(block.with_values({"time.integrator": integrator, "rigids.brick": brick}), 5)
+    problem = simulation.problem()
+    twist = [simulation.value(f"brick.{kind}{axis}") for kind in "vw" for axis in "xyz"]
+    np.testing.assert_allclose(problem.twists["brick"] @ problem.velocity, twist, atol=1e-6)
     assert abs(problem.stiffness[-6:]).max() == 0
     np.testing.assert_allclose(problem.tangent.diagonal()[-6:], 2)
+
+
+def test_the_mass_holds_what_is_pinned_to_a_rigid_body(block):
+    plate = {"box": {"size": [0.2, 0.02, 0.1]}, "translate": [0, 0.11, 0], "mass": 0.01}
+    pin = {"body": "block", "where": "y > 0.099", "to": "plate"}
+    problem = stepped(
+        block.with_values({"rigids.plate": plate, "pins.pad": pin, "obstacles": {}}), 1
+    ).problem()
+    assert problem.velocity @ problem.mass @ problem.velocity == pytest.approx(2.01 * 0.0981**2, rel=1e-6)
+
+
+def test_newmark_warns_of_an_impact_that_its_step_cannot_follow(block):
+    drop = {"time.integrator": "newmark", "angle": 0, "solids.block.translate.1": 0.1}
+    with pytest.warns(slipstick.SlipstickWarning, match="impacts took"):
+        slipstick.run(block.with_values(drop))
 
 
 @pytest.mark.parametrize("integrator", ["backward-euler", "bdf2", "newmark"])

@@ -40,7 +40,7 @@ class Problem:
     impulses: Array
     """r, likewise, N·s."""
     span: float
-    """v times this is a move, s. It is the time step only under backward Euler."""
+    """The derivative of the move by v, s. It is the time step only under backward Euler."""
     impulse_span: float
     """r over this is a force, s."""
     is_tangent_exact: bool
@@ -72,14 +72,14 @@ class Problem:
 
 
 def _problem_of(parts: tuple[Any, ...]) -> Problem:
-    from scipy.sparse import csr_array, diags
+    from scipy.sparse import csr_array
 
     mass, stiffness, tangent, transposed, *others, rigids = parts
-    matrices = [csr_array(matrix) for matrix in (diags(mass), stiffness, tangent, transposed.T)]
+    matrices = [csr_array(matrix) for matrix in (mass, stiffness, tangent, transposed.T)]
     twists = {}
     for name, first, own in rigids:
         rows, columns = np.nonzero(own)
-        twists[name] = csr_array((own[rows, columns], (rows, first + columns)), shape=(6, len(mass)))
+        twists[name] = csr_array((own[rows, columns], (rows, first + columns)), shape=(6, mass.shape[0]))
     problem = Problem(*[*matrices, *others, twists])
     if not problem.is_tangent_exact:
         _warn(
