@@ -44,7 +44,7 @@ class Problem:
     impulse_span: float
     """r over this is a force, s."""
     is_tangent_exact: bool
-    """False if the tangent was not positive definite, and A is the positive one that the solvers take then."""
+    """False if the tangent was not positive definite, and A is the solvers' positive stand-in for it."""
     twists: dict[str, SparseArray]
     """By rigid body: the six rows that give its velocity and angular velocity along its free axes from v."""
 
@@ -80,11 +80,8 @@ def _problem_of(parts: tuple[Any, ...]) -> Problem:
     for name, first, own in rigids:
         rows, columns = np.nonzero(own)
         twists[name] = csr_array((own[rows, columns], (rows, first + columns)), shape=(6, mass.shape[0]))
-    problem = Problem(*[*matrices, *others, twists])
+    fields: list[Any] = [*matrices, *others, twists]
+    problem = Problem(*fields)
     if not problem.is_tangent_exact:
-        _warn(
-            [
-                "the step's tangent is not positive definite, so `tangent` and `delassus()` are of a positive one"
-            ]
-        )
+        _warn(["the step's tangent is not positive definite, so `tangent` and `delassus()` use one that is"])
     return problem
