@@ -15,9 +15,6 @@ constexpr double depth_growth = 1.1;
 constexpr double least_depth = 1e-5;
 constexpr double greatest_depth = 3;
 
-/// Whether surfaces cross is known to within their skins, so that many are added to be clear.
-constexpr double clear_skins = 1.1;
-
 class Retraction {
  public:
   Retraction(const CollisionMesh& surfaces, std::span<const Obstacle> obstacles)
@@ -44,18 +41,16 @@ class Retraction {
       }
     }
     if (std::ranges::max(depths_) == 0) return Points();
-    return moves(has_meshes_ ? clear_skins : 0).leftCols(surfaces_.node_count);
+    return moves().leftCols(surfaces_.node_count);
   }
 
  private:
   static bool is_solid(const CollisionMesh::Part& part) { return part.is_solid(); }
 
-  Points moves(double more_skins) const {
+  Points moves() const {
     Points all = Points::Zero(3, surfaces_.rest.cols());
     for (int node = 0; node < surfaces_.node_count; ++node) {
-      if (!is_moved_[node]) continue;
-      all.col(node) =
-          (depths_[surfaces_.part_numbers[node]] + more_skins * surfaces_.skins[node]) * inwards_.col(node);
+      if (is_moved_[node]) all.col(node) = depths_[surfaces_.part_numbers[node]] * inwards_.col(node);
     }
     return all;
   }
@@ -76,7 +71,7 @@ class Retraction {
 
   /// The solids' vertices that are still inside something, or belong to features that cross.
   std::vector<int> find_deep() {
-    const Points positions = surfaces_.rest + moves(0);
+    const Points positions = surfaces_.rest + moves();
     const Points inset = surfaces_.inset(positions);
     std::erase_if(suspects_, [&](int vertex) {
       return !is_in_shape(vertex, positions.col(vertex)) && !is_in_part(vertex, inset);
@@ -86,7 +81,6 @@ class Retraction {
       const auto [first, second] = tangle.parts;
       if (first == second || surfaces_.parts[first].is_sheet() || surfaces_.parts[second].is_sheet())
         continue;
-      has_meshes_ = has_meshes_ || !surfaces_.parts[first].meets_by_mortar(surfaces_.parts[second]);
       std::ranges::copy_if(tangle.vertices, std::back_inserter(deep),
                            [&](int vertex) { return is_solid(surfaces_.part_of(vertex)); });
     }
@@ -95,7 +89,7 @@ class Retraction {
 
   /// Those whose overlap lies within the skins. It is known, so their depth goes there at once.
   std::vector<int> find_shallow() {
-    const Points moved = moves(0).leftCols(surfaces_.node_count);
+    const Points moved = moves().leftCols(surfaces_.node_count);
     std::vector<int> shallow;
     const auto add = [&](int node, const Candidate& overlap) {
       double& depth = depths_[surfaces_.part_numbers[node]];
@@ -104,7 +98,6 @@ class Retraction {
     };
     for (const Candidate& overlap : find_mortar_overlaps(surfaces_, obstacles_, moved))
       add(overlap.site.nodes[0], overlap);
-    if (has_meshes_) return shallow;
     for (const Candidate& overlap : find_skin_overlaps(surfaces_, obstacles_, moved)) {
       const double yielding_side = is_solid(surfaces_.parts[overlap.site.body]) ? 1 : -1;
       overlap.site.for_each_share([&](int node, double /*share*/, double side) {
@@ -120,7 +113,6 @@ class Retraction {
   std::vector<double> depths_;  ///< By part, m.
   std::vector<bool> is_moved_;
   std::vector<int> suspects_;  ///< The vertices that have been inside something so far.
-  bool has_meshes_ = false;    ///< The inset surfaces of some point pair cross.
 };
 
 }  // namespace

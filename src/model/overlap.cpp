@@ -131,6 +131,35 @@ void for_each_rigid_overlap(const Model& model, const Discretisation& mesh, cons
       remedy);
 }
 
+/// Overlaps that the test for crossings misses.
+void check_skin_overlaps(const Model& model, const Discretisation& mesh, const Points& start, Notes& notes) {
+  const auto cause = [&](const Candidate& overlap) {
+    const ContactSite& site = overlap.site;
+    return fmt::format("'{}' starts {:.3g} m inside '{}', at {}", model.body(site.body).name,
+                       -overlap.start_gap, partner_name(model, site), describe(site.mean(mesh.rest)));
+  };
+  const auto note_deepest = [&](const std::vector<Candidate>& overlaps, const char* sequel) {
+    const auto deepest = std::ranges::min_element(overlaps, {}, &Candidate::start_gap);
+    if (deepest != overlaps.end() &&
+        -deepest->start_gap > noted_overlap * mesh.bodies[deepest->site.body].diagonal)
+      notes.push_back(
+          fmt::format("{}; {}. For a press fit, set contact.interference", cause(*deepest), sequel));
+  };
+  note_deepest(find_skin_overlaps(mesh.surfaces, model.obstacles, start), "pushing it out can take 20 steps");
+  // Solids in mortar contact may start as deep in each other as those that meet in point pairs.
+  const std::vector<Candidate> mortared = find_mortar_overlaps(mesh.surfaces, model.obstacles, start);
+  for (const Candidate& overlap : mortared) {
+    const ContactSite& site = overlap.site;
+    const double skins =
+        2 * CollisionMesh::skin_ratio / CollisionMesh::mortar_skin_ratio * mesh.surfaces.skins[site.nodes[0]];
+    if (-overlap.start_gap > skins) {
+      throw InputError(model.body(site.body).place, cause(overlap),
+                       std::string("Move one of them. ") + interference_remedy);
+    }
+  }
+  note_deepest(mortared, "the first step pushes it out");
+}
+
 }  // namespace
 
 void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes) {
@@ -153,28 +182,7 @@ void check_overlap(const Model& model, const Discretisation& mesh, Notes& notes)
   for_each_rigid_overlap(model, mesh, start, 0, judge);
   if (const auto tangle = find_tangle(mesh.surfaces, mesh.surfaces.positions(start, model.obstacles, 0)))
     refuse(model, mesh.surfaces, *tangle);
-  const std::vector<Candidate> shallow = find_skin_overlaps(mesh.surfaces, model.obstacles, start);
-  if (!shallow.empty() &&
-      -shallow[0].start_gap > noted_overlap * mesh.bodies[shallow[0].site.body].diagonal) {
-    const ContactSite& site = shallow[0].site;
-    notes.push_back(
-        fmt::format("'{}' starts {:.3g} m inside '{}', at {}; pushing it out can take 20 steps. For a press "
-                    "fit, set contact.interference",
-                    model.body(site.body).name, -shallow[0].start_gap, partner_name(model, site),
-                    describe(site.mean(mesh.rest))));
-  }
-  // Solids in mortar contact may start as deep in each other as those that meet in point pairs.
-  for (const Candidate& overlap : find_mortar_overlaps(mesh.surfaces, model.obstacles, start)) {
-    const ContactSite& site = overlap.site;
-    const double skins =
-        2 * CollisionMesh::skin_ratio / CollisionMesh::mortar_skin_ratio * mesh.surfaces.skins[site.nodes[0]];
-    if (-overlap.start_gap <= skins) continue;
-    throw InputError(
-        model.body(site.body).place,
-        fmt::format("'{}' starts {:.3g} m inside '{}', at {}", model.body(site.body).name, -overlap.start_gap,
-                    model.body(site.other_body).name, describe(site.mean(mesh.rest))),
-        std::string("Move one of them. ") + interference_remedy);
-  }
+  check_skin_overlaps(model, mesh, start, notes);
 }
 
 Points garment_corrections(const Model& model, const Discretisation& mesh, Notes& notes) {
@@ -215,7 +223,7 @@ Points retraction_for_interference(const Model& model, const Discretisation& mes
                      "It takes overlaps of up to about an element, and well below a wall's thickness.");
   }
   if (moves->size() == 0)
-    notes.emplace_back("contact.interference has no effect, since no solid starts overlapping");
+    notes.emplace_back("contact.interference has no effect, since no solid starts with a notable overlap");
   return std::move(*moves);
 }
 

@@ -1,8 +1,11 @@
 // The static integrator, rollers and interference fits.
 
+#include <fmt/format.h>
+
 #include "geometry/calculus/rotation.h"
 #include "tests/support/files.h"
 #include "tests/support/history.h"
+#include "tests/support/surfaces.h"
 
 namespace slipstick::testing {
 namespace {
@@ -195,11 +198,44 @@ TEST(Interference, TwoSolidsShareTheOverlap) {
   }
 }
 
+TEST(Interference, AMeshObstacleWithAThickSkinIsClearInTime) {
+  const TempFolder folder;
+  const std::string wall = folder.write("wall.obj", obj_text(box_surface({0.2, 0.2, 0.2}))).string();
+  for (const double overlap : {1e-4, 6e-4, 1e-3, 2e-3, 4e-3}) {
+    const History run = simulate(
+        octant,
+        {"contact={ friction = 0, interference = 0.5 }", "time.step=0.25",
+         fmt::format("obstacles.wall={{ mesh = '{}', translate = [{}, 0.05, 0.05] }}", wall, 0.2 - overlap)});
+    EXPECT_NEAR(run["wall.fx"][2] / (overlap * 1e5), -1, 1e-4) << overlap;
+    EXPECT_THAT(run.warnings, IsEmpty());
+  }
+}
+
+TEST(Interference, ADeepFitLeavesAShallowOneAlone) {
+  const std::string cube =
+      "box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }, material = { model = 'linear', young = 1e6, "
+      "poisson = 0, density = 1000 }";
+  Overrides pairs{"contact={ friction = 0, interference = 0.5 }", "time.step=0.25",
+                  "solids.cube.material.poisson=0"};
+  const auto add = [&](const char* name, double x, double y, const char* held) {
+    pairs.push_back(fmt::format("solids.{}={{ {}, translate = [{}, {}, 0.05] }}", name, cube, x, y));
+    pairs.push_back(fmt::format("pins.{0}_end={{ body = '{0}', where = '{1}' }}", name, held));
+  };
+  add("deep", 0.147, 0.05, "x > 0.196");
+  add("left", 0.05, 0.3, "x < 1e-9");
+  add("right", 0.1497, 0.3, "x > 0.196");
+  const History run = simulate(octant, pairs);
+  EXPECT_NEAR(run["across.fx"][2], 150, 0.01);
+  EXPECT_NEAR(run["left_end.fx"][2], 15, 0.001);
+  EXPECT_THAT(run.warnings, IsEmpty());
+}
+
 TEST(Interference, AnOverlapWithinTheSkinsIsNamedAndGoesWhole) {
-  for (const double overlap : {1e-4, 2e-4}) {
-    const History run = press_fit(overlap, "contact.friction=0", "time.step=0.05");
+  for (const auto& [overlap, is_mortar] : {std::pair(1e-4, false), {2e-4, false}, {2e-4, true}}) {
+    const History run = press_fit(overlap, fmt::format("contact={{ friction = 0, mortar = {} }}", is_mortar),
+                                  "time.step=0.05");
     EXPECT_NEAR(run.last("across.fx") / (overlap * fit_stiffness), 1, 1e-3) << overlap;
-    EXPECT_THAT(run.warnings, ::testing::Contains(HasSubstr("m inside 'other'")));
+    EXPECT_THAT(run.warnings, ::testing::Contains(HasSubstr(" m inside '")));
   }
 }
 
