@@ -167,7 +167,7 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
   // Parts of the energy put in.
   constexpr double notable_gain = 0.01;
   constexpr double notable_spin_loss = 0.1;
-  constexpr double notable_impact_loss = 0.25;
+  constexpr double notable_impact_loss = 0.1;
   const double supply = state.energy.peak_supply;
   // On a support that sinks, the loads' work passes through without adding to the supply.
   const double passed = std::abs(state.applied_force.cwiseProduct(state.displacement).sum());
@@ -186,14 +186,15 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
                     "time.substeps = \"auto\", or use the newmark integrator",
                     100 * loss / supply));
   }
-  // The impacts of cloth and of rigid bodies are inelastic at any step.
-  if (model.time.integrator == Integrator::newmark && state.mesh->cloths.empty() &&
-      state.mesh->rigids.empty() &&
-      state.energy.impact_loss > notable_impact_loss * supply + negligible_energy(model, state)) {
+  const double impact_loss = state.energy.solid_impact_loss;
+  if (model.time.integrator == Integrator::newmark &&
+      impact_loss > notable_impact_loss * supply + negligible_energy(model, state)) {
     notes.push_back(
         fmt::format("impacts took {:.0f}% of the energy put in, since the step or the mesh is too coarse to "
-                    "follow them. For a true rebound, reduce time.step until an impact lasts twenty steps",
-                    100 * state.energy.impact_loss / supply));
+                    "follow them. For a true "
+                    "rebound, an impact must last twenty steps, and the vertices that land must hold little "
+                    "of a solid's mass",
+                    100 * impact_loss / supply));
   }
   if (statistics.unresolved_steps > 0) {
     notes.push_back(

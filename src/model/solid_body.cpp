@@ -22,6 +22,18 @@ constexpr double least_barycentric = -0.25;
 /// A curved element stays within this barycentric coordinate of its corners' tetrahedron.
 constexpr double farthest_bulge = -1;
 
+/// J/m³: a lower bound for an inverted element. It holds μ/4 or more, unless its law takes a mirror image for
+/// unstrained, as St Venant–Kirchhoff's does. One Gauss point has about a quarter of its volume.
+double least_inverted_density(const Material& law) {
+  MatrixBatch mirror{};
+  mirror(0, 0) = -2;
+  MaterialResponse response;
+  law.evaluate(mirror, true, response);
+  const double mirrored =
+      response.shape_energy(0) + law.dilation_stiffness() * std::pow(response.dilation(0), 2) / 2;
+  return std::fmin(law.linearised().mu / 4, mirrored) / 8;
+}
+
 }  // namespace
 
 SolidBody::SolidBody(const Model& model, const BodyIndices& indices, const TetMesh& mesh,
@@ -60,13 +72,11 @@ void SolidBody::add_region(const SolidSpec::Material& material, const TetMesh& r
   const Lame lame = material.law->linearised();
   wave_speed = std::min(wave_speed, std::sqrt((2 * lame.mu + lame.lambda) / material.density));
   shear_modulus = std::min(shear_modulus, lame.mu);
-  // An inverted element holds μ/4 or more in each unit of its volume. One Gauss point has about a quarter of
-  // that.
-  constexpr double least_density = 1.0 / 32;
+  const double least_density = least_inverted_density(*material.law);
   for (const Tet& tet : region.tets) {
     const TetVertices x = corners(region.vertices, tet);
     const double own_volume = std::abs((x.rightCols<3>().colwise() - x.col(0)).determinant()) / 6;
-    inversion_energy = std::min(inversion_energy, least_density * lame.mu * own_volume);
+    inversion_energy = std::min(inversion_energy, least_density * own_volume);
   }
   is_objective = is_objective && material.law->is_objective();
 }

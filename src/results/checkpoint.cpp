@@ -146,6 +146,7 @@ class Archive {
     archive("damping_loss", energy.damping_loss)("loss_at_restart", energy.loss_at_restart);
     archive.optional("plastic_loss", energy.plastic_loss).optional("tearing_loss", energy.tearing_loss);
     archive.optional("remeshing_loss", energy.remeshing_loss).optional("compression", energy.compression);
+    archive.optional("solid_impact_loss", energy.solid_impact_loss);
   }
 
   friend void fields(Archive& archive, State& state) {

@@ -221,14 +221,24 @@ class Accountant : public Accounts {
     return force * std::max(motion.start_gap, 0.0) + impulse * std::abs(jump) / 2;
   }
 
+  /// The impacts of cloth, and those between hard bodies, are inelastic at any step.
+  bool can_rebound(const ContactSite& site) const {
+    const CollisionMesh::Part& own = mesh_.surfaces.parts[site.body];
+    const CollisionMesh::Part& other =
+        site.other_body != nobody ? mesh_.surfaces.parts[site.other_body] : own;
+    return (own.is_solid() || other.is_solid()) && !own.is_sheet() && !other.is_sheet();
+  }
+
   /// Contacts that wedge against each other overstate the `landings`, so no impact takes more than the step
   /// has lost. Call it after the other losses are booked.
-  void book_impacts(double landings) {
+  void book_impacts(double landings, double solid_landings) {
     double lost = energy.numerical_loss() - state_.energy.numerical_loss();
     // BDF2's energy swings from step to step. Booking each fall and no rise would add up to a false gain.
     if (coefficients_of(model_.time.integrator).uses_previous_step())
       lost = std::min(lost, energy.numerical_loss());
-    energy.impact_loss += std::min(landings, std::max(lost, 0.0));
+    const double booked = std::min(landings, std::max(lost, 0.0));
+    energy.impact_loss += booked;
+    if (booked > 0) energy.solid_impact_loss += booked * solid_landings / landings;
   }
 
   void book_contacts() {
@@ -242,6 +252,7 @@ class Accountant : public Accounts {
     const double share = earlier_share();
     const Points swelling = retraction_change(model_, mesh_, scheme_.start_time, scheme_.end_time);
     double landings = 0;
+    double solid_landings = 0;
     std::vector<ContactSlip> slips;
     slips.reserve(attempt_.contacts.size());
     for (const ContactMotion& motion : attempt_.contacts) {
@@ -269,11 +280,14 @@ class Accountant : public Accounts {
       // An interference that is pushed out does work, as a press would.
       const double swollen = swelling.size() > 0 ? contact.normal.dot(contact.site.sum(swelling)) : 0;
       energy.external_work -= contact.normal.dot(mean_force(earlier.force, contact.force)) * swollen;
+      double landing = 0;
       if (scheme_.integrator == Integrator::newmark) {
-        landings += force * std::max(0.0, -contact.normal.dot(relative) - swollen);
+        landing = force * std::max(0.0, -contact.normal.dot(relative) - swollen);
       } else if (!scheme_.is_static() && (before == nullptr || before->landing)) {
-        landings += landing_loss(motion);
+        landing = landing_loss(motion);
       }
+      landings += landing;
+      if (landing > 0 && can_rebound(contact.site)) solid_landings += landing;
     }
     mark_gross_slip(state_, slips, report.contacts);
     supports.book(model_, state_, scheme_, attempt_.displacement, footings);
@@ -281,7 +295,7 @@ class Accountant : public Accounts {
     // reverses a slip. That is the integrator's error, and no loss to friction.
     if (scheme_.integrator == Integrator::newmark)
       energy.friction_loss = std::max(energy.friction_loss, state_.energy.friction_loss);
-    book_impacts(landings);
+    book_impacts(landings, solid_landings);
     for (Index body = 0; body < slip.size(); ++body) {
       if (pressed[body] > 0) slip[body] += weighted_slip[body] / pressed[body];
     }

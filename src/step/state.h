@@ -51,6 +51,7 @@ struct EnergyBudget {
   double external_work = 0;
   double friction_loss = 0;
   double impact_loss = 0;
+  double solid_impact_loss = 0;  ///< The part of that which solids would return if the run resolved them.
   double damping_loss = 0;
   double plastic_loss = 0;
   double tearing_loss = 0;

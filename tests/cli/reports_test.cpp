@@ -52,6 +52,38 @@ TEST_F(Program, ElementsThatInvertForAMomentAreWarnedOf) {
   )toml");
   ASSERT_EQ(shell("slipstick run s.toml -o out"), 0) << err;
   EXPECT_THAT(err, HasSubstr("inside out"));
+
+  // This law's mirror image holds no energy.
+  folder.write("mirror.toml", R"toml(
+    world.gravity = [0, 0, 0]
+    time = { step = 0.01, duration = 0.1, integrator = "static" }
+    solids.cube = { box = { size = [1, 1, 1], cells = [1, 1, 1] }, material = { model = "stvk", young = 1e4, poisson = 0, density = 1000 } }
+    pins.base = { body = "cube", where = "y < 0" }
+    pins.top = { body = "cube", where = "y > 0", motion.translate = [0, "-2 * exp(-((t - 0.03) / 0.002)^2)", 0] }
+    contact.self = false
+  )toml");
+  ASSERT_EQ(shell("slipstick run mirror.toml -o mirror"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("inside out"));
+}
+
+TEST_F(Program, OnlyTheImpactsOfSolidsAreCalledCoarse) {
+  folder.write("s.toml", R"toml(
+    parameters = { bar = 0, ball = 0 }
+    world.gravity = [0, 0, 0]
+    time = { step = 0.001, duration = 0.03, integrator = "newmark" }
+    obstacles.floor.plane = {}
+    rigids.ball = { sphere.radius = 0.01, mass = 0.04, translate = [1, 0.0103, 0], velocity = [0, "ball", 0] }
+    [solids.bar]
+    box = { size = [0.02, 0.1, 0.02], cells = [1, 4, 1] }
+    translate = [0, 0.0503, 0]
+    velocity = [0, "bar", 0]
+    material = { young = 1e10, poisson = 0, density = 1000 }
+  )toml");
+  // Each has half of the energy, and loses it all.
+  ASSERT_EQ(shell("slipstick run s.toml -o out --set bar=-0.1 --set ball=-0.1"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("impacts took 50%"));
+  ASSERT_EQ(shell("slipstick run s.toml -o out --set ball=-0.1"), 0) << err;
+  EXPECT_THAT(err, ::testing::Not(HasSubstr("impacts took")));
 }
 
 TEST_F(Program, SolveTakesManyRedundantContactsInTheSparseForm) {
