@@ -124,5 +124,16 @@ TEST(LargeSteps, AHalvedStepReportsMeanForces) {
   EXPECT_NEAR(impulse, 2 * (run.last("block.vy") + g * std::cos(35 * M_PI / 180)), 1e-4);
 }
 
+// It buckles in its sixth step, whose solve is slow for a while.
+TEST(LargeSteps, ABucklingCurtainChangesSmoothlyWithItsStiffness) {
+  const auto swing = [](double young) {
+    RunningScene running(
+        load_scene(source_file("experiments/wind_fit/scene.toml"), {fmt::format("young={}", young)}));
+    for (int step = 0; step < 7; ++step) EXPECT_FALSE(running.step().halved) << young;
+    return running.row()[find_column(running.columns(), "curtain.z")];
+  };
+  EXPECT_NEAR(swing(20000), swing(20001), 1e-6);
+}
+
 }  // namespace
 }  // namespace slipstick::testing
