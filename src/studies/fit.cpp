@@ -136,10 +136,36 @@ class Fitter {
     return slopes;
   }
 
-  void find_errors(const FitOutcome& outcome, const Matrix& slopes) {
+  /// Standard errors hold at a minimum, and a loss with jumps can stop an optimiser before it.
+  void warn_if_short(const FitOutcome& outcome, const Uncertainty& uncertainty) {
+    // Fewer standard errors than this are within the error of the slopes.
+    double farthest = 3;
+    std::optional<Index> found;
+    for (Index i = 0; i < outcome.values.size(); ++i) {
+      const double value = outcome.values[i];
+      if (axes_[i].is_at_bound(value)) return;
+      const double errors = std::abs(uncertainty.remaining[i]) / uncertainty.standard_errors[i];
+      if (errors > farthest && axes_[i].is_notable(value, uncertainty.remaining[i]))
+        std::tie(farthest, found) = std::pair(errors, i);
+    }
+    if (!found) return;
+    found_.warnings.push_back(fmt::format(
+        "the fit ended short of a minimum, so its standard errors are too small: the slopes there put {} at "
+        "about {:.3g}, which is {:.0f} of them away. Go on from the fitted values, with a smaller time.step "
+        "if it ends there again",
+        names_[*found], outcome.values[*found] + uncertainty.remaining[*found], farthest));
+  }
+
+  void find_errors(FitOutcome& outcome, const Matrix& slopes) {
     if (found_.status != Status::ok || !slopes.allFinite()) return;
     const Uncertainty uncertainty = find_uncertainty(slopes, outcome.residuals);
     found_.standard_errors = uncertainty.standard_errors;
+    if (outcome.ending != "goal") warn_if_short(outcome, uncertainty);
+    // A solver's noise can stall a line search this many standard errors from the minimum, which is harmless.
+    constexpr double near_minimum = 0.2;
+    if (outcome.ending == "stalled" &&
+        (uncertainty.remaining.array().abs() < near_minimum * uncertainty.standard_errors.array()).all())
+      outcome.ending = "converged";
     for (Index i = 0; i < slopes.cols(); ++i) {
       if (!axes_[i].is_lost(outcome.values[i], found_.standard_errors[i])) continue;
       found_.warnings.push_back(
@@ -207,7 +233,7 @@ class Fitter {
       folder_->write("fitted.toml", stored_scene(scene_at(values).parse().resolved, request_.folder));
   }
 
-  void judge(const FitOutcome& outcome) {
+  void judge(FitOutcome& outcome) {
     Notes& warnings = found_.warnings;
     std::ranges::copy(outcome.warnings, std::back_inserter(warnings));
     const bool is_probed = !needs_gradients(outcome.optimiser) || effects_.size() <= most_probed_variables;

@@ -23,6 +23,12 @@ class SearchAxis {
     return error > std::max(std::abs(value), is_logarithmic_ ? 0 : scale_);
   }
 
+  /// Whether this change of the value shows in its first three digits, or near zero in those of a large
+  /// change.
+  bool is_notable(double value, double change) const {
+    return std::abs(change) > 1e-3 * slope_at(position_of(value));
+  }
+
   /// A value a little way off, within the bounds.
   double beside(double value) const;
 

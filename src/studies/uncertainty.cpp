@@ -22,12 +22,15 @@ Uncertainty find_uncertainty(const Matrix& slopes, const Vector& residuals) {
   const Eigen::SelfAdjointEigenSolver<Matrix> modes(scaled.transpose() * scaled);
   const Eigen::ArrayX<bool> is_fixed = modes.eigenvalues().array() > least_effect * least_effect;
   const Matrix shares = modes.eigenvectors().cwiseAbs2();
-  const Vector variances = shares * is_fixed.select(modes.eigenvalues().cwiseInverse(), 0).matrix();
+  const Vector inverses = is_fixed.select(modes.eigenvalues().cwiseInverse(), 0);
+  const Vector variances = shares * inverses;
+  const Vector step = -modes.eigenvectors() * inverses.cwiseProduct(modes.eigenvectors().transpose() *
+                                                                    (scaled.transpose() * residuals));
   const Vector unfixed = shares * (!is_fixed).cast<double>().matrix();
   const Index spare = residuals.size() - is_fixed.count();
   const double noise = spare > 0 ? residuals.squaredNorm() / static_cast<double>(spare) : NAN;
 
-  Uncertainty found{(noise * variances).cwiseSqrt().cwiseQuotient(effects)};
+  Uncertainty found{(noise * variances).cwiseSqrt().cwiseQuotient(effects), step.cwiseQuotient(effects)};
   for (Index i = 0; i < effects.size(); ++i) {
     if (unfixed[i] < least_part * least_part) continue;
     found.standard_errors[i] = NAN;

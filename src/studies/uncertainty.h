@@ -11,6 +11,9 @@ struct Uncertainty {
   /// NaN for a parameter that the data do not fix, and for all if no value is left over to show the noise.
   Vector standard_errors;
 
+  /// The Gauss–Newton step, which is zero at a minimum.
+  Vector remaining;
+
   /// Those that some change of the others can make up for. One without any effect is not among them.
   std::vector<Index> inseparable;
 };

@@ -192,6 +192,12 @@ def test_a_fit_has_the_standard_error_of_linear_regression(block, tmp_path, opti
     )
 
 
+def test_a_fit_that_ends_early_says_where_the_minimum_lies(block, tmp_path):
+    with pytest.warns(slipstick.SlipstickWarning) as caught:
+        slipstick.fit(measured(block, tmp_path)[0], "mu", simulations=1)
+    assert any("put mu at about 0.3," in str(warning.message) for warning in caught)
+
+
 def test_a_fit_names_what_it_cannot_separate(block, tmp_path):
     with pytest.warns(slipstick.SlipstickWarning, match="cannot separate mu, angle"):
         found = slipstick.fit(measured(block, tmp_path)[0], ["mu", "angle"])
