@@ -8,7 +8,8 @@ from typing import Any
 from experiments.study import Settings, Study, print_table, read_table
 
 Bounds = Mapping[str, tuple[float, float]]
-LOSS_AXES = "set logscale y; set format y '10^{%T}'; set xlabel 'Simulations'; set ylabel 'Least loss so far'"
+LOSS_AXES = "set logscale y; set format y '10^{%T}'; set xlabel 'Simulations'; set ylabel 'Least loss (m²)'"
+OPTIMISERS = {"lbfgs": "L-BFGS", "bobyqa": "BOBYQA", "subplex": "Subplex"}
 
 
 def fit(study: Study, name: str, settings: Settings, bounds: Bounds, *options: str) -> list[dict[str, Any]]:
@@ -31,6 +32,5 @@ def compare(study: Study, outcomes: list[dict[str, Any]]) -> None:
         ["Optimiser", "Simulations", "First loss", "Least loss", "Ending"],
         [[outcome[column] for column in columns] for outcome in outcomes],
     )
-    study.add_panel(
-        f"{LOSS_AXES}; set logscale x", {outcome["optimiser"]: outcome["curve"] for outcome in outcomes}
-    )
+    curves = {OPTIMISERS[outcome["optimiser"]]: outcome["curve"] for outcome in outcomes}
+    study.add_panel(f"{LOSS_AXES}; set logscale x; set key bottom right samplen 2", curves)

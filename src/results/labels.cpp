@@ -85,4 +85,8 @@ std::string Labels::of(const std::string& name) const {
   return label.unit.empty() ? label.text : fmt::format("{} ({})", label.text, label.unit);
 }
 
+std::string Labels::of_curve(const std::string& name) const {
+  return given_.contains(name) ? of(name) : name;
+}
+
 }  // namespace slipstick

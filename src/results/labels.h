@@ -11,6 +11,7 @@ class Labels {
 
   /// A name that it does not know stays as it is.
   std::string of(const std::string& name) const;
+  std::string of_curve(const std::string& name) const;
 
  private:
   std::map<std::string, LabelSpec> given_;

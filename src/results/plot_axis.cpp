@@ -68,7 +68,11 @@ std::string in_quotes(const std::string& text) {
 Caption::Caption(const std::string& text, double room) {
   std::istringstream words(text);
   for (std::string word; words >> word;) {
-    if (lines_.empty() || width_of(lines_.back() + " " + word) > room)
+    // After a comma, all up to the next one should share a line.
+    const std::size_t start = std::min(static_cast<std::size_t>(words.tellg()), text.size()) - word.size();
+    const bool opens_clause = !lines_.empty() && lines_.back().ends_with(',');
+    const std::string kept = opens_clause ? text.substr(start, text.find(", ", start) - start) : word;
+    if (lines_.empty() || width_of(lines_.back() + " " + kept) > room)
       lines_.emplace_back();
     else
       lines_.back() += ' ';

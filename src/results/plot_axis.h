@@ -21,7 +21,7 @@ std::string in_quotes(const std::string& text);
 /// Text in lines, as gnuplot takes it.
 class Caption {
  public:
-  /// It breaks at spaces, and inside a word that is wider than `room` by itself.
+  /// It breaks after commas, then at spaces, and inside a word that is wider than `room` by itself.
   explicit Caption(const std::string& text, double room = INFINITY);
 
   double width() const;

@@ -358,10 +358,11 @@ OutputSpec read_output(const Value& output) {
 std::map<std::string, LabelSpec> read_labels(const Value& root, const Parameters& parameters) {
   std::vector<std::string> known = names_of(root, "measures");
   for (const auto& [name, value] : parameters) known.push_back(name);
+  std::ranges::copy(names_of(root, "curves"), std::back_inserter(known));
   std::map<std::string, LabelSpec> labels;
   for (const Value& entry : entries(root, "labels")) {
     if (std::ranges::count(known, entry.key) == 0)
-      entry.reject("names no parameter or measure", suggest(entry.key, known));
+      entry.reject("names no parameter, measure or curve", suggest(entry.key, known));
     const Value* text = entry.find("text");
     const Value* unit = entry.find("unit");
     labels[entry.key] = {text != nullptr ? text->text : entry.key, unit != nullptr ? unit->text : ""};

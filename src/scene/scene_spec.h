@@ -363,7 +363,7 @@ struct SceneSpec {
   std::vector<ProbeSpec> probes;
   std::vector<MeasureSpec> measures;
   std::vector<CurveSpec> curves;
-  std::map<std::string, LabelSpec> labels;  ///< By parameter or measure.
+  std::map<std::string, LabelSpec> labels;  ///< By parameter, measure or curve.
   LossSpec loss;
   OutcomeSpec outcome;
   OutputSpec output;

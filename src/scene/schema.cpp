@@ -227,7 +227,7 @@ Key curves() {
 }
 
 Key labels() {
-  return named("labels", "What plots call the parameter or the measure of that name.")
+  return named("labels", "What plots call the parameter, the measure or the curve of that name.")
       .holding({text("text", "By default its name."), text("unit", "It follows in brackets.")});
 }
 

@@ -182,7 +182,8 @@ class SweepPlotter {
                                                          : Vector2(curve.value, place));
       }
     }
-    for (auto& [name, curve] : curves) panel.closed_forms.push_back({name, std::move(curve.points)});
+    for (auto& [name, curve] : curves)
+      panel.closed_forms.push_back({labels_.of_curve(name), std::move(curve.points)});
   }
 
   const Sweep& sweep_;

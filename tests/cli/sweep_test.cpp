@@ -29,7 +29,7 @@ TEST_F(Sweeps, GiveTheRigidPhaseDiagramOnAnyNumberOfWorkersOrRanks) {
       column("one/sweep.csv", "block.outcome"),
       "slide stick stick stick slide slide stick stick slide slide slide topple slide slide slide topple");
   EXPECT_THAT(folder.read("one/sweep_block.outcome.png"), ::testing::StartsWith("\x89PNG"));
-  EXPECT_THAT(folder.read("one/sweep_block.outcome.gp"), HasSubstr("tipping_as_it_slides"));
+  EXPECT_THAT(folder.read("one/sweep_block.outcome.gp"), HasSubstr("tipping as it slides"));
   EXPECT_FALSE(exists(folder / "one/runs"));
 
   ASSERT_EQ(shell(grid + "-o two --threads 2"), 0);

@@ -2,10 +2,17 @@
 
 #include <gmock/gmock.h>
 
+#include "src/results/plot_axis.h"
+
 namespace slipstick::testing {
 namespace {
 
 using ::testing::HasSubstr;
+
+TEST(Plots, BreakACaptionAfterItsCommas) {
+  EXPECT_EQ(plot::Caption("a = 1, b = 2, step = 0.01", 22 * plot::letter_width).quoted(),
+            R"('a = 1, b = 2,'."\n".'step = 0.01')");
+}
 
 TEST(Plots, WrapALongTitle) {
   Panel panel{.title = "contact.method = drumwright-shell, solids.block.material.young = 1e6"};
