@@ -16,9 +16,8 @@ table = []
 for case, slope, column, label in cases:
     for material, young in materials.items():
         name = f"{case}_{young:.0e}"
-        rows = study.call(
-            "compare", name, {**slope, "young": young, "time.step": 0.005, "time.duration": 0.5}
-        )["methods"]
+        settings = {**slope, "young": young, "time.step": 0.005, "time.duration": 0.5}
+        rows = study.call("compare", name, settings, "--methods", ",".join(METHODS))["methods"]
         cells = [
             f"{row['block.outcome']}, {row['reference_distance']:.0e}"
             + (f" ({row['unconverged_steps']})" if row["unconverged_steps"] else "")
