@@ -30,10 +30,6 @@ constexpr int finishing_iterations = 60;
 constexpr double costly_newton_solve = 3000;
 constexpr int wandering_iterations = 30;
 
-/// With fewer contacts a slow solve is only a buckling, which soon ends. Halving such steps by chance would
-/// make a result jump between nearly equal scenes.
-constexpr Index least_wandering_contacts = 100;
-
 /// On a soft solid the matrix-free solver needs about this many iterations for each digit. They grow with the
 /// stiffness ratio, which must be below the second value.
 constexpr double iterations_per_digit = 30;
@@ -135,9 +131,10 @@ class Auto final : public ContactMethod {
 
   ContactSolution begin_matrix_free(const ContactProblem& problem, const Costs& costs) {
     const double budget = hard_newton_iterations * costs.newton / costs.descent;
+    // Without contacts a slow solve is only a buckling, which soon ends. Halving such steps by chance would
+    // make a result jump between nearly equal scenes.
     const bool may_give_up = problem.may_halve && is_short_lived(problem.inverse) &&
-                             budget > costly_newton_solve &&
-                             problem.contacts.size() >= least_wandering_contacts;
+                             budget > costly_newton_solve && problem.contacts.size() > 0;
     Patience patience{static_cast<long>(budget)};
     if (may_give_up) patience.slow_iterations = wandering_iterations;
     ContactSolution begun = solve_matrix_free(problem, patience);

@@ -12,8 +12,9 @@ namespace slipstick {
 namespace {
 
 // A round has the first number of sweeps over all contacts, and one more at its end. Its patches may cost as
-// much as the second number of them. The residual, which each round takes once, costs about ten.
-constexpr Index whole_sweeps = 4;
+// much as the second number of them. The residual, which each round takes once, costs about ten. With
+// fewer whole sweeps, Anderson's method has too short a run to mend a jammed heap.
+constexpr Index whole_sweeps = 20;
 constexpr Index sweeps_for_patches = 16;
 
 /// A contact is in a patch if one of its bodies has a contact with this part of the greatest error.
@@ -35,7 +36,7 @@ constexpr double dense_gain = 0.01;
 
 /// The sweeps end once the residual has not halved in this many rounds. The error is then spread over a
 /// jammed heap, and Newton's method on all of it is faster.
-constexpr int idle_rounds = 10;
+constexpr int idle_rounds = 30;
 
 std::vector<Index> all_of(const Contacts& contacts) {
   std::vector<Index> all(contacts.size());

@@ -15,7 +15,7 @@ from experiments.study import HERE
 
 LAYERS, SPACING, STEP, MU = 5, 0.15, 0.01, 0.5
 SETTLED = 2.0  # s. Creep is the median move of the boxes in the half second after that.
-LOOSE, TIGHT = 1e-4, 1e-8  # The large pile takes a quarter of an hour at the second, and misses it at times.
+LOOSE, TIGHT = 1e-4, 1e-8  # The large pile is several times slower at the second, and misses it at times.
 WALLS = [(1, 0), (-1, 0), (0, 1), (0, -1)]
 
 
