@@ -72,9 +72,10 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], digits
             return str(cell)
         return f"{cell:,.0f}" if 10**digits <= abs(cell) < 1e6 else f"{cell:.{digits}g}"
 
-    return "\n".join(
-        "| " + " | ".join(map(text, row)) + " |" for row in [header, ["---"] * len(header), *rows]
-    )
+    lines = [header, ["---"] * len(header), *rows]
+    if any(len(line) != len(header) for line in lines):
+        raise ValueError(f"a row does not match the columns {header}")
+    return "\n".join("| " + " | ".join(map(text, line)) + " |" for line in lines)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -14,7 +14,7 @@ from experiments.surfaces import Surface, circle
 study = Study("hat", __doc__, "hat/scene.toml", {"ppo": "also trains PPO, for this many simulation steps"})
 warnings.simplefilter("ignore", slipstick.SlipstickWarning)
 scene = load_scene(study.folder)
-updates, batch, checked, trials = (25, 2, 3, 3) if study.short else (120, 4, 9, 100)
+updates, batch, checked, trials = (45, 2, 3, 3) if study.short else (120, 4, 9, 100)
 
 progress = {"gradient": Progress(scene, checked)}
 policies = {"gradient": descent.train(scene, updates, batch, progress["gradient"])}
