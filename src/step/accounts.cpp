@@ -221,6 +221,13 @@ class Accountant : public Accounts {
     return force * std::max(motion.start_gap, 0.0) + impulse * std::abs(jump) / 2;
   }
 
+  /// J. `closing` is how far the contact's gap shrank in the step, and `before` is null for a new contact.
+  double impact_of(const ContactMotion& motion, const ActiveContact* before, double closing) const {
+    if (scheme_.integrator == Integrator::newmark)
+      return motion.contact.normal.dot(motion.contact.force) * std::max(0.0, closing);
+    return !scheme_.is_static() && (before == nullptr || before->landing) ? landing_loss(motion) : 0;
+  }
+
   /// The impacts of cloth, and those between hard bodies, are inelastic at any step.
   bool can_rebound(const ContactSite& site) const {
     const CollisionMesh::Part& own = mesh_.surfaces.parts[site.body];
@@ -280,12 +287,7 @@ class Accountant : public Accounts {
       // An interference that is pushed out does work, as a press would.
       const double swollen = swelling.size() > 0 ? contact.normal.dot(contact.site.sum(swelling)) : 0;
       energy.external_work -= contact.normal.dot(mean_force(earlier.force, contact.force)) * swollen;
-      double landing = 0;
-      if (scheme_.integrator == Integrator::newmark) {
-        landing = force * std::max(0.0, -contact.normal.dot(relative) - swollen);
-      } else if (!scheme_.is_static() && (before == nullptr || before->landing)) {
-        landing = landing_loss(motion);
-      }
+      const double landing = impact_of(motion, before, -contact.normal.dot(relative) - swollen);
       landings += landing;
       if (landing > 0 && can_rebound(contact.site)) solid_landings += landing;
     }
