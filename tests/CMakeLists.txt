@@ -22,6 +22,7 @@ add_executable(slipstick_tests
   cli/stored_work_test.cpp
   cli/sweep_test.cpp
   contact/detection/broad_phase_test.cpp
+  contact/detection/candidate_revision_test.cpp
   contact/detection/detector_test.cpp
   contact/detection/guard_test.cpp
   contact/detection/neighbour_list_test.cpp

@@ -31,13 +31,17 @@ bool needs_another_solve(const Candidate& fresh, const Candidate* known, const P
   return gap < expected - fresh.slack || hovers;
 }
 
+bool meets_shape(const Candidate& candidate) {
+  return candidate.is_on_shape() || candidate.site.is_of_kind(Lever::Kind::on_shape);
+}
+
 /// Defers all of the initial overlap with a mesh, so that the candidate only keeps it from growing. The
 /// planes from several passes can form a narrow wedge, and if they also pushed, they would eject what is in
 /// it. A solid's candidate keeps its push unless it `is_stale`, since it has no thickness to give up.
 Candidate without_push(Candidate candidate, bool is_stale) {
-  const bool is_on_shape = candidate.is_on_shape() || candidate.site.is_of_kind(Lever::Kind::on_shape);
-  const double push =
-      (is_stale || candidate.thickness > 0) && !is_on_shape ? std::max(0.0, -candidate.start_gap) : 0;
+  const double push = (is_stale || candidate.thickness > 0) && !meets_shape(candidate)
+                          ? std::max(0.0, -candidate.start_gap)
+                          : 0;
   if (push > 0) {
     candidate.derivation.datum = Derivation::Datum::start_gap;
     candidate.derivation.recovery_share = 0;
@@ -52,6 +56,29 @@ Candidate without_push(Candidate candidate, bool is_stale) {
 /// One from a time of impact stands for a collision, wherever the features end.
 bool is_local(const Candidate& candidate) {
   return candidate.thickness == 0 && candidate.derivation.time == 1;
+}
+
+/// An open candidate from a collision between the meshes of solids on a solved path stays listed, if no fresh
+/// one takes its place. A squeezed solid would otherwise spring out the same way in every pass.
+bool may_fence(const Candidate& candidate, std::span<const Candidate> fresh) {
+  const bool is_between_meshes =
+      !meets_shape(candidate) && !candidate.site.is_of_kind(Lever::Kind::between_shapes);
+  const bool has_collided = candidate.derivation.search > 0 && candidate.derivation.time < 1;
+  return !candidate.pressed && candidate.thickness == 0 && is_between_meshes && has_collided &&
+         find_contact(fresh, candidate.site.key, candidate.normal) == nullptr;
+}
+
+Candidate as_fence(const Candidate& candidate) {
+  Candidate fence = without_push(candidate, true);
+  fence.is_fence = true;
+  return fence;
+}
+
+/// Whether it must be found afresh before it may carry force.
+bool is_provisional(const Candidate& candidate) { return candidate.leans || candidate.is_fence; }
+
+bool presses_fence(std::span<const Candidate> known) {
+  return std::ranges::any_of(known, [](const Candidate& one) { return one.pressed && one.is_fence; });
 }
 
 /// Whether a contact that the solve pressed has slid off its features, and pushes across an open gap there.
@@ -88,6 +115,7 @@ std::vector<Candidate> replace_known(std::vector<Candidate> fresh, std::span<con
   std::vector<Candidate> kept;
   std::optional<SimilarCandidates> similar;
   for (const Candidate& candidate : known) {
+    if (may_fence(candidate, fresh)) kept.push_back(as_fence(candidate));
     if (!candidate.pressed) continue;
     Candidate* heir = find_contact(fresh, candidate.site.key, candidate.normal);
     if (heir == nullptr) {
@@ -96,7 +124,8 @@ std::vector<Candidate> replace_known(std::vector<Candidate> fresh, std::span<con
       heir = heirs.empty() ? nullptr : &fresh[heirs.front()];
     }
     if (heir == nullptr) {
-      if (!candidate.leans && !(strict && is_local(candidate))) kept.push_back(without_push(candidate, true));
+      if (!is_provisional(candidate) && !(strict && is_local(candidate)))
+        kept.push_back(without_push(candidate, true));
     } else {
       heir->force += std::copysign(1.0, heir->normal.dot(candidate.normal)) * candidate.force;
     }
@@ -110,11 +139,16 @@ std::vector<Candidate> replace_known(std::vector<Candidate> fresh, std::span<con
 std::vector<Candidate> extend_known(std::span<const Candidate> fresh, std::span<const Candidate> known,
                                     const Points& move) {
   std::vector<Candidate> all;
-  std::ranges::copy_if(known, std::back_inserter(all),
-                       [](const Candidate& candidate) { return !candidate.leans; });
+  for (const Candidate& candidate : known) {
+    if (!is_provisional(candidate)) {
+      all.push_back(candidate);
+    } else if (may_fence(candidate, fresh)) {
+      all.push_back(as_fence(candidate));
+    }
+  }
   std::ranges::copy_if(fresh, std::back_inserter(all), [&](const Candidate& candidate) {
     const Candidate* match = find_contact(known, candidate.site.key, candidate.normal);
-    return match == nullptr || match->leans ||
+    return match == nullptr || is_provisional(*match) ||
            candidate.gap(move) < std::min(0.0, match->gap(move)) - added_slacks * candidate.slack;
   });
   std::ranges::transform(all, all.begin(), [](const Candidate& one) { return without_push(one, false); });
@@ -129,7 +163,7 @@ bool candidates_fit(std::span<const Candidate> fresh, std::span<const Candidate>
     return needs_another_solve(candidate, find_contact(known, candidate.site.key, candidate.normal), move,
                                refinements);
   };
-  return std::ranges::none_of(fresh, is_off) &&
+  return std::ranges::none_of(fresh, is_off) && !presses_fence(known) &&
          (refinements >= lenient_refinements || !presses_leaning(fresh, known)) &&
          (refinements >= strict_refinements || !presses_on_nothing(fresh, known, move));
 }

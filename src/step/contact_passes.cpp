@@ -16,7 +16,7 @@ constexpr int max_passes = 12;
 
 /// How often a solve may be cut short, far from its solution, for a collision that the list had missed. These
 /// do not count as passes.
-constexpr int max_interruptions = 8;
+constexpr int max_interruptions = 16;
 
 /// More contacts do not help a method that has ended far from a solution this many times in a row.
 constexpr int max_failed_passes = 2;
