@@ -134,8 +134,8 @@ std::vector<Candidate> replace_known(std::vector<Candidate> fresh, std::span<con
   return fresh;
 }
 
-/// Keeps all known candidates, and adds the fresh ones that are new or deeper. Since the set only grows, late
-/// passes cannot cycle.
+/// Keeps all known candidates but the provisional ones, and adds the fresh ones that are new or deeper. Late
+/// passes thus cannot swing between two sets of contacts.
 std::vector<Candidate> extend_known(std::span<const Candidate> fresh, std::span<const Candidate> known,
                                     const Points& move) {
   std::vector<Candidate> all;

@@ -237,7 +237,10 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
     return std::ranges::none_of(vertices,
                                 [&](int vertex) { return scene_.surfaces.part_of(vertex).is_sheet(); });
   });
-  gather(revise_candidates(std::move(found.candidates), known, move, refinements, solids_cross), end);
+  std::vector<Candidate> revised =
+      revise_candidates(std::move(found.candidates), known, move, refinements, solids_cross);
+  if (!scene_.keeps_fences) std::erase_if(revised, [](const Candidate& one) { return one.is_fence; });
+  gather(std::move(revised), end);
   return false;
 }
 
@@ -255,6 +258,7 @@ std::optional<std::pair<Candidate, Candidate>> Detector::find_pinch(bool needs_s
   if (std::ranges::none_of(scene_.obstacles, &Obstacle::moves)) return std::nullopt;
   std::vector<const Candidate*> by_node;
   for (const Candidate& candidate : candidates_) {
+    if (candidate.is_fence) continue;
     if (sheets_yield && scene_.surfaces.parts[candidate.site.body].is_sheet()) continue;
     if (candidate.site.obstacle() != nobody && candidate.site.weights[0] == 1) by_node.push_back(&candidate);
   }

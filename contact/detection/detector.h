@@ -20,6 +20,9 @@ struct CollisionScene {
   CarriedSearch* carried = nullptr;                 ///< With one, a search may stand in for later ones.
   double recovery_share = greatest_recovery_share;  ///< As in `Derivation`.
   RigidRules rigid;
+
+  /// Off for a method that may push at an open contact, since it would press them all.
+  bool keeps_fences = true;
 };
 
 /// Collision detection for one time step. The caller lists the candidates along a predicted motion with

@@ -25,6 +25,7 @@ CollisionScene scene_for_step(const Model& model, const Discretisation& mesh, Wo
   scene.memo = &workspace.searches();
   if (std::optional<CarriedSearch>& carried = workspace.carried_search()) scene.carried = &*carried;
   if (workspace.solver().method.pushes_across_gaps) scene.reach = reach_across_gaps(model.contact);
+  scene.keeps_fences = workspace.solver().method.solves_exact_cone;
   scene.lead = coefficients_of(times.integrator).contact_lead;
   if (!times.is_static())
     scene.recovery_share = std::min(scene.recovery_share, times.step / least_recovery_time);
