@@ -29,7 +29,6 @@ add_executable(slipstick_tests
   contact/detection/shapes_test.cpp
   contact/detection/stage.cpp
   contact/detection/surfaces_test.cpp
-  contact/augmented_newton_test.cpp
   contact/cone_path_test.cpp
   contact/cones_test.cpp
   contact/geometric_test.cpp

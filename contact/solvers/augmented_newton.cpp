@@ -78,15 +78,6 @@ void AugmentedNewton::set_centre(Vector centre) {
   steps_at_centre_ = steps_to_settle_ = 0;
 }
 
-// About the new centre, a contact whose load is still falling would count as open, and the step would pass
-// through it. So the next step keeps the regimes, as in Gould's (1989) extrapolation between penalties.
-void AugmentedNewton::advance_centre(double stiffness) {
-  const Vector& impulses = now_.iterate.impulses;
-  settled_trials_ = impulses + stiffness / stiffness_ * (now_.trials - impulses);
-  stiffness_ = stiffness;
-  set_centre(impulses);
-}
-
 bool AugmentedNewton::descends_on_energy() const {
   return !system_.is_linear() &&
          (is_nonlinear() || stiffness_ <= stiffest_for_energy || friction_.coefficients.isZero(0));
@@ -95,11 +86,11 @@ bool AugmentedNewton::descends_on_energy() const {
 // The blocks are ρ ∂Π/∂z. The true one has no stiffness along the slip, and so overshoots a contact that is
 // about to stick. The search on the energy therefore takes the primal-dual form of Chan, Golub and Mulet
 // (1999), in which one factor of the slip's direction is the friction that the last step predicted.
-std::vector<Matrix3> AugmentedNewton::slopes(const Vector& trials) const {
+std::vector<Matrix3> AugmentedNewton::slopes() const {
   const bool is_primal_dual = descends_on_energy();
   std::vector<Matrix3> blocks(friction_.size(), Matrix3::Zero());
   for (Index i = 0; i < friction_.size(); ++i) {
-    const Vector3 trial = trials.segment<3>(3 * i);
+    const Vector3 trial = now_.trials.segment<3>(3 * i);
     if (trial[0] <= 0) continue;
     Matrix3& block = blocks[i];
     const FrictionSlope slope = friction_.slope(i, trial, weights_[i]);
@@ -112,36 +103,26 @@ std::vector<Matrix3> AugmentedNewton::slopes(const Vector& trials) const {
   return blocks;
 }
 
-AugmentedNewton::LinearLaw AugmentedNewton::linearise_law() {
-  const Vector settled = std::exchange(settled_trials_, {});
-  if (settled.size() == 0) return {slopes(now_.trials), now_.iterate.impulses, now_.unbalanced};
-  LinearLaw law{slopes(settled)};
-  law.impulses =
-      centre_ + multiply_blocks(law.blocks, scale_contacts(weights_.cwiseInverse(), now_.trials - settled));
-  law.unbalanced = now_.imbalance - system_.spread(law.impulses);
-  return law;
-}
-
-std::optional<Vector> AugmentedNewton::direction(const LinearLaw& law) {
+std::optional<Vector> AugmentedNewton::direction(const std::vector<Matrix3>& blocks) {
   const auto is_usable = [&](const Vector& change) {
     return !descends_on_energy() || change.dot(now_.unbalanced) < 0;
   };
   if (search_.is_stale()) system_.linearise(now_.iterate.velocity);
   if (!is_nonlinear()) {
-    std::optional<Vector> change = system_.solve_unfactored(law.blocks, -law.unbalanced, newton_tolerance);
+    std::optional<Vector> change = system_.solve_unfactored(blocks, -now_.unbalanced, newton_tolerance);
     if (change && is_usable(*change)) return change;
   }
-  if (!system_.factor(law.blocks)) return std::nullopt;
-  Vector change = system_.solve(law.blocks, -law.unbalanced, newton_tolerance);
+  if (!system_.factor(blocks)) return std::nullopt;
+  Vector change = system_.solve(blocks, -now_.unbalanced, newton_tolerance);
   if (is_usable(change)) return change;
-  // The coupling of friction, or a kept regime, has turned it uphill. The symmetric part always descends.
+  // The coupling of friction has turned it uphill. The symmetric part always descends.
   return system_.precondition(-now_.unbalanced);
 }
 
-void AugmentedNewton::predict_friction(const LinearLaw& law, const Vector& relative_change) {
+void AugmentedNewton::predict_friction(const std::vector<Matrix3>& blocks, const Vector& relative_change) {
   for (Index i = 0; i < friction_.size(); ++i) {
     const Vector3 impulse =
-        law.impulses.segment<3>(3 * i) - law.blocks[i] * relative_change.segment<3>(3 * i);
+        now_.iterate.impulses.segment<3>(3 * i) - blocks[i] * relative_change.segment<3>(3 * i);
     const double size = std::max(friction_.coefficients[i] * impulse[0], impulse.tail<2>().norm());
     friction_shares_.col(i) = size > 0 ? Vector2(impulse.tail<2>() / size) : Vector2::Zero();
   }
@@ -205,9 +186,10 @@ void AugmentedNewton::assess() {
 void AugmentedNewton::steer() {
   if (std::exchange(is_settled_, false)) {
     const bool is_slow = fast_gain * law_error_ > std::exchange(last_law_error_, law_error_);
-    const bool stiffens = stiffness_ < 1 || (steps_to_settle_ <= easy_steps && is_slow);
-    const double growth = merits_.empty() || steps_to_settle_ == 1 ? 10 : 3;
-    advance_centre(stiffens ? std::min(growth * stiffness_, greatest_stiffness) : stiffness_);
+    if (stiffness_ < 1 || (steps_to_settle_ <= easy_steps && is_slow))
+      stiffness_ =
+          std::min((merits_.empty() || steps_to_settle_ == 1 ? 10 : 3) * stiffness_, greatest_stiffness);
+    set_centre(now_.iterate.impulses);
   } else if (std::ssize(merits_) > most_imbalance_steps) {
     stiffness_ /= 9;
     now_ = at_centre_;
@@ -220,11 +202,11 @@ void AugmentedNewton::steer() {
 
 bool AugmentedNewton::step() {
   if (system_.size() > 0) steer();
-  const LinearLaw law = linearise_law();
-  const std::optional<Vector> change = direction(law);
+  const std::vector<Matrix3> blocks = slopes();
+  const std::optional<Vector> change = direction(blocks);
   if (!change || !change->allFinite()) return false;
   const Vector relative_change = system_.relative_change(*change);
-  predict_friction(law, relative_change);
+  predict_friction(blocks, relative_change);
   Point next = descends_on_energy() ? search_energy(*change, relative_change) : search_imbalance(*change);
   if (!next.unbalanced.allFinite()) return false;
   now_ = std::move(next);

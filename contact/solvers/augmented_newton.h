@@ -45,22 +45,13 @@ class AugmentedNewton {
     Vector unbalanced;  ///< g − Jᵀr
   };
 
-  /// The law as a step sees it: r = `impulses` − G J δ.
-  struct LinearLaw {
-    std::vector<Matrix3> blocks;  ///< G
-    Vector impulses;
-    Vector unbalanced;  ///< g − Jᵀ `impulses`
-  };
-
   void project(Point& point) const;
   Point moved(const Vector& change);
   void set_centre(Vector centre);
-  void advance_centre(double stiffness);
   bool descends_on_energy() const;
-  std::vector<Matrix3> slopes(const Vector& trials) const;
-  LinearLaw linearise_law();
-  std::optional<Vector> direction(const LinearLaw& law);
-  void predict_friction(const LinearLaw& law, const Vector& relative_change);
+  std::vector<Matrix3> slopes() const;
+  std::optional<Vector> direction(const std::vector<Matrix3>& blocks);
+  void predict_friction(const std::vector<Matrix3>& blocks, const Vector& relative_change);
   Point search_imbalance(const Vector& change);
   double contact_slope(const Vector& relative_change, double length) const;
   Point search_energy(const Vector& change, const Vector& relative_change);
@@ -74,8 +65,7 @@ class AugmentedNewton {
   Point now_;
   Point at_centre_;  ///< As it stood when the centre was set.
   Vector centre_;
-  Vector settled_trials_;  ///< Those that project to a centre that has just advanced. Otherwise empty.
-  Vector weights_;         ///< ρ
+  Vector weights_;                    ///< ρ
   Eigen::Matrix2Xd friction_shares_;  ///< The friction that the latest step predicted, over its bound.
   std::vector<double> merits_;        ///< Of the latest iterates, while the search lowers the imbalance.
   EnergySearch search_;
