@@ -2,12 +2,14 @@ slipstick_layer(contact
   detection/broad_phase.cpp
   detection/candidate.cpp
   detection/candidate_adjoint.cpp
+  detection/candidate_corners.cpp
   detection/candidate_revision.cpp
   detection/carried_search.cpp
   detection/collision_mesh.cpp
   detection/dent.cpp
   detection/detector.cpp
   detection/flush_points.cpp
+  detection/gap_work.cpp
   detection/levers.cpp
   detection/mortar_candidates.cpp
   detection/mortar_integrals.cpp

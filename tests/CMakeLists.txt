@@ -87,6 +87,7 @@ add_executable(slipstick_tests
   verification/robustness_test.cpp
   verification/rubber_test.cpp
   verification/spin_test.cpp
+  verification/squeezed_pad_test.cpp
   verification/statics_test.cpp
   verification/substeps_test.cpp)
 slipstick_compile_by_folder(slipstick_tests)

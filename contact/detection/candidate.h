@@ -108,6 +108,9 @@ struct Candidate {
   /// Whether it is on an obstacle's shape.
   bool is_on_shape() const { return site.obstacle() != nobody && anchor_weights.isZero(0); }
 
+  /// Whether its features meet a shape, be that an obstacle or a rigid body.
+  bool meets_shape() const { return is_on_shape() || site.is_of_kind(Lever::Kind::on_shape); }
+
   /// The linearised gap at the end of the step, m. `move` is each node's displacement during the step.
   double gap(const Points& move) const { return still_gap + normal.dot(site.sum(move)); }
 };

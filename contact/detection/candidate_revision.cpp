@@ -31,15 +31,11 @@ bool needs_another_solve(const Candidate& fresh, const Candidate* known, const P
   return gap < expected - fresh.slack || hovers;
 }
 
-bool meets_shape(const Candidate& candidate) {
-  return candidate.is_on_shape() || candidate.site.is_of_kind(Lever::Kind::on_shape);
-}
-
 /// Defers all of the initial overlap with a mesh, so that the candidate only keeps it from growing. The
 /// planes from several passes can form a narrow wedge, and if they also pushed, they would eject what is in
 /// it. A solid's candidate keeps its push unless it `is_stale`, since it has no thickness to give up.
 Candidate without_push(Candidate candidate, bool is_stale) {
-  const double push = (is_stale || candidate.thickness > 0) && !meets_shape(candidate)
+  const double push = (is_stale || candidate.thickness > 0) && !candidate.meets_shape()
                           ? std::max(0.0, -candidate.start_gap)
                           : 0;
   if (push > 0) {
@@ -62,7 +58,7 @@ bool is_local(const Candidate& candidate) {
 /// one takes its place. A squeezed solid would otherwise spring out the same way in every pass.
 bool may_fence(const Candidate& candidate, std::span<const Candidate> fresh) {
   const bool is_between_meshes =
-      !meets_shape(candidate) && !candidate.site.is_of_kind(Lever::Kind::between_shapes);
+      !candidate.meets_shape() && !candidate.site.is_of_kind(Lever::Kind::between_shapes);
   const bool has_collided = candidate.derivation.search > 0 && candidate.derivation.time < 1;
   return !candidate.pressed && candidate.thickness == 0 && is_between_meshes && has_collided &&
          find_contact(fresh, candidate.site.key, candidate.normal) == nullptr;

@@ -56,7 +56,7 @@ CarriedSearch::Shift CarriedSearch::shift_to(const SweptMotion& swept, const Poi
 
 void CarriedSearch::keep(const SweptMotion& swept, const Detection& found) {
   room_ = 0;
-  if (!found.crossings.empty() || found.penetration.unallowed_depth > 0) return;
+  if (!found.crossings.empty() || found.enters_shape || found.penetration.unallowed_depth > 0) return;
   const CollisionMesh& surfaces = swept.surfaces;
   double least = INFINITY;
   for (const CollisionMesh::Part& part : surfaces.parts) {

@@ -29,9 +29,8 @@ constexpr double opposite_normals = 1e-9;
 /// Whether a `NodePlane` stands behind it.
 bool is_of_plane(const CollisionMesh& surfaces, const Candidate& candidate) {
   const ContactSite& site = candidate.site;
-  return (candidate.is_on_shape() || site.is_of_kind(Lever::Kind::on_shape)) &&
-         !site.is_of_kind(Lever::Kind::between_shapes) && candidate.derivation.own_corners == 1 &&
-         !surfaces.parts[site.body].is_sheet();
+  return candidate.meets_shape() && !site.is_of_kind(Lever::Kind::between_shapes) &&
+         candidate.derivation.own_corners == 1 && !surfaces.parts[site.body].is_sheet();
 }
 
 /// The surface nodes of the solids come before those of rigid meshes.
@@ -225,8 +224,10 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
   std::ranges::copy_if(candidates_, std::back_inserter(known),
                        [&](const Candidate& candidate) { return !is_of_plane(scene_.surfaces, candidate); });
   keep_bounces(known, found.candidates);
-  if (may_keep && holds && holds_rigids && crossings_.empty() &&
+  if (may_keep && holds && holds_rigids && crossings_.empty() && !found.enters_shape &&
       candidates_fit(found.candidates, known, move, refinements)) {
+    gap_work_ = measure_gap_work(swept_to(end), rigids_ ? rigids_->sweeps : std::span<const RigidSweep>(),
+                                 known, found.candidates);
     --searches_;
     return true;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "contact/detection/carried_search.h"
+#include "contact/detection/gap_work.h"
 #include "contact/detection/levers.h"
 #include "contact/detection/solid_shape_detector.h"
 #include "contact/detection/swept_motion.h"
@@ -56,6 +57,9 @@ class Detector {
   /// `end` must be the displacement of the latest `confirm`.
   Penetration penetration(const Points& end) const;
 
+  /// Of the solution that `confirm` has accepted. Zero before that.
+  GapWork gap_work() const { return gap_work_; }
+
   /// Two candidates on obstacles that push one node in opposite directions and leave it no room, if there are
   /// any. The contact problem then has no solution. With `needs_skins`, a solid's node must also have room
   /// for the skins on both of its sides. With `sheets_yield`, a sheet's node needs no room.
@@ -99,6 +103,7 @@ class Detector {
   std::vector<Candidate> candidates_;
   std::vector<std::array<int, 4>> crossings_;
   Penetration penetration_;
+  GapWork gap_work_;
   int searches_ = 0;  ///< Since `look_ahead`.
 };
 

@@ -41,11 +41,19 @@ constexpr double thick_ratio = 0.1;
 /// of faces at rest, to about a millionth of an element. A smaller value costs more solves.
 constexpr double surface_skin_slack = 2e-4;
 
-/// Whether the contact pushes each closed surface inwards. `inwards` leads from each vertex to its inset.
-bool pushes_inwards(PairKind kind, const PairVertices& inwards, const PairWeights& weights,
-                    const Vector3& normal) {
+/// For each of the two features: positive if the contact pushes its surface inwards, and zero if that is not
+/// closed. `inwards` leads from each vertex to its inset.
+Vector2 inward_pushes(PairKind kind, const PairVertices& inwards, const PairWeights& weights,
+                      const Vector3& normal) {
   const Eigen::Vector4d depths = (inwards.transpose() * normal).cwiseProduct(weights);
-  return depths.head(first_size(kind)).sum() >= 0 && depths.tail(4 - first_size(kind)).sum() >= 0;
+  return {depths.head(first_size(kind)).sum(), depths.tail(4 - first_size(kind)).sum()};
+}
+
+/// Whether the motion leaves a hard mesh here, after it has entered elsewhere. A contact would hold it
+/// inside. A solid's `pushes` cannot tell, since its elements may have inverted.
+bool leaves_hard_mesh(const CollisionMesh& surfaces, const FeaturePair& pair, const Vector2& pushes) {
+  return (pushes[0] < 0 && !surfaces.part_of(pair.vertices[0]).is_solid()) ||
+         (pushes[1] < 0 && !surfaces.part_of(pair.vertices[3]).is_solid());
 }
 
 /// The common tangent plane of the true features `x`, if their insets lie over each other along its normal.
@@ -191,9 +199,11 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   const PairWeights carrying = plane ? PairWeights::Ones() : closest.weights;
   const NormalCones cones(swept.surfaces, swept.start, swept.end, time);
   const double leeway = plane ? plane_leeway : corner_leeway;
-  const bool is_near_cones = cones.contain(pair, carrying, contact.normal, leeway) &&
-                             pushes_inwards(pair.kind, inset - x, closest.weights, contact.normal) &&
-                             !is_implied(swept, cones, pair);
+  const bool is_in_leeway = cones.contain(pair, carrying, contact.normal, leeway);
+  if (!is_in_leeway && !ignores_cones) return std::nullopt;
+  const Vector2 pushes = inward_pushes(pair.kind, inset - x, closest.weights, contact.normal);
+  if (leaves_hard_mesh(swept.surfaces, pair, pushes) || is_implied(swept, cones, pair)) return std::nullopt;
+  const bool is_near_cones = is_in_leeway && pushes.minCoeff() >= 0;
   // A thickness rounds the corners, so the normal turns smoothly from one feature to the next.
   const bool leans = is_near_cones && !is_thick(distance) && !distance.is_guard &&
                      !cones.contain(pair, carrying, contact.normal, cone_leeway);

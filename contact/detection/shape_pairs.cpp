@@ -76,7 +76,7 @@ class ShapePair {
     double time;
     Convex one;
     Convex other;
-    Separation apart;
+    ConvexSeparation apart;
   };
 
   void add_points(const Moment& start, const Moment& met, double margin, Detection& found) const {

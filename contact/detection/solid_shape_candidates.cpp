@@ -284,9 +284,15 @@ class SolidOnShape {
     };
     if (const auto plane = common_plane(nodes, edge, *meeting, skin)) {
       hold(surface_, *plane, {});
-    } else if (gap_at(meeting->nearest, to) < inset_listing_share * skin &&
-               admits(edge, meeting->nearest.plane.normal, meeting->time, true)) {
+      return;
+    }
+    const double gap = gap_at(meeting->nearest, to);
+    if (gap >= inset_listing_share * skin) return;
+    if ((gap < 0 && swept_.constrains_all_crossings) ||
+        admits(edge, meeting->nearest.plane.normal, meeting->time, true)) {
       hold(inset(), meeting->nearest, {.kept = inset_contact_share * skin, .uses_inset = true});
+    } else if (gap < 0) {
+      found_.enters_shape = true;
     }
   }
 

@@ -64,6 +64,9 @@ struct Detection {
   /// The four vertices of each feature pair whose inset surfaces meet during the motion.
   std::vector<std::array<int, 4>> crossings;
 
+  /// An edge of a solid has gone into a shape, and has no candidate because of its normal cone.
+  bool enters_shape = false;
+
   Penetration penetration;
 };
 

@@ -47,7 +47,7 @@ class SlabSearch {
   SlabSearch(const Convex& one, const Convex& other, double tolerance)
       : one_(one), other_(other), tolerance_(tolerance) {}
 
-  Separation run() {
+  ConvexSeparation run() {
     const Simplex own = core_of(one_);
     const Simplex others = core_of(other_);
     if (other_.shape != nullptr && own.cols() > 0 && (others.cols() == 0 || own.cols() <= others.cols())) {
@@ -154,7 +154,7 @@ class SlabSearch {
   const Convex& one_;
   const Convex& other_;
   double tolerance_;
-  Separation best_{Vector3::UnitY(), -INFINITY};
+  ConvexSeparation best_{Vector3::UnitY(), -INFINITY};
 };
 
 /// The inner and the outer radius.
@@ -181,7 +181,7 @@ double distance_along(const Convex& one, const Convex& other, const Vector3& nor
   return normal.dot(one.support(-normal) - other.support(normal));
 }
 
-Separation separate(const Convex& one, const Convex& other, double tolerance) {
+ConvexSeparation separate(const Convex& one, const Convex& other, double tolerance) {
   const auto* plane = other.as<Plane>();
   if (plane == nullptr) return SlabSearch(one, other, tolerance).run();
   const Vector3 normal = other.rotation * plane->normal;

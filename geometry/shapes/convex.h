@@ -22,7 +22,7 @@ struct Convex {
   Vector3 support(const Vector3& direction) const;
 };
 
-struct Separation {
+struct ConvexSeparation {
   Vector3 normal;   ///< A unit vector from the second thing towards the first.
   double distance;  ///< The width of the empty slab across that normal. It is negative where they overlap.
 };
@@ -32,7 +32,7 @@ double distance_along(const Convex& one, const Convex& other, const Vector3& nor
 /// The widest slab between them, or the least overlap. Between two boxes it tries only the 15 axes of the
 /// separating axis theorem, so there an open distance is a lower bound. The normal of a flat face is
 /// preferred unless another is better by `tolerance`. `one` must be a bounded shape.
-Separation separate(const Convex& one, const Convex& other, double tolerance);
+ConvexSeparation separate(const Convex& one, const Convex& other, double tolerance);
 
 /// The radius of the greatest ball inside a shape, and of the least around it.
 double inner_radius(const Shape& shape);

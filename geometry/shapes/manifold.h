@@ -26,7 +26,7 @@ struct Manifold {
 };
 
 struct ManifoldRequest {
-  Separation separation;
+  ConvexSeparation separation;
   double size;  ///< Of the smaller thing, m.
 
   /// If the second thing is a triangle: by corner, whether its surface goes on flat or hollow beyond the edge

@@ -14,7 +14,8 @@ std::string describe_run(const Summary& summary, const std::filesystem::path& fo
   const bool has_chosen =
       summary.steps > 0 && !statistics.steps_by_solver(summary.steps).contains(summary.method);
   std::string text =
-      fmt::format("{} steps to t = {:g} s by {}{}, in {:.3g} s.", summary.steps, summary.time, summary.method,
+      fmt::format("{} step{} to t = {:g} s by {}{}, in {:.3g} s.", summary.steps,
+                  summary.steps == 1 ? "" : "s", summary.time, summary.method,
                   has_chosen ? " (" + describe_solvers(summary) + ")" : "", summary.seconds.at("wall"));
   if (!std::isnan(statistics.max_residual))
     text += fmt::format(" {} unconverged, {} halved; worst residual {:.2g}.", statistics.unconverged_steps,

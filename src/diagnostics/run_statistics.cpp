@@ -201,6 +201,14 @@ void warn_of_integration(const Model& model, const State& state, const RunStatis
         fmt::format("in {} steps the most substeps were too few for time.tolerance. Reduce time.step",
                     statistics.unresolved_steps));
   }
+  if (statistics.overrun_steps > 0) {
+    notes.push_back(
+        fmt::format("in {} of {} steps, the first at t = {:g} s, '{}' slid past the edges and faces that it "
+                    "met, and they still "
+                    "pushed it across open gaps. Reduce time.step",
+                    statistics.overrun_steps, state.step, statistics.overrun_time,
+                    state.mesh->bodies[statistics.overrun_body].name));
+  }
   if (statistics.snap.body != nobody) {
     notes.push_back(fmt::format(
         "at t = {:g} s '{}' had no equilibrium near by, and moved {:.3g} m before it found one. "
@@ -315,6 +323,8 @@ void warn_of_adaptation(const Model& model, const State& state, const RunStatist
 
 void RunStatistics::add(const Model& model, const State& state, const StepReport& report) {
   if (!report.converged && unconverged_steps++ == 0) first_unconverged_time = state.time;
+  if (report.overrun_body != nobody && overrun_steps++ == 0)
+    std::tie(overrun_time, overrun_body) = std::pair(state.time, report.overrun_body);
   if (solver_changes.empty() || solver_changes.back().solver != report.solver)
     solver_changes.push_back({state.step, report.solver});
   halved_steps += report.halved ? 1 : 0;

@@ -32,6 +32,11 @@ struct RunStatistics {
   double energy_gain = 0;       ///< J: the most that `numerical_loss` has been below zero.
   double spin_loss = 0;         ///< J: an estimate of what backward Euler has taken from the spin of solids.
 
+  // The steps in which contacts pushed across open gaps, with the end and the body of the first.
+  long overrun_steps = 0;
+  double overrun_time = 0;
+  int overrun_body = nobody;
+
   Snap snap;  ///< The longest.
   double snap_time = 0;
   LockedFold fold;  ///< The worst.

@@ -189,6 +189,9 @@ class Archive {
         .optional("capped_steps", statistics.capped_steps);
     archive.optional("substeps", statistics.substeps)
         .optional("unresolved_steps", statistics.unresolved_steps);
+    archive.optional("overrun_steps", statistics.overrun_steps)
+        .optional("overrun_time", statistics.overrun_time)
+        .optional("overrun_body", statistics.overrun_body);
     archive.optional("spin_loss", statistics.spin_loss).optional("snap_time", statistics.snap_time);
     archive.optional("snap_body", statistics.snap.body).optional("snap_distance", statistics.snap.distance);
     archive.optional("fold_body", statistics.fold.body).optional("fold_excess", statistics.fold.excess);
@@ -294,6 +297,9 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
   const auto are_all = [](Index wanted, std::initializer_list<Index> sizes) {
     return std::ranges::count(sizes, wanted) == std::ssize(sizes);
   };
+  const std::array named_bodies{statistics.snap.body,           statistics.fold.body,
+                                statistics.squeeze.pinned_body, statistics.twisting_body,
+                                statistics.pointed_body,        statistics.overrun_body};
   return state.step >= 0 && fits_faces(state.internal) &&
          are_all(nodes, {state.displacement.cols(), state.velocity.cols(), state.previous_displacement.cols(),
                          state.previous_velocity.cols(), state.applied_force.cols(), state.pin_force.cols(),
@@ -301,9 +307,9 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          are_all(mesh.strain_size, {state.strain.size(), state.previous_strain.size()}) &&
          state.acceleration.cols() == if_newmark * nodes && state.slip.size() == bodies &&
          (state.footings.empty() || std::ssize(state.footings) == bodies) && state.substeps >= 1 &&
-         state.substeps <= TimeSpec::most_chosen_substeps && statistics.snap.body >= nobody &&
-         statistics.snap.body < bodies && statistics.fold.body >= nobody && statistics.fold.body < bodies &&
-         statistics.squeeze.pinned_body >= nobody && statistics.squeeze.pinned_body < bodies &&
+         state.substeps <= TimeSpec::most_chosen_substeps &&
+         std::ranges::all_of(named_bodies, [&](int body) { return body >= nobody && body < bodies; }) &&
+         (statistics.overrun_steps == 0 || statistics.overrun_body != nobody) &&
          (statistics.compression.size() == 0 || statistics.compression.size() == bodies) &&
          (state.node_slip.size() == 0 || state.node_slip.size() == nodes) &&
          std::ranges::equal(state.friction_states, initial_friction_states(model.contact, nodes), {},
@@ -311,8 +317,6 @@ bool fits(const Checkpoint& checkpoint, const Model& model, const Discretisation
          std::ssize(statistics.has_locked) <= bodies && state.pin_holds.size() == model.pins.size() &&
          (statistics.greatest_turn.empty() || std::ssize(statistics.greatest_turn) == bodies) &&
          (statistics.least_volume_ratio.empty() || std::ssize(statistics.least_volume_ratio) == bodies) &&
-         statistics.twisting_body >= nobody && statistics.twisting_body < bodies &&
-         statistics.pointed_body >= nobody && statistics.pointed_body < bodies &&
          statistics.pressed_pin < std::ssize(model.pins) && statistics.intrusion.body < mesh.bodies.size() &&
          (statistics.intrusion.depth <= 0 || statistics.intrusion.obstacle < model.obstacles.size()) &&
          std::ranges::all_of(

@@ -138,6 +138,7 @@ Attempt run_passes(const Model& model, const State& state, const SolverSpec& sol
   Attempt attempt = problem.finish();
   attempt.offsets = detection.offsets();
   attempt.penetration = penetration;
+  attempt.gap_work = detection.detector().gap_work();
   attempt.held_nodes = zones ? zones->nodes : 0;
   attempt.infeasibility = zones && zones->crossing
                               ? describe_crossing(model, state, *zones->crossing)

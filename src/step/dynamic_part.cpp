@@ -122,7 +122,7 @@ StepReport take(const Stepper& stepper, const Interval& interval, Scheme scheme,
     trial = std::move(again);
   }
   const int first_order_steps = restarts ? steps_after_jump : std::max(0, state.first_order_steps - 1);
-  if (halvings_left == 0 || (!has_failed() && !gains_by_sliding(model, state, trial))) {
+  if (halvings_left == 0 || (!has_failed() && !trial.overruns() && !gains_by_sliding(model, state, trial))) {
     StepReport report = stepper.accept(std::move(trial), state);
     state.first_order_steps = first_order_steps;
     return report;

@@ -20,6 +20,9 @@ struct Interval {
 struct Trial {
   Attempt attempt;
   Accounts accounts;
+
+  /// Whether contacts have slid off their features, and still carry much of the force; see `GapWork`.
+  bool overruns() const { return accounts.report.overrun_body != nobody; }
 };
 
 /// What the parts of one step share.

@@ -168,8 +168,9 @@ class Relaxation {
         shorten_span(has_overshot, move);
         continue;
       }
-      // After a long move, round-off could hide a small force. Another attempt from there shows it.
-      const bool is_done = (attempt.is_balanced && move.share < 1) || !attempt.converged;
+      // After a long move, round-off could hide a small force, and contacts that it overran may hold the
+      // body. Another attempt from there shows either.
+      const bool is_done = (attempt.is_balanced && move.share < 1 && !trial.overruns()) || !attempt.converged;
       const Vector3 drive = net_force(attempt, mesh_.bodies[move.body]);
       add(stepper_.accept(std::move(trial), state));
       if (is_done) return finish(state);

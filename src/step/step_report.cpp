@@ -25,23 +25,25 @@ StepReport empty_report(const Model& model) {
 }
 
 StepReport join_parts(const StepReport& first, const StepReport& second, double share) {
-  StepReport whole{.obstacles = mean_of(first.obstacles, second.obstacles, share),
-                   .pins = mean_of(first.pins, second.pins, share),
-                   .rigids = mean_of(first.rigids, second.rigids, share),
-                   .penetration = first.penetration,
-                   .residual = std::max(first.residual, second.residual),
-                   .limit_error = std::max(first.limit_error, second.limit_error),
-                   .iterations = first.iterations + second.iterations,
-                   .inner_iterations = first.inner_iterations + second.inner_iterations,
-                   .held_nodes = std::max(first.held_nodes, second.held_nodes),
-                   .solver = second.solver,
-                   .converged = first.converged && second.converged,
-                   .halved = first.halved || second.halved,
-                   .used_fallback = first.used_fallback || second.used_fallback,
-                   .first_order = first.first_order || second.first_order,
-                   .snap = std::ranges::max(first.snap, second.snap, {}, &Snap::distance),
-                   .compression = greater_compression(first.compression, second.compression),
-                   .squeeze = first.squeeze};
+  StepReport whole{
+      .obstacles = mean_of(first.obstacles, second.obstacles, share),
+      .pins = mean_of(first.pins, second.pins, share),
+      .rigids = mean_of(first.rigids, second.rigids, share),
+      .penetration = first.penetration,
+      .residual = std::max(first.residual, second.residual),
+      .limit_error = std::max(first.limit_error, second.limit_error),
+      .iterations = first.iterations + second.iterations,
+      .inner_iterations = first.inner_iterations + second.inner_iterations,
+      .held_nodes = std::max(first.held_nodes, second.held_nodes),
+      .overrun_body = share == 1 ? second.overrun_body : std::max(first.overrun_body, second.overrun_body),
+      .solver = second.solver,
+      .converged = first.converged && second.converged,
+      .halved = first.halved || second.halved,
+      .used_fallback = first.used_fallback || second.used_fallback,
+      .first_order = first.first_order || second.first_order,
+      .snap = std::ranges::max(first.snap, second.snap, {}, &Snap::distance),
+      .compression = greater_compression(first.compression, second.compression),
+      .squeeze = first.squeeze};
   whole.squeeze.add(second.squeeze);
   whole.penetration.add(second.penetration);
   // A contact in both parts keeps its later state.

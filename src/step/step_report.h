@@ -49,7 +49,8 @@ struct StepReport {
   long inner_iterations = 0;
   int held_nodes = 0;  ///< That impact zones kept from crossing a surface.
   int substeps = 0;
-  std::string solver;  ///< The name of the method that finished it.
+  int overrun_body = nobody;  ///< One whose contacts slid off their features, and pushed across open gaps.
+  std::string solver;         ///< The name of the method that finished it.
   bool converged = true;
   bool halved = false;
   bool used_fallback = false;

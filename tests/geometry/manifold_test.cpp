@@ -55,7 +55,7 @@ TEST(Manifold, ShapesInRandomPosesTouchWhereItSays) {
     Convex one{&shapes[trial % 5], rotation_by(2 * random.vector()), 2 * random.vector().normalized()};
     const Convex other{&shapes[trial / 5 % 5], rotation_by(2 * random.vector())};
     for (int k = 0; k < 60; ++k) {
-      const Separation apart = separate(one, other, 1e-9);
+      const ConvexSeparation apart = separate(one, other, 1e-9);
       one.centre *= 1 - apart.distance / apart.normal.dot(one.centre);
     }
     const Manifold found = manifold_between(one, other);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "contact/detection/candidate_revision.h"
 #include "geometry/calculus/rotation.h"
 #include "tests/contact/detection/stage.h"
 #include "tests/support/random.h"
@@ -57,6 +58,25 @@ TEST(Detector, ConfirmAddsAMissedPairAndThenAcceptsASolutionThatRespectsIt) {
     EXPECT_TRUE(detector.crossings().empty());
     EXPECT_LT(detector.penetration(resting).depth, 1e-14);
   }
+}
+
+TEST(Detector, GapWorkIsEachForceTimesItsDistanceBeyondTheRim) {
+  const Stage stage({solid_cube(0.2, 1, {0, 0.1, 0})},
+                    {mesh_obstacle(triangle_sheet({0.5, 0, -5}, {-5, 0, 0}, {0.5, 0, 5}, 0.01))});
+  const auto work_after = [&](double slide) {
+    Detector detector = stage.detector();
+    detector.look_ahead(stage.still);
+    EXPECT_EQ(detector.candidates().size(), 4);
+    for (Candidate& candidate : detector.candidates()) {
+      candidate.pressed = true;
+      candidate.force = 3 * candidate.normal;
+    }
+    EXPECT_TRUE(detector.confirm(stage.shifted(0, {slide, 0, 0}), lenient_refinements));
+    return detector.gap_work().energy;
+  };
+  EXPECT_EQ(work_after(0.3), 0);
+  const double allowed = CollisionMesh::longest_inset * stage.surfaces.skins[0];
+  EXPECT_NEAR(work_after(2), 3 * (2 * 1.4 + 2 * 1.6 - 4 * allowed), 1e-12);
 }
 
 TEST(Detector, ConfirmRejectsAMissedCrossingInEveryPass) {
