@@ -148,6 +148,7 @@ slipstick_layer(core
   step/lagged_force.cpp
   step/loads.cpp
   step/obstacle_motion.cpp
+  step/overrun.cpp
   step/part.cpp
   step/reused_factorisation.cpp
   step/rigid_step.cpp

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "contact/detection/candidate_revision.h"
+#include "contact/detection/gap_work.h"
 #include "contact/detection/mortar_candidates.h"
 #include "contact/detection/shape_pairs.h"
 #include "contact/detection/sheet_shape_candidates.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "contact/detection/carried_search.h"
-#include "contact/detection/gap_work.h"
 #include "contact/detection/levers.h"
 #include "contact/detection/solid_shape_detector.h"
 #include "contact/detection/swept_motion.h"
@@ -57,8 +56,8 @@ class Detector {
   /// `end` must be the displacement of the latest `confirm`.
   Penetration penetration(const Points& end) const;
 
-  /// Of the solution that `confirm` has accepted. Zero before that.
-  GapWork gap_work() const { return gap_work_; }
+  /// Of the solution that `confirm` has accepted, as in `measure_gap_work`. Empty before that.
+  const Vector& gap_work() const { return gap_work_; }
 
   /// Two candidates on obstacles that push one node in opposite directions and leave it no room, if there are
   /// any. The contact problem then has no solution. With `needs_skins`, a solid's node must also have room
@@ -103,7 +102,7 @@ class Detector {
   std::vector<Candidate> candidates_;
   std::vector<std::array<int, 4>> crossings_;
   Penetration penetration_;
-  GapWork gap_work_;
+  Vector gap_work_;
   int searches_ = 0;  ///< Since `look_ahead`.
 };
 

@@ -1,7 +1,6 @@
 #include "contact/detection/gap_work.h"
 
 #include "contact/detection/candidate_corners.h"
-#include "contact/detection/rigid_sweep.h"
 #include "contact/detection/shape_sweep.h"
 #include "contact/detection/similar_contacts.h"
 
@@ -68,12 +67,13 @@ bool may_slide_off(const Candidate& candidate) {
 
 }  // namespace
 
-GapWork measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> rigids,
-                         std::span<const Candidate> known, std::span<const Candidate> fresh) {
+Vector measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> rigids,
+                        std::span<const Candidate> known, std::span<const Candidate> fresh) {
   const Points move = swept.end - swept.start;
   std::optional<EndGaps> gaps;
-  GapWork work;
-  double greatest = 0;
+  const std::vector<CollisionMesh::Part>& parts = swept.surfaces.parts;
+  Vector work =
+      Vector::Zero(std::ssize(parts) - std::ranges::count(parts, nobody, &CollisionMesh::Part::body));
   for (const Candidate& candidate : known) {
     if (!may_slide_off(candidate)) continue;
     const double allowed = std::max(0.0, candidate.gap(move)) +
@@ -81,10 +81,8 @@ GapWork measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> r
     const Candidate* same = find_contact(fresh, candidate.site.key, candidate.normal);
     if (same != nullptr && same->gap(move) <= allowed) continue;
     if (!gaps) gaps.emplace(swept, rigids, fresh);
-    const double part = candidate.normal.dot(candidate.force) * (gaps->at(candidate) - allowed);
-    if (part <= 0) continue;
-    work.energy += part;
-    if (part > greatest) std::tie(greatest, work.body) = std::pair(part, candidate.site.body);
+    work[candidate.site.body] +=
+        std::max(0.0, candidate.normal.dot(candidate.force) * (gaps->at(candidate) - allowed));
   }
   return work;
 }

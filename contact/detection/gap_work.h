@@ -2,26 +2,19 @@
 
 #include <span>
 
-#include "contact/detection/candidate.h"
+#include "contact/detection/rigid_sweep.h"
 
 namespace slipstick {
-
-struct RigidSweep;
-struct SweptMotion;
 
 /// How far a solution misses complementarity on the true surfaces: the sum over its contacts of the normal
 /// force times the gap that is open there, beyond the skins and beyond the gap that the solve knew of.
 ///
 /// A contact's plane goes on where its features end. If they slide past each other within the step, the plane
 /// still pushes, and several such planes can hold a body that nothing else would.
-struct GapWork {
-  double energy = 0;  ///< J
-  int body = nobody;  ///< That of the contact with the greatest part in it.
-};
-
+///
 /// `known` are the candidates that were solved with, and `fresh` are those that a search finds along `swept`,
-/// which ends at the solution. Both are sorted by key.
-GapWork measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> rigids,
-                         std::span<const Candidate> known, std::span<const Candidate> fresh);
+/// which ends at the solution. Both are sorted by key. The result is in J, by the sites' `body`.
+Vector measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> rigids,
+                        std::span<const Candidate> known, std::span<const Candidate> fresh);
 
 }  // namespace slipstick

@@ -115,7 +115,8 @@ double ShapeSweep::margin(double radius, double move, double closing) const {
 // It takes the tangent plane under the end of the path. If the feature entered on another side of the shape,
 // or came round from far behind that plane, it takes the plane at the time of impact instead.
 std::optional<ShapeSweep::Meeting> ShapeSweep::meet(const Simplex& from, const Simplex& to,
-                                                    const Nearest& at_end, double radius, double kept) const {
+                                                    const Nearest& at_end, double radius, double kept,
+                                                    bool meets_at_impact) const {
   Meeting meeting{at_end};
   const auto gap_of = [&](const Simplex& x) { return gap_at(meeting.nearest, x) - kept; };
   const double inside = -inside_depth * radius;
@@ -125,7 +126,9 @@ std::optional<ShapeSweep::Meeting> ShapeSweep::meet(const Simplex& from, const S
     const auto time = time_of_approach(shape_, from, to, clearance);
     if (is_from_behind && !time) return std::nullopt;
     const Nearest met = time ? nearest_point(shape_, from + *time * (to - from)) : at_end;
-    if (is_from_behind || met.plane.normal.dot(at_end.plane.normal) < same_side_cosine || !at_end.is_interior)
+    const bool has_sunk = meets_at_impact && met.is_interior && gap_at(at_end, to) < inside;
+    if (is_from_behind || has_sunk || met.plane.normal.dot(at_end.plane.normal) < same_side_cosine ||
+        !at_end.is_interior)
       meeting = {met, time.value_or(1), clearance};
   }
   const double move = swept_.reach.moves > 0 ? (to - from).colwise().norm().maxCoeff() : 0;

@@ -54,9 +54,9 @@ class ShapeSweep {
 
   /// For a feature that moves between these corners, and is `at_end` nearest to the shape. It is to keep the
   /// distance `kept`, which is at most its `radius`. Nothing if it stays clear, or if its boundary comes
-  /// nearer than its interior does.
+  /// nearer than its interior does. With `meets_at_impact`, one that ends inside is taken where it entered.
   std::optional<Meeting> meet(const Simplex& from, const Simplex& to, const Nearest& at_end, double radius,
-                              double kept) const;
+                              double kept, bool meets_at_impact = false) const;
 
  private:
   const Shape& shape_;

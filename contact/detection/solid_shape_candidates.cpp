@@ -264,7 +264,10 @@ class SolidOnShape {
   void examine_long(std::span<const int> nodes, int edge, double skin) {
     const Simplex from = inset().corners(nodes, &Path::from);
     const Simplex to = inset().corners(nodes, &Path::to);
-    const auto meeting = inset().meet(from, to, nearest_point(shape_, to), skin, skin);
+    // On a sharp ridge the plane is the feature's own. One that has sprung up through the ridge is turned far
+    // from where it will rest, and solves with that plane would swing between the two sides of a dent.
+    const bool is_sharp = surface_.roundness(nodes) == 0;
+    const auto meeting = inset().meet(from, to, nearest_point(shape_, to), skin, skin, is_sharp);
     if (!meeting) return;
     // A scene may start with a shape between the vertices, as with a shaft in a hole of few facets. Pushing
     // it out would make that a press fit.

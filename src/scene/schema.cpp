@@ -86,7 +86,8 @@ Key time() {
                .within({0, 1, true})
                .or_else("0.002"),
            Declare(Type::flag, "halving",
-                   "Whether a step that has not converged is tried again in halves. By default it is under "
+                   "Whether a step that has not converged, or is too long for its contacts, is tried again "
+                   "in halves. By default it is under "
                    "`auto`, `newton` and `multipliers`, and under every method in `compare` or with "
                    "`substeps = \"auto\"`."),
            count("max_halvings", "How many times over a step may be halved.").within({0, 16}).or_else("4")});

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "contact/detection/gap_work.h"
 #include "contact/detection/penetration.h"
 #include "src/step/compression.h"
 #include "src/step/rigid_step.h"
@@ -41,7 +40,7 @@ struct Attempt {
 
   double residual = 0;  ///< Infinite if there is no usable solution.
   Penetration penetration;
-  GapWork gap_work;
+  Vector gap_work;         ///< By body, J. Empty if the contact passes did not settle.
   double limit_error = 0;  ///< Of the strain limits, over their tolerance.
   int iterations = 0;
   long inner_iterations = 0;

@@ -2,21 +2,10 @@
 
 #include "src/step/advance.h"
 #include "src/step/contact_passes.h"
-#include "src/step/failure.h"
+#include "src/step/overrun.h"
 
 namespace slipstick {
 namespace {
-
-/// A step is too long for its contacts if their gap work exceeds this part of the energy that the bodies
-/// hold. At a few times this share, planes that have outlasted their features hold a slippery body under a
-/// press.
-constexpr double greatest_gap_work = 0.002;
-
-int find_overrun_body(const Model& model, const State& state, const GapWork& work, const EnergyBudget& end) {
-  if (work.energy == 0) return nobody;
-  const double held = std::max(state.energy.kinetic + state.energy.elastic, end.kinetic + end.elastic);
-  return work.energy > greatest_gap_work * held + negligible_energy(model, state) ? work.body : nobody;
-}
 
 void add_to_tape(const Model& model, const State& state, Attempt& attempt, Tape& tape) {
   const StepTimes& times = attempt.scheme;
@@ -47,7 +36,7 @@ void add_to_tape(const Model& model, const State& state, Attempt& attempt, Tape&
 Trial Stepper::try_part(const State& state, Scheme scheme, bool may_halve) const {
   Attempt attempt = attempt_step(model, state, workspace, std::move(scheme), may_halve);
   Accounts accounts = book(model, state, attempt);
-  accounts.report.overrun_body = find_overrun_body(model, state, attempt.gap_work, accounts.energy);
+  accounts.report.overrun_body = find_overrun_body(model, state, attempt);
   return {std::move(attempt), std::move(accounts)};
 }
 

@@ -21,7 +21,7 @@ struct Trial {
   Attempt attempt;
   Accounts accounts;
 
-  /// Whether contacts have slid off their features, and still carry much of the force; see `GapWork`.
+  /// Whether contacts have slid off their features, and still carry much of the force.
   bool overruns() const { return accounts.report.overrun_body != nobody; }
 };
 

@@ -87,6 +87,10 @@ TEST_F(SqueezedPad, WithoutHalvingTheRunWarnsOfContactsThatItOverran) {
   const auto warns = Contains(AllOf(HasSubstr("'pad'"), HasSubstr("pushed it across open gaps")));
   Overrides scene{faceted_ball(), "off=0.007", "time.duration=0.2", "time.halving=false"};
   EXPECT_THAT(press(scene).warnings, warns);
+  // A far body with much more energy does not hide them.
+  scene.emplace_back(
+      "rigids.ball={ sphere.radius = 0.3, density = 1000, translate = [7, 9, 0], velocity = [50, 0, 0] }");
+  EXPECT_THAT(press(scene).warnings, warns);
   scene.emplace_back("contact.friction=0.5");
   EXPECT_THAT(press(scene).warnings, Not(warns));
 }
@@ -101,6 +105,20 @@ TEST_F(SqueezedPad, TheRidgeOfABoxDoesNotCutThroughItsEdges) {
   const History run = press({"obstacles.punch.box.size=[0.085, 0.085, 0.3]",
                              "obstacles.punch.rotate.degrees=30", "off=0.025", "contact.friction=0.05"});
   EXPECT_LT(run["penetration"].maxCoeff(), two_skins);
+}
+
+TEST_F(SqueezedPad, ItComesToRestUnderTheRidgeOfABoxAsUnderThatOfAMesh) {
+  const auto force_at_rest = [&](const std::string& punch) {
+    const History run =
+        press({punch, "obstacles.punch.rotate.degrees=35", "off=0.001", "contact.friction=0.2",
+               "obstacles.punch.motion.translate=[0, '-min(speed * t, 0.01)', 0]"});
+    const Vector force = run["punch.fy"].tail(3);
+    EXPECT_NEAR(force.minCoeff() / force.maxCoeff(), 1, 0.003) << punch;
+    return force.mean();
+  };
+  EXPECT_NEAR(force_at_rest("obstacles.punch.box.size=[0.085, 0.085, 0.3]") /
+                  force_at_rest(mesh("punch", box_surface({0.085, 0.085, 0.3}))),
+              1, 0.02);
 }
 
 }  // namespace

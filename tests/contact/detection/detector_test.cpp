@@ -72,7 +72,7 @@ TEST(Detector, GapWorkIsEachForceTimesItsDistanceBeyondTheRim) {
       candidate.force = 3 * candidate.normal;
     }
     EXPECT_TRUE(detector.confirm(stage.shifted(0, {slide, 0, 0}), lenient_refinements));
-    return detector.gap_work().energy;
+    return detector.gap_work()[0];
   };
   EXPECT_EQ(work_after(0.3), 0);
   const double allowed = CollisionMesh::longest_inset * stage.surfaces.skins[0];

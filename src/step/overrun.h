@@ -1,0 +1,10 @@
+#pragma once
+
+#include "src/step/attempt.h"
+
+namespace slipstick {
+
+/// A body for whose contacts the attempt's step is too long, judged by their gap work. Else `nobody`.
+int find_overrun_body(const Model& model, const State& state, const Attempt& attempt);
+
+}  // namespace slipstick
