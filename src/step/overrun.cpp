@@ -9,7 +9,20 @@ namespace {
 
 /// As a part of the energy that a group of touching bodies holds. At a few times this share, planes that have
 /// outlasted their features hold a slippery body under a press.
-constexpr double greatest_gap_work = 0.002;
+constexpr double holding_share = 0.002;
+
+/// A true impact within the step also ends with its gap open. It changes a velocity by Δv, and explains a gap
+/// work of m Δv². That is allowed up to this further share, beyond which the impact's course is lost.
+constexpr double impact_share = 0.05;
+
+double kinetic_energy_of(const Discretisation& mesh, std::span<const Index> bodies, const Points& velocity) {
+  double energy = 0;
+  for (const Index number : bodies) {
+    const Body& body = mesh.bodies[number];
+    energy += body.part(velocity).colwise().squaredNorm().dot(body.part(mesh.mass)) / 2;
+  }
+  return energy;
+}
 
 /// Kinetic and elastic, J.
 double energy_held(const State& state, std::span<const Index> bodies, const Points& displacement,
@@ -18,13 +31,19 @@ double energy_held(const State& state, std::span<const Index> bodies, const Poin
   const Points shape = without_translation(mesh, displacement);
   const SceneHistory history{.internal = &state.internal};
   Vector strain(mesh.strain_size);
-  double energy = 0;
+  double energy = kinetic_energy_of(mesh, bodies, velocity);
   for (const Index number : bodies) {
     const Body& body = mesh.bodies[number];
-    energy += body.part(velocity).colwise().squaredNorm().dot(body.part(mesh.mass)) / 2 +
-              body.elements->measure(shape, history.of(body), body.strain_part(strain)).elastic;
+    energy += body.elements->measure(shape, history.of(body), body.strain_part(strain)).elastic;
   }
   return energy;
+}
+
+double allowed_gap_work(const State& state, const Attempt& attempt, std::span<const Index> bodies) {
+  const double held = std::max(energy_held(state, bodies, state.displacement, state.velocity),
+                               energy_held(state, bodies, attempt.displacement, attempt.velocity));
+  const double by_impact = 2 * kinetic_energy_of(*state.mesh, bodies, attempt.velocity - state.velocity);
+  return holding_share * held + std::min(by_impact, impact_share * held);
 }
 
 }  // namespace
@@ -40,10 +59,7 @@ int find_overrun_body(const Model& model, const State& state, const Attempt& att
   const double negligible = negligible_energy(model, state);
   for (const std::vector<Index>& group : touching.sets()) {
     const double excess = work(group).sum() - negligible;
-    if (excess > 0 &&
-        excess >
-            greatest_gap_work * std::max(energy_held(state, group, state.displacement, state.velocity),
-                                         energy_held(state, group, attempt.displacement, attempt.velocity)))
+    if (excess > 0 && excess > allowed_gap_work(state, attempt, group))
       return static_cast<int>(std::ranges::max(group, {}, [&](Index body) { return work[body]; }));
   }
   return nobody;
