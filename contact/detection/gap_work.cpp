@@ -20,7 +20,7 @@ class EndGaps {
 
   /// The contact may have slid on to the next features, so the least gap of those and of its own counts.
   double at(const Candidate& candidate) const {
-    double gap = (candidate.meets_shape() ? distance_to_shape(candidate) : distance_of_pair(candidate));
+    double gap = candidate.meets_shape() ? distance_to_shape(candidate) : distance_of_pair(candidate);
     for (const std::size_t heir : similar_.to(candidate.site, candidate.normal))
       gap = std::min(gap, fresh_[heir].gap(move_));
     return gap;
