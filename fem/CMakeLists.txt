@@ -15,6 +15,7 @@ slipstick_layer(fem
   cloth/springs.cpp
   cloth/strain_limits.cpp
   linear/aggregates.cpp
+  linear/block_matrix.cpp
   linear/cholesky.cpp
   linear/coarse_space.cpp
   linear/dense_blocks.cpp

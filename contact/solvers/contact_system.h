@@ -61,7 +61,7 @@ class ContactSystem {
   virtual bool factor(std::span<const Matrix3> blocks) = 0;
 
   /// After `factor` with these blocks. The error is at most about `tolerance` times the right side.
-  virtual Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) const = 0;
+  virtual Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) = 0;
 
   /// The same with the latest factorisation, for other blocks. Nothing if a new one would cost less.
   virtual std::optional<Vector> solve_unfactored(std::span<const Matrix3> blocks, const Vector& right_side,

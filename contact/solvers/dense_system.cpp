@@ -80,7 +80,7 @@ Vector DenseSystem::precondition(const Vector& right_side) const {
 }
 
 Vector DenseSystem::solve(std::span<const Matrix3> /*blocks*/, const Vector& right_side,
-                          double /*tolerance*/) const {
+                          double /*tolerance*/) {
   return precondition(right_side);
 }
 

@@ -30,7 +30,7 @@ class DenseSystem final : public ContactSystem {
   double residual(const PrimalDual& iterate) override;
   bool is_linear() const override { return true; }
   bool factor(std::span<const Matrix3> blocks) override;
-  Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) const override;
+  Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) override;
   std::optional<Vector> solve_unfactored(std::span<const Matrix3> blocks, const Vector& right_side,
                                          double tolerance) const override;
   Vector precondition(const Vector& right_side) const override;

@@ -2,6 +2,7 @@
 
 #include "contact/solvers/dense_solver.h"
 #include "contact/solvers/dense_system.h"
+#include "contact/solvers/grid_plan.h"
 #include "contact/solvers/outer_iteration.h"
 #include "contact/solvers/proximal_newton.h"
 #include "contact/solvers/sparse_newton.h"
@@ -24,6 +25,10 @@ constexpr double hard_sparse_iterations = 15;
 /// Two stages need tens of factorisations. They stay dense if each costs less than this part of a sparse one.
 constexpr double cheap_dense_share = 0.3;
 
+/// The dense form needs a factor of all the bodies. Where that costs more than this many products on two
+/// grids, as much as ten ordinary steps, it is not made. It would also take over three times their memory.
+constexpr double dearest_factor_products = 2000;
+
 // From this many outer iterations and contacts on, a collision detection costs less than going on with
 // outdated contacts.
 constexpr int iterations_before_asking = 10;
@@ -36,6 +41,9 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
   const auto decline = [&] { return Begun{{problem.velocity, problem.impulses}, false}; };
   if (pause_.lasts() || count > bulky_allowance * dense_limit_ ||
       DenseLu::operations(3 * count) > rival_operations)
+    return decline();
+  if (const std::optional<GridPlan> plan = plan_grids(problem);
+      plan && plan->affordable_products > dearest_factor_products && !grid_pause_.lasts())
     return decline();
   // In operations of dense algebra.
   const double outer_cost = 2 * problem.inverse.solve_cost();
@@ -77,7 +85,7 @@ ContactSolution NewtonSolver::finish(const ContactProblem& problem, const Contac
   ContactSolution solution = solve_by_sparse_newton(
       problem,
       is_near ? PrimalDual{begun.velocity, begun.impulses} : PrimalDual{problem.velocity, problem.impulses},
-      max_iterations, factor_);
+      max_iterations, factor_, grid_pause_);
   solution.iterations += begun.iterations;
   solution.inner_iterations += begun.inner_iterations;
   solution.used_fallback = true;

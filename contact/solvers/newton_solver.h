@@ -37,13 +37,20 @@ class NewtonSolver {
 
   /// Call the first before every pass, whichever solver takes it. The second adds what the next step needs to
   /// the solution's memory.
-  void recall(const ContactProblem& problem) { pause_.recall(problem); }
-  void remember(Vector& memory) const { pause_.store(memory); }
+  void recall(const ContactProblem& problem) {
+    pause_.recall(problem);
+    grid_pause_.recall(problem);
+  }
+  void remember(Vector& memory) const {
+    pause_.store(memory);
+    grid_pause_.store(memory);
+  }
 
  private:
   Index dense_limit_;
   Cholesky factor_;  ///< Reused for its ordering.
   Pause pause_{Pause::dense_newton};
+  Pause grid_pause_{Pause::two_grids};
 };
 
 /// Goes on from the `best` answer so far to a problem with matrices only: in two stages, and then in patient

@@ -9,7 +9,7 @@ namespace slipstick {
 class Pause {
  public:
   /// The solvers that may pause, in the order of their places in the memory.
-  enum Owner { dense_newton, matrix_free };
+  enum Owner { dense_newton, matrix_free, two_grids };
 
   explicit Pause(Owner owner);
 

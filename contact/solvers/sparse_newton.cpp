@@ -64,13 +64,15 @@ LocalSolution solve_by_sparse_newton(const FactoredProblem& problem, double tole
 }
 
 ContactSolution solve_by_sparse_newton(const ContactProblem& problem, PrimalDual start, int max_iterations,
-                                       Cholesky& factor) {
+                                       Cholesky& factor, Pause& grids) {
   StepVelocityProblem step(problem);
   if (!step.retreat_to_finite(start.velocity)) return {start.velocity, start.impulses};
-  SparseSystem system(step, start.velocity, factor);
+  const std::optional<GridPlan> plan = grids.lasts() ? std::nullopt : plan_grids(problem);
+  SparseSystem system(step, start.velocity, factor, plan);
   const double stiffness = gentle_stiffness(system, start, problem.balance.mass().sum() / 3);
   TwoStageResult found = solve_in_two_stages(
       system, std::move(start), {problem.tolerance, max_iterations, problem.is_outdated}, stiffness);
+  if (plan) grids.count(problem, !system.is_on_grids());
 
   return {.velocity = std::move(found.best.velocity),
           .impulses = std::move(found.best.impulses),

@@ -1,10 +1,7 @@
 #include "contact/solvers/sparse_system.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
-
-#include "contact/problem/jacobian_rows.h"
 
 namespace slipstick {
 namespace {
@@ -23,42 +20,16 @@ constexpr int least_factor_products = 8;
 /// A factorisation still preconditions well for a block that has changed by less than this factor.
 constexpr double block_change = 2;
 
-/// The rows that a contact adds to one column of the lower triangle, and where their slots go.
-struct ContactColumn {
-  std::span<const int> rows;
-  std::size_t first_slot;
-};
-
-struct ContactColumns {
-  std::vector<ContactColumn> columns;  ///< Sorted by unknown.
-  std::vector<int> starts;             ///< Where each unknown's begin.
-  std::size_t slot_count = 0;
-};
-
-ContactColumns contact_columns(const SparseRows& jacobian) {
-  const Index contacts = jacobian.rows() / 3;
-  ContactColumns all{.starts = std::vector(jacobian.cols() + 1, 0)};
-  for (Index i = 0; i < contacts; ++i) {
-    for (const int unknown : JacobianRows(jacobian, i).unknowns) ++all.starts[unknown];
-  }
-  std::partial_sum(all.starts.begin(), all.starts.end(), all.starts.begin());
-  all.columns.resize(all.starts.back());
-  for (Index i = 0; i < contacts; ++i) {
-    for (std::span<const int> rows = JacobianRows(jacobian, i).unknowns; !rows.empty();
-         rows = rows.subspan(1)) {
-      all.columns[--all.starts[rows.front()]] = {rows, all.slot_count};
-      all.slot_count += rows.size();
-    }
-  }
-  return all;
-}
+/// Round-off leaves a solve on two grids about this part of its right side.
+constexpr double least_grid_error = 1e-12;
 
 }  // namespace
 
-SparseSystem::SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor)
-    : problem_(problem), jacobian_(problem.contacts().jacobian), factor_(factor) {
+SparseSystem::SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor,
+                           const std::optional<GridPlan>& grids)
+    : problem_(problem), jacobian_(problem.contacts().jacobian), factor_(factor), plan_(grids) {
   linearise(velocity);
-  find_pattern();
+  if (plan_) grid_.emplace(*plan_->aggregates, jacobian_);
   compliances_ = Vector(lower_.diagonal()).cwiseAbs().cwiseInverse();
   const Vector compliance = jacobian_.cwiseAbs2() * compliances_;
   held_masses_ = compliance.reshaped(3, compliance.size() / 3).row(0).cwiseInverse();
@@ -73,6 +44,7 @@ Vector SparseSystem::relative_change(const Vector& change) const { return jacobi
 Vector SparseSystem::spread(const Vector& impulses) const { return jacobian_.transpose() * impulses; }
 
 Vector SparseSystem::momentum(const Vector& change) const {
+  if (is_grid_current_) return grid_->product(change);
   return lower_.selfadjointView<Eigen::Lower>() * change;
 }
 
@@ -82,39 +54,6 @@ double SparseSystem::energy_of(const Vector& imbalance) const {
 
 double SparseSystem::residual(const PrimalDual& iterate) {
   return problem_.residual(iterate.velocity, iterate.impulses);
-}
-
-void SparseSystem::find_pattern() {
-  const auto [columns, starts, slot_count] = contact_columns(jacobian_);
-  slots_.resize(slot_count);
-  own_slots_.reserve(lower_.nonZeros());
-  sum_.resize(lower_.rows(), lower_.cols());
-  sum_.reserve(lower_.nonZeros());
-  std::vector<int> slot_of_row(lower_.rows(), -1);
-  std::vector<int> rows;
-  for (int column = 0, filled = 0; column < lower_.cols(); ++column) {
-    const std::span own(lower_.innerIndexPtr() + lower_.outerIndexPtr()[column],
-                        lower_.innerIndexPtr() + lower_.outerIndexPtr()[column + 1]);
-    const std::span added(columns.data() + starts[column], columns.data() + starts[column + 1]);
-    rows.assign(own.begin(), own.end());
-    for (const int row : own) slot_of_row[row] = filled;
-    for (const ContactColumn& contact : added) {
-      for (const int row : contact.rows) {
-        if (std::exchange(slot_of_row[row], filled) != filled) rows.push_back(row);
-      }
-    }
-    if (rows.size() > own.size()) std::ranges::sort(rows);
-    sum_.startVec(column);
-    for (const int row : rows) {
-      sum_.insertBack(row, column) = 0;
-      slot_of_row[row] = filled++;
-    }
-    for (const int row : own) own_slots_.push_back(slot_of_row[row]);
-    for (const ContactColumn& contact : added)
-      std::ranges::transform(contact.rows, &slots_[contact.first_slot],
-                             [&](int row) { return slot_of_row[row]; });
-  }
-  sum_.finalize();
 }
 
 void SparseSystem::linearise(const Vector& velocity) {
@@ -131,6 +70,7 @@ void SparseSystem::linearise(const Vector& velocity) {
 }
 
 void SparseSystem::blend() {
+  is_grid_current_ = false;
   if (positive_share_ == 0) return;
   if (positive_values_.size() == 0) positive_values_ = problem_.positive_tangent(linearised_at_).coeffs();
   lower_.coeffs() = (1 - positive_share_) * exact_values_ + positive_share_ * positive_values_;
@@ -142,51 +82,78 @@ bool SparseSystem::factor(std::span<const Matrix3> blocks) {
     ++factorisations_;
     return factor_.factor(lower);
   };
-  for (assemble(blocks); positive_share_ < 1; assemble(blocks)) {
-    if (succeeds(sum_)) return true;
+  while (positive_share_ < 1) {
+    if (update_grid() && succeeds(assemble(blocks))) return true;
     positive_share_ = positive_share_ == 0 ? 1 / share_factor : share_factor * positive_share_;
     keeps_share_ = true;
     blend();
   }
-  return factor_with_least_shift(sum_, succeeds);
+  if (!update_grid()) leave_grids();
+  return factor_with_least_shift(assemble(blocks), succeeds);
 }
 
-void SparseSystem::assemble(std::span<const Matrix3> blocks) {
-  sum_.coeffs().setZero();
-  double* const values = sum_.valuePtr();
-  for (std::size_t k = 0; k < own_slots_.size(); ++k) values[own_slots_[k]] = lower_.valuePtr()[k];
-  const int* slot = slots_.data();
-  for (Index i = 0; i < std::ssize(blocks); ++i) {
-    const Index width = std::ssize(JacobianRows(jacobian_, i).unknowns);
-    if (blocks[i].isZero(0)) {
-      slot += width * (width + 1) / 2;
-      continue;
-    }
-    Matrix3 symmetric = blocks[i];
-    symmetric.col(0) = symmetric.row(0).transpose().eval();
-    const double* rows = jacobian_.valuePtr() + jacobian_.outerIndexPtr()[3 * i];
-    for (Index b = 0; b < width; ++b) {
-      const Vector3 pushed = symmetric * Vector3(rows[b], rows[width + b], rows[2 * width + b]);
-      for (Index a = b; a < width; ++a)
-        values[*slot++] +=
-            rows[a] * pushed[0] + rows[width + a] * pushed[1] + rows[2 * width + a] * pushed[2];
-    }
-  }
+bool SparseSystem::update_grid() {
+  if (!grid_ || is_grid_current_) return true;
+  return is_grid_current_ = grid_->set_bodies(lower_, plan_->places(linearised_at_));
+}
+
+void SparseSystem::leave_grids() {
+  sum_.reset();
+  grid_.reset();
+  is_grid_current_ = false;
+}
+
+Eigen::SparseMatrix<double>& SparseSystem::assemble(std::span<const Matrix3> blocks) {
+  const Eigen::SparseMatrix<double>& lower = grid_ ? grid_->coarse_matrix() : lower_;
+  if (!sum_) sum_.emplace(lower, grid_ ? grid_->coarse_jacobian() : jacobian_);
+  return sum_->assemble(lower, blocks);
+}
+
+Vector SparseSystem::precondition(const Vector& right_side) const {
+  return grid_ ? grid_->solve(right_side, factor_) : factor_.solve(right_side);
+}
+
+Vector SparseSystem::product(std::span<const Matrix3> blocks, const Vector& change) const {
+  return momentum(change) + spread(multiply_blocks(blocks, relative_change(change)));
 }
 
 KrylovSolution SparseSystem::iterate(std::span<const Matrix3> blocks, const Vector& right_side,
                                      double tolerance, int max_products) const {
-  const auto product = [&](const Vector& change) -> Vector {
-    return momentum(change) + spread(multiply_blocks(blocks, relative_change(change)));
-  };
-  return gmres(
-      product, [&](const Vector& impulse) { return precondition(impulse); }, right_side, tolerance,
-      max_products);
+  return gmres([&](const Vector& change) { return product(blocks, change); },
+               [&](const Vector& impulse) { return precondition(impulse); }, right_side, tolerance,
+               max_products);
 }
 
-Vector SparseSystem::solve(std::span<const Matrix3> blocks, const Vector& right_side,
-                           double tolerance) const {
+Vector SparseSystem::solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) {
+  if (grid_) {
+    if (auto change = solve_on_grids(blocks, right_side, tolerance, plan_->affordable_products))
+      return *std::move(change);
+    leave_grids();
+    if (!factor(blocks)) return Vector::Constant(right_side.size(), NAN);
+  }
   return iterate(blocks, right_side, tolerance, most_products).values;
+}
+
+/// GMRES with restarts. It gives up once its rate shows that it would need more than `most` products.
+std::optional<Vector> SparseSystem::solve_on_grids(std::span<const Matrix3> blocks, const Vector& right_side,
+                                                   double tolerance, double most) const {
+  Vector change = precondition(right_side);
+  // Stiff contacts take up nearly all of a right side at their nodes, and the first cycle solves that part.
+  // The error must be small beside the rest, which moves the bodies.
+  const Vector moving = momentum(change);
+  const double allowed =
+      std::max(tolerance * std::min(right_side.norm(), moving.norm()), least_grid_error * right_side.norm());
+  Vector left = right_side - moving - spread(multiply_blocks(blocks, relative_change(change)));
+  const double first = left.norm();
+  for (double products = most_products; !(left.norm() <= allowed); products += most_products) {
+    const KrylovSolution found = iterate(blocks, left, allowed / left.norm(), most_products);
+    change += found.values;
+    if (found.converged) break;
+    left = right_side - product(blocks, change);
+    const double rate = std::log(first / left.norm()) / products;
+    if (!(rate * most > std::log(first / allowed))) return std::nullopt;
+  }
+  return change;
 }
 
 std::optional<Vector> SparseSystem::solve_unfactored(std::span<const Matrix3> blocks,
@@ -203,6 +170,7 @@ std::optional<Vector> SparseSystem::solve_unfactored(std::span<const Matrix3> bl
     changed += differ(blocks[i].diagonal().tail<2>().sum(), factored_[i].diagonal().tail<2>().sum()) ? 2 : 0;
   }
   if (2 * changed > affordable) return std::nullopt;
+  if (grid_) return solve_on_grids(blocks, right_side, tolerance, most_products);
   KrylovSolution found = iterate(blocks, right_side, tolerance, affordable);
   return found.converged ? std::optional(std::move(found.values)) : std::nullopt;
 }

@@ -2,17 +2,21 @@
 
 #include "contact/solvers/contact_system.h"
 #include "contact/solvers/gmres.h"
+#include "contact/solvers/grid_plan.h"
+#include "contact/solvers/penalised_matrix.h"
 #include "contact/solvers/velocity_problem.h"
-#include "fem/linear/cholesky.h"
+#include "fem/linear/two_grid.h"
 
 namespace slipstick {
 
-/// The system in the velocities, which never forms W. GMRES solves with it, preconditioned by the Cholesky
-/// factor of the matrix without the coupling of friction to the normal impulse.
+/// The system in the velocities, which never forms W. GMRES solves with it, preconditioned by the matrix
+/// without the coupling of friction to the normal impulse. That is inverted by its Cholesky factor, or on two
+/// grids for as long as they are the cheaper way.
 class SparseSystem final : public ContactSystem {
  public:
   /// It takes A at `velocity`. `factor` is reused for its ordering.
-  SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor);
+  SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor,
+               const std::optional<GridPlan>& grids = std::nullopt);
 
   const Frictions& friction() const override { return friction_; }
   const Vector& masses() const override { return held_masses_; }
@@ -30,17 +34,22 @@ class SparseSystem final : public ContactSystem {
 
   /// If the sum is not positive definite, A moves towards the positive tangent until it is.
   bool factor(std::span<const Matrix3> blocks) override;
-  Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) const override;
+  Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) override;
   std::optional<Vector> solve_unfactored(std::span<const Matrix3> blocks, const Vector& right_side,
                                          double tolerance) const override;
-  Vector precondition(const Vector& right_side) const override { return factor_.solve(right_side); }
+  Vector precondition(const Vector& right_side) const override;
 
   int factorisations() const { return factorisations_; }
+  bool is_on_grids() const { return grid_.has_value(); }
 
  private:
-  void find_pattern();
   void blend();
-  void assemble(std::span<const Matrix3> blocks);
+  bool update_grid();
+  void leave_grids();
+  Eigen::SparseMatrix<double>& assemble(std::span<const Matrix3> blocks);
+  Vector product(std::span<const Matrix3> blocks, const Vector& change) const;
+  std::optional<Vector> solve_on_grids(std::span<const Matrix3> blocks, const Vector& right_side,
+                                       double tolerance, double most) const;
   KrylovSolution iterate(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance,
                          int max_products) const;
 
@@ -56,10 +65,11 @@ class SparseSystem final : public ContactSystem {
   bool keeps_share_ = false;           ///< It has just had to grow.
   Vector compliances_;                 ///< The inverse of A's first diagonal, 1/kg.
   Vector held_masses_;                 ///< What each contact would meet if all other nodes were held.
-  Eigen::SparseMatrix<double> sum_;    ///< The lower triangle, with room for every contact.
-  std::vector<int> own_slots_;         ///< In `sum_`: the entries of A.
-  std::vector<int> slots_;         ///< In `sum_`: the lower triangle of each contact's unknowns, by columns.
-  std::vector<Matrix3> factored_;  ///< The blocks of G in the factorisation.
+  std::optional<GridPlan> plan_;
+  std::optional<TwoGrid> grid_;
+  bool is_grid_current_ = false;        ///< It holds the present A.
+  std::optional<PenalisedMatrix> sum_;  ///< What `factor_` takes: on the coarse grid, if there is one.
+  std::vector<Matrix3> factored_;       ///< The blocks of G in the factorisation.
   int factorisations_ = 0;
 };
 

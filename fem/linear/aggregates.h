@@ -20,6 +20,10 @@ struct Aggregates {
 
   int count() const { return static_cast<int>(starts.size()) - 1; }
 
+  std::span<const int> members_of(int aggregate) const {
+    return {members.data() + starts[aggregate], members.data() + starts[aggregate + 1]};
+  }
+
   std::vector<int> members;    ///< The nodes, aggregate by aggregate.
   std::vector<int> starts{0};  ///< Of each aggregate in `members`.
   std::vector<int> of_node;

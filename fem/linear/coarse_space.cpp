@@ -79,12 +79,11 @@ void CoarseSpace::set_bodies(const Points& places, std::span<const Matrix3> diag
   members_.resize(places.cols());
   const Vector& radii = aggregates_.radii;
   for (int own = 0; own < aggregates_.count(); ++own) {
-    const int first = aggregates_.starts[own];
-    const auto nodes = std::span(aggregates_.members).subspan(first, aggregates_.starts[own + 1] - first);
+    const std::span nodes = aggregates_.members_of(own);
     Vector3 middle = Vector3::Zero();
     for (const int node : nodes) middle += places.col(node) / static_cast<double>(nodes.size());
     Block& block = body_blocks_[starts_[own]];
-    for (int k = first; const int node : nodes) {
+    for (int k = aggregates_.starts[own]; const int node : nodes) {
       const Vector3 arm = node_arms_.col(node) = (places.col(node) - middle) / radii[own];
       members_[k++] = {arm.cast<float>(), node};
       const double mass = masses[node];

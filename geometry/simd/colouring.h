@@ -34,19 +34,25 @@ class Colouring {
   /// Calls `work(begin, end)` for each chunk.
   template <class Work>
   void for_each_chunk(const Work& work) const {
-    const bool is_shared = !by_colour_.empty() && has_threads();
-    for (const std::vector<std::size_t>& chunks : by_colour_) {
-      const auto run = [&](std::size_t k) { work(chunks[k], end_of(chunks[k])); };
-      if (is_shared) {
-        in_isolation([&] { for_each_nested(chunks.size(), run); });
-      } else {
-        for (std::size_t k = 0; k < chunks.size(); ++k) run(k);
-      }
-    }
+    for (const std::vector<std::size_t>& chunks : by_colour_) share(chunks, work);
     for (const std::size_t first : uncoloured_) work(first, end_of(first));
   }
 
+  /// The same, with any two chunks that share a node in the opposite order.
+  template <class Work>
+  void for_each_chunk_backwards(const Work& work) const {
+    for (auto first = uncoloured_.rbegin(); first != uncoloured_.rend(); ++first)
+      work(*first, end_of(*first));
+    for (auto chunks = by_colour_.rbegin(); chunks != by_colour_.rend(); ++chunks) share(*chunks, work);
+  }
+
  private:
+  template <class Work>
+  void share(const std::vector<std::size_t>& chunks, const Work& work) const {
+    in_isolation(
+        [&] { for_each_nested(chunks.size(), [&](std::size_t k) { work(chunks[k], end_of(chunks[k])); }); });
+  }
+
   std::size_t end_of(std::size_t first) const { return std::min(count_, first + chunk_size_); }
 
   /// Gives it the rarest colour that is not taken, and returns that one's bit.

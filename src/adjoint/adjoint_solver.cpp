@@ -21,10 +21,6 @@ constexpr Index most_dense_solid_contacts = 600;
 /// With few contacts a factorisation serves about this many steps.
 constexpr double steps_of_kept_factor = 10;
 
-/// Gauss–Seidel cannot smooth under stiff penalties. So on two grids a row's penalty is at most this multiple
-/// of its nodes' own stiffness, and GMRES makes up for the give.
-constexpr double two_grid_penalty = 3;
-
 Vector stacked(const Vector& top, const Vector& bottom) {
   Vector both(top.size() + bottom.size());
   both << top, bottom;
@@ -220,14 +216,16 @@ bool AdjointSolver::suits_two_grids(const AdjointSystem& system, bool has_many_c
 AdjointSolver::Preconditioner AdjointSolver::two_grids(const AdjointSystem& system) {
   const ContactRows& rows = system.rows;
   const Points places = system.balance.free_node_places(system.velocity);
-  const auto grid = std::make_shared<TwoGrid>();
+  const auto grid = std::make_shared<TwoGrid>(workspace_.aggregates(), rows.held);
+  const auto coarse = std::make_shared<Cholesky>();
+  const PenalisedRows penalised{rows.held, rows.give.cwiseInverse()};
+  const SparseMatrix coupling = PenalisedRows{grid->coarse_jacobian(), penalised.penalties}.coupling();
   for (const Curvature curvature : {Curvature::exact, Curvature::positive}) {
-    const SparseMatrix tangent = workspace_.tangent(system.forces.at(), curvature);
-    const Vector own_give = rows.held.cwiseAbs2() * Vector(tangent.diagonal()).cwiseAbs().cwiseInverse();
-    PenalisedRows soft{rows.held, (rows.give.cwiseAbs() + own_give / two_grid_penalty).cwiseInverse()};
-    if (!grid->factor(tangent + soft.coupling(), workspace_.aggregates(), places)) continue;
-    return [grid, soft = std::move(soft)](const Vector& values) {
-      return soft.solve([&](const Vector& impulse) { return grid->solve(impulse); }, values);
+    if (!grid->set_bodies(workspace_.tangent(system.forces.at(), curvature), places) ||
+        !coarse->factor(grid->coarse_matrix() + coupling))
+      continue;
+    return [grid, coarse, penalised](const Vector& values) {
+      return penalised.solve([&](const Vector& impulse) { return grid->solve(impulse, *coarse); }, values);
     };
   }
   return {};

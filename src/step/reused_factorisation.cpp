@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fem/linear/block_matrix.h"
 #include "fem/linear/factorisation_clock.h"
 #include "geometry/simd/parallel.h"
 
@@ -38,15 +39,6 @@ struct BlockRows {
   std::vector<int> columns;         ///< Those in use, in the order in which the rows first use them.
   std::vector<int> columns_so_far;  ///< By row.
 };
-
-/// Written out, since the compiler would call Eigen for each column.
-template <class Right>
-void add_product(const Matrix3& left, const Right& right, Matrix3& sum) {
-#pragma GCC unroll 9
-  for (int k = 0; k < 9; ++k)
-    sum(k) += left(k % 3, 0) * right(0, k / 3) + left(k % 3, 1) * right(1, k / 3) +
-              left(k % 3, 2) * right(2, k / 3);
-}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <Eigen/LU>
 #include <numbers>
 
+#include "fem/linear/block_matrix.h"
 #include "fem/linear/cholesky.h"
 #include "fem/linear/dense_lu.h"
 #include "fem/modes/modes.h"
@@ -23,6 +24,17 @@ Matrix free_chains(Index length, Index copies) {
     if ((i + 1) % length != 0) stiffness.block<2, 2>(i, i) += Eigen::Matrix2d{{1, -1}, {-1, 1}};
   }
   return stiffness;
+}
+
+TEST(BlockMatrix, MultipliesAsADenseOneDoes) {
+  Random random(4);
+  const Matrix half = (random.matrix(40, 40).array() > 0.9).select(random.matrix(40, 40), 0);
+  Matrix dense = Matrix::Zero(42, 42);
+  dense.topLeftCorner(40, 40) = half + half.transpose() + Matrix::Identity(40, 40);
+  const BlockMatrix blocks = BlockMatrix::symmetric(lower_of(dense.topLeftCorner(40, 40)));
+  const Vector values = random.matrix(42, 1);
+  EXPECT_LT((blocks * values - dense * values).norm(), 1e-13);
+  EXPECT_LT((Matrix((blocks.transposed() * blocks).lower()) - Matrix(lower_of(dense * dense))).norm(), 1e-13);
 }
 
 TEST(Cholesky, SolvesAndGivesEntriesOfTheInverse) {
