@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 
 #include "geometry/simd/parallel.h"
 
@@ -41,9 +42,8 @@ class Colouring {
   /// The same, with any two chunks that share a node in the opposite order.
   template <class Work>
   void for_each_chunk_backwards(const Work& work) const {
-    for (auto first = uncoloured_.rbegin(); first != uncoloured_.rend(); ++first)
-      work(*first, end_of(*first));
-    for (auto chunks = by_colour_.rbegin(); chunks != by_colour_.rend(); ++chunks) share(*chunks, work);
+    for (const std::size_t first : uncoloured_ | std::views::reverse) work(first, end_of(first));
+    for (const std::vector<std::size_t>& chunks : by_colour_ | std::views::reverse) share(chunks, work);
   }
 
  private:
