@@ -68,6 +68,7 @@ slipstick_layer(contact
   solvers/cone_path.cpp
   solvers/cone_program.cpp
   solvers/dense_cones.cpp
+  solvers/curvature_probe.cpp
   solvers/dense_solver.cpp
   solvers/dense_system.cpp
   solvers/energy_search.cpp
@@ -100,7 +101,7 @@ slipstick_layer(contact
 target_link_libraries(slipstick_contact PUBLIC slipstick_fem PRIVATE hwy::hwy TBB::tbb)
 slipstick_own_unit(two_stage solvers/augmented_newton.cpp solvers/energy_search.cpp solvers/interior_point.cpp solvers/two_stage.cpp)
 slipstick_own_unit(systems solvers/dense_solver.cpp solvers/dense_system.cpp solvers/newton_solver.cpp solvers/sparse_newton.cpp
-  solvers/grid_plan.cpp solvers/penalised_matrix.cpp solvers/sparse_system.cpp)
+  solvers/curvature_probe.cpp solvers/grid_plan.cpp solvers/penalised_matrix.cpp solvers/sparse_system.cpp)
 slipstick_own_unit(models methods/barrier.cpp methods/convex.cpp methods/drumwright_shell.cpp methods/volume.cpp
   solvers/cone_program.cpp solvers/potential_descent.cpp)
 slipstick_own_unit(pivoting solvers/active_set.cpp solvers/island_solver.cpp solvers/lemke.cpp solvers/pyramid_lcp.cpp)

@@ -87,8 +87,7 @@ Eigen::SparseMatrix<double>& PenalisedMatrix::assemble(const Eigen::SparseMatrix
       slot += width * (width + 1) / 2;
       continue;
     }
-    Matrix3 symmetric = blocks[i];
-    symmetric.col(0) = symmetric.row(0).transpose().eval();
+    const Matrix3 symmetric = uncoupled(blocks[i]);
     const double* rows = jacobian_.valuePtr() + jacobian_.outerIndexPtr()[3 * i];
     for (Index b = 0; b < width; ++b) {
       const Vector3 pushed = symmetric * Vector3(rows[b], rows[width + b], rows[2 * width + b]);

@@ -6,13 +6,20 @@
 
 namespace slipstick {
 
+/// A block of G without the coupling of friction to the normal impulse, which makes it symmetric.
+inline Matrix3 uncoupled(const Matrix3& block) {
+  Matrix3 symmetric = block;
+  symmetric.col(0) = block.row(0).transpose();
+  return symmetric;
+}
+
 /// The lower triangle of A + Jᵀ G J, in a pattern with room for every contact.
 class PenalisedMatrix {
  public:
   /// Takes the pattern of A's lower triangle. J must outlive it.
   PenalisedMatrix(const Eigen::SparseMatrix<double>& lower, const SparseRows& jacobian);
 
-  /// G's blocks lose the coupling of friction to the normal impulse, which makes them symmetric.
+  /// It takes G's blocks `uncoupled`.
   Eigen::SparseMatrix<double>& assemble(const Eigen::SparseMatrix<double>& lower,
                                         std::span<const Matrix3> blocks);
 

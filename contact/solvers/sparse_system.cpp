@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "contact/solvers/curvature_probe.h"
+
 namespace slipstick {
 namespace {
 
@@ -76,6 +78,12 @@ void SparseSystem::blend() {
   lower_.coeffs() = (1 - positive_share_) * exact_values_ + positive_share_ * positive_values_;
 }
 
+void SparseSystem::blend_further() {
+  positive_share_ = positive_share_ == 0 ? 1 / share_factor : share_factor * positive_share_;
+  keeps_share_ = true;
+  blend();
+}
+
 bool SparseSystem::factor(std::span<const Matrix3> blocks) {
   factored_.assign(blocks.begin(), blocks.end());
   const auto succeeds = [&](const Eigen::SparseMatrix<double>& lower) {
@@ -84,9 +92,7 @@ bool SparseSystem::factor(std::span<const Matrix3> blocks) {
   };
   while (positive_share_ < 1) {
     if (update_grid() && succeeds(assemble(blocks))) return true;
-    positive_share_ = positive_share_ == 0 ? 1 / share_factor : share_factor * positive_share_;
-    keeps_share_ = true;
-    blend();
+    blend_further();
   }
   if (!update_grid()) leave_grids();
   return factor_with_least_shift(assemble(blocks), succeeds);
@@ -113,30 +119,40 @@ Vector SparseSystem::precondition(const Vector& right_side) const {
   return grid_ ? grid_->solve(right_side, factor_) : factor_.solve(right_side);
 }
 
-Vector SparseSystem::product(std::span<const Matrix3> blocks, const Vector& change) const {
-  return momentum(change) + spread(multiply_blocks(blocks, relative_change(change)));
+LinearMap SparseSystem::product(std::span<const Matrix3> blocks) const {
+  return [this, blocks](const Vector& change) -> Vector {
+    return momentum(change) + spread(multiply_blocks(blocks, relative_change(change)));
+  };
 }
 
-KrylovSolution SparseSystem::iterate(std::span<const Matrix3> blocks, const Vector& right_side,
-                                     double tolerance, int max_products) const {
-  return gmres([&](const Vector& change) { return product(blocks, change); },
-               [&](const Vector& impulse) { return precondition(impulse); }, right_side, tolerance,
-               max_products);
+KrylovSolution SparseSystem::iterate(const LinearMap& matrix, const Vector& right_side, double tolerance,
+                                     int max_products) const {
+  return gmres(
+      matrix, [&](const Vector& impulse) { return precondition(impulse); }, right_side, tolerance,
+      max_products);
 }
 
 Vector SparseSystem::solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) {
-  if (grid_) {
-    if (auto change = solve_on_grids(blocks, right_side, tolerance, plan_->affordable_products))
-      return *std::move(change);
-    leave_grids();
+  while (grid_) {
+    GridSolution found = solve_on_grids(blocks, right_side, tolerance, plan_->affordable_products);
+    if (found.change) return *std::move(found.change);
+    if (found.is_indefinite && positive_share_ < 1) {
+      blend_further();
+    } else {
+      leave_grids();
+    }
     if (!factor(blocks)) return Vector::Constant(right_side.size(), NAN);
   }
-  return iterate(blocks, right_side, tolerance, most_products).values;
+  return iterate(product(blocks), right_side, tolerance, most_products).values;
 }
 
 /// GMRES with restarts. It gives up once its rate shows that it would need more than `most` products.
-std::optional<Vector> SparseSystem::solve_on_grids(std::span<const Matrix3> blocks, const Vector& right_side,
-                                                   double tolerance, double most) const {
+///
+/// The coarse level is stiffer than the body, and still has a factor some way beyond a buckling load. A step
+/// towards the unstable equilibrium there needs the buckling mode among its directions, so they are probed.
+SparseSystem::GridSolution SparseSystem::solve_on_grids(std::span<const Matrix3> blocks,
+                                                        const Vector& right_side, double tolerance,
+                                                        double most) const {
   Vector change = precondition(right_side);
   // Stiff contacts take up nearly all of a right side at their nodes, and the first cycle solves that part.
   // The error must be small beside the rest, which moves the bodies.
@@ -145,15 +161,25 @@ std::optional<Vector> SparseSystem::solve_on_grids(std::span<const Matrix3> bloc
       std::max(tolerance * std::min(right_side.norm(), moving.norm()), least_grid_error * right_side.norm());
   Vector left = right_side - moving - spread(multiply_blocks(blocks, relative_change(change)));
   const double first = left.norm();
+  std::vector<Matrix3> symmetric(blocks.size());
+  std::ranges::transform(blocks, symmetric.begin(), uncoupled);
   for (double products = most_products; !(left.norm() <= allowed); products += most_products) {
-    const KrylovSolution found = iterate(blocks, left, allowed / left.norm(), most_products);
+    CurvatureProbe probe;
+    const auto probed_product = [&](const Vector& direction) -> Vector {
+      const Vector own = momentum(direction);
+      const Vector relative = relative_change(direction);
+      probe.add(direction, own + spread(multiply_blocks(symmetric, relative)));
+      return own + spread(multiply_blocks(blocks, relative));
+    };
+    const KrylovSolution found = iterate(probed_product, left, allowed / left.norm(), most_products);
+    if (!probe.is_positive()) return {.is_indefinite = true};
     change += found.values;
     if (found.converged) break;
-    left = right_side - product(blocks, change);
+    left = right_side - product(blocks)(change);
     const double rate = std::log(first / left.norm()) / products;
-    if (!(rate * most > std::log(first / allowed))) return std::nullopt;
+    if (!(rate * most > std::log(first / allowed))) return {};
   }
-  return change;
+  return {std::move(change)};
 }
 
 std::optional<Vector> SparseSystem::solve_unfactored(std::span<const Matrix3> blocks,
@@ -170,8 +196,8 @@ std::optional<Vector> SparseSystem::solve_unfactored(std::span<const Matrix3> bl
     changed += differ(blocks[i].diagonal().tail<2>().sum(), factored_[i].diagonal().tail<2>().sum()) ? 2 : 0;
   }
   if (2 * changed > affordable) return std::nullopt;
-  if (grid_) return solve_on_grids(blocks, right_side, tolerance, most_products);
-  KrylovSolution found = iterate(blocks, right_side, tolerance, affordable);
+  if (grid_) return solve_on_grids(blocks, right_side, tolerance, most_products).change;
+  KrylovSolution found = iterate(product(blocks), right_side, tolerance, affordable);
   return found.converged ? std::optional(std::move(found.values)) : std::nullopt;
 }
 

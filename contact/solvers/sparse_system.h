@@ -32,7 +32,8 @@ class SparseSystem final : public ContactSystem {
   void linearise(const Vector& velocity) override;
   double trusted_fraction(const Vector& change) const override { return problem_.trusted_fraction(change); }
 
-  /// If the sum is not positive definite, A moves towards the positive tangent until it is.
+  /// If the sum is not positive definite, A moves towards the positive tangent until it is. On two grids that
+  /// may show only in `solve`, which then does the same.
   bool factor(std::span<const Matrix3> blocks) override;
   Vector solve(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance) override;
   std::optional<Vector> solve_unfactored(std::span<const Matrix3> blocks, const Vector& right_side,
@@ -43,14 +44,20 @@ class SparseSystem final : public ContactSystem {
   bool is_on_grids() const { return grid_.has_value(); }
 
  private:
+  struct GridSolution {
+    std::optional<Vector> change;
+    bool is_indefinite = false;  ///< The reason why there is none, if it is not the cost.
+  };
+
   void blend();
+  void blend_further();
   bool update_grid();
   void leave_grids();
   Eigen::SparseMatrix<double>& assemble(std::span<const Matrix3> blocks);
-  Vector product(std::span<const Matrix3> blocks, const Vector& change) const;
-  std::optional<Vector> solve_on_grids(std::span<const Matrix3> blocks, const Vector& right_side,
-                                       double tolerance, double most) const;
-  KrylovSolution iterate(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance,
+  LinearMap product(std::span<const Matrix3> blocks) const;
+  GridSolution solve_on_grids(std::span<const Matrix3> blocks, const Vector& right_side, double tolerance,
+                              double most) const;
+  KrylovSolution iterate(const LinearMap& matrix, const Vector& right_side, double tolerance,
                          int max_products) const;
 
   VelocityProblem& problem_;

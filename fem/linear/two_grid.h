@@ -21,7 +21,7 @@ class TwoGrid {
   TwoGrid(const Aggregates& aggregates, const Rows& jacobian);
 
   /// Takes A's lower triangle, always with the same pattern. The first unknowns are those of the free nodes
-  /// at `places`. False if A proves not to be positive definite.
+  /// at `places`. False if the diagonal block of a smoothed node is not positive definite.
   bool set_bodies(const Eigen::SparseMatrix<double>& lower, const Points& places);
 
   /// The lower triangle of A on the coarse level, and J there.

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <tbb/global_control.h>
 
+#include <numbers>
+
+#include "contact/solvers/curvature_probe.h"
 #include "contact/solvers/newton_solver.h"
 #include "contact/solvers/sparse_system.h"
 #include "contact/solvers/step_velocity_problem.h"
@@ -105,6 +108,43 @@ TEST(TwoGrids, SolveAsTheWholeFactorDoesOrGiveWayToIt) {
       EXPECT_EQ(stuck.system.is_on_grids(), affordable > 1);
     }
   });
+}
+
+TEST(TwoGrids, TheProbeFindsANegativeCurvatureBetweenPositiveDirections) {
+  for (const double least : {0.01, -0.01}) {
+    const Matrix3 matrix = Vector3(least, 1, 2).asDiagonal();
+    CurvatureProbe probe;
+    // The third depends on the first two.
+    for (const Vector3& direction : {Vector3(1, 1, 0), Vector3(1, -1, 0), Vector3(3, 1, 0)})
+      probe.add(direction, matrix * direction);
+    EXPECT_EQ(probe.is_positive(), least > 0);
+  }
+}
+
+TEST(LargeSolids, AColumnOnTwoGridsBucklesTowardsItsSideLoad) {
+  const History run = simulate(R"toml(
+world.gravity = [1, 0, 0]
+time = { integrator = "static", step = 0.2, duration = 0.6 }
+contact = { friction = 0, newton.dense_limit = 0 }
+pins.base = { body = "column", where = "y < 1e-9" }
+
+[solids.column]
+box = { size = [0.02, 0.06, 0.024], cells = [14, 28, 16] }
+translate = [0, 0.03, 0]
+material = { model = "neo-hookean", young = 1e6, poisson = 0.3, density = 1000 }
+
+[obstacles.plate]
+plane.normal = [0, -1, 0]
+translate = [0, 0.06, 0]
+motion.translate = [0, "-0.015 * t", 0]
+)toml");
+  // Euler's load for a clamped column whose top slides without turning. A straight one would carry twice
+  // that.
+  const double critical = std::pow(std::numbers::pi / 0.06, 2) * 1e6 * 0.024 * std::pow(0.02, 3) / 12;
+  EXPECT_TRUE(run.converged());
+  EXPECT_LT(-run.last("plate.fy"), critical);
+  EXPECT_GT(run["column.x"][2], 0.001);
+  EXPECT_GT(run.last("column.x"), 0.01);
 }
 
 TEST(LargeSolids, TwoGridsNeedFewCyclesAtAnySizeAndPenalty) {
