@@ -42,8 +42,8 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
   if (pause_.lasts() || count > bulky_allowance * dense_limit_ ||
       DenseLu::operations(3 * count) > rival_operations)
     return decline();
-  if (const std::optional<GridPlan> plan = plan_grids(problem);
-      plan && plan->affordable_products > dearest_factor_products && !grid_pause_.lasts())
+  if (const std::optional<GridPlan> plan = grid_pause_.lasts() ? std::nullopt : plan_grids(problem);
+      plan && plan->affordable_products > dearest_factor_products)
     return decline();
   // In operations of dense algebra.
   const double outer_cost = 2 * problem.inverse.solve_cost();
