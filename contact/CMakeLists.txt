@@ -1,4 +1,5 @@
 slipstick_layer(contact
+  detection/braces.cpp
   detection/broad_phase.cpp
   detection/candidate.cpp
   detection/candidate_adjoint.cpp
@@ -8,6 +9,7 @@ slipstick_layer(contact
   detection/collision_mesh.cpp
   detection/dent.cpp
   detection/detector.cpp
+  detection/first_crossings.cpp
   detection/flush_points.cpp
   detection/gap_work.cpp
   detection/levers.cpp
@@ -26,6 +28,7 @@ slipstick_layer(contact
   detection/solid_shape_candidates.cpp
   detection/solid_shape_detector.cpp
   detection/surface_candidates.cpp
+  detection/valleys.cpp
   guard/clearance.cpp
   guard/impact_zones.cpp
   guard/offsets.cpp
@@ -110,8 +113,9 @@ slipstick_own_unit(multipliers solvers/factored_descent.cpp solvers/matrix_free_
 slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candidates.cpp
   detection/solid_shape_candidates.cpp detection/solid_shape_detector.cpp)
 slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp)
-slipstick_own_unit(pairs detection/broad_phase.cpp detection/neighbour_list.cpp detection/normal_cones.cpp
-  detection/pair_linearisation.cpp detection/surface_candidates.cpp)
+slipstick_own_unit(pairs detection/braces.cpp detection/broad_phase.cpp detection/first_crossings.cpp
+  detection/neighbour_list.cpp detection/normal_cones.cpp detection/pair_linearisation.cpp
+  detection/surface_candidates.cpp detection/valleys.cpp)
 slipstick_own_unit(rigid_contacts detection/flush_points.cpp detection/levers.cpp detection/rigid_sweep.cpp detection/shape_pairs.cpp)
 slipstick_own_unit(mortar detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
 slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp

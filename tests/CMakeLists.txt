@@ -89,6 +89,7 @@ add_executable(slipstick_tests
   verification/rubber_test.cpp
   verification/spin_test.cpp
   verification/squeezed_pad_test.cpp
+  verification/thin_walls_test.cpp
   verification/statics_test.cpp
   verification/substeps_test.cpp)
 slipstick_compile_by_folder(slipstick_tests)

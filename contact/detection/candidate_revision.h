@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "contact/detection/candidate.h"
@@ -13,6 +14,19 @@ namespace slipstick {
 
 /// From this many refinements on, it asks only that no contact was missed.
 inline constexpr int lenient_refinements = 3;
+
+/// Where a step stands when it checks a solution.
+struct CheckStage {
+  int refinements = 0;  ///< How many settled solutions it has checked before.
+
+  /// Its solves keep running into missed collisions. It is then lenient at once.
+  bool is_hurried = false;
+
+  /// The count of refinements that the tests go by.
+  int leniency() const { return is_hurried ? std::max(refinements, lenient_refinements) : refinements; }
+
+  bool operator==(const CheckStage&) const = default;
+};
 
 bool candidates_fit(std::span<const Candidate> fresh, std::span<const Candidate> known, const Points& move,
                     int refinements);

@@ -108,6 +108,9 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
     if (part.is_solid() ? self_contact || has_mortar_pairs : part.is_closed && part.rigid != nobody)
       fit_skins(part);
   }
+  if (!self_contact || std::ranges::none_of(bodies, is_solid)) return;
+  const RestingSurfaces resting{rest, inset(rest), skins, neighbours};
+  for (const BodySurface& body : bodies) braces.add(resting, body.cells);
 }
 
 void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int shift,

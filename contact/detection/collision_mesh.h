@@ -1,5 +1,6 @@
 #pragma once
 
+#include "contact/detection/braces.h"
 #include "contact/detection/face_hierarchy.h"
 #include "contact/detection/obstacle.h"
 #include "contact/detection/site.h"
@@ -47,6 +48,7 @@ struct BodySurface {
 
   MortarRole mortar;
   const RigidSurface* rigid = nullptr;
+  SolidCells cells;  ///< Empty unless it is a solid.
 };
 
 /// The triangles of all bodies and mesh obstacles. Its vertices are the scene's nodes, followed by the
@@ -138,6 +140,7 @@ struct CollisionMesh : FaceHierarchy {
   Vector skins;                                ///< By vertex, m.
   std::vector<std::vector<int>> neighbours;    ///< By vertex: those that share an edge with it.
   std::vector<std::vector<int>> edges_around;  ///< By vertex: the numbers of those edges.
+  Braces braces;
 
  private:
   void add_part(Part part, std::span<const Triangle> triangles, int shift,

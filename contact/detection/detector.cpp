@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "contact/detection/candidate_revision.h"
 #include "contact/detection/gap_work.h"
 #include "contact/detection/mortar_candidates.h"
 #include "contact/detection/shape_pairs.h"
@@ -100,10 +99,10 @@ SweptMotion Detector::swept_to(const Points& end) const {
   return swept;
 }
 
-Detection Detector::search(const Points& end, int refinements) const {
+Detection Detector::search(const Points& end, CheckStage stage) const {
   SweptMotion swept = swept_to(end);
-  swept.constrains_all_crossings = refinements >= first_constraining_search;
-  swept.leaning = refinements < leaning_searches ? Leaning::listed : Leaning::relaxed;
+  swept.constrains_all_crossings = stage.refinements >= first_constraining_search;
+  swept.leaning = stage.leniency() < leaning_searches ? Leaning::listed : Leaning::relaxed;
   // Later searches treat leaning and crossing pairs in another way, and so are made afresh.
   const bool may_carry = scene_.carried != nullptr && !rigids_ && swept.leaning == Leaning::listed &&
                          !swept.constrains_all_crossings;
@@ -179,7 +178,7 @@ void Detector::look_ahead(const Points& end) {
   node_planes_ = solids_on_shapes_.look_ahead(end);
   if (rigids_) rigid_planes_ = rigids_->vertices.look_ahead(end);
   candidates_.clear();
-  gather(search(end, 0).candidates, end);
+  gather(search(end, {}).candidates, end);
 }
 
 bool Detector::confirm_on_rigids(const Points& end, std::vector<NodePlane>& planes) const {
@@ -205,7 +204,8 @@ bool Detector::levers_fit(const Points& end, int refinements) const {
   return candidates_fit(fresh, known, end - start_, refinements);
 }
 
-bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
+bool Detector::confirm(const Points& end, CheckStage stage, bool may_keep) {
+  const int leniency = stage.leniency();
   ++searches_;
   scene_.rigid.has_stalled = scene_.rigid.has_stalled || !may_keep;
   follow_rigids(end);
@@ -214,9 +214,9 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
   std::vector<NodePlane> planes = node_planes_;
   std::vector<NodePlane> on_rigids = rigid_planes_;
   const bool holds = solids_on_shapes_.confirm(end, searches_, planes);
-  const bool holds_rigids = confirm_on_rigids(end, on_rigids) && levers_fit(end, refinements);
+  const bool holds_rigids = confirm_on_rigids(end, on_rigids) && levers_fit(end, leniency);
 
-  Detection found = search(end, refinements + 1);
+  Detection found = search(end, {stage.refinements + 1, stage.is_hurried});
   crossings_ = std::move(found.crossings);
   penetration_ = found.penetration;
   const Points move = end - start_;
@@ -226,7 +226,7 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
                        [&](const Candidate& candidate) { return !is_of_plane(scene_.surfaces, candidate); });
   keep_bounces(known, found.candidates);
   if (may_keep && holds && holds_rigids && crossings_.empty() && !found.enters_shape &&
-      candidates_fit(found.candidates, known, move, refinements)) {
+      candidates_fit(found.candidates, known, move, leniency)) {
     gap_work_ = measure_gap_work(swept_to(end), rigids_ ? rigids_->sweeps : std::span<const RigidSweep>(),
                                  known, found.candidates);
     --searches_;
@@ -240,7 +240,7 @@ bool Detector::confirm(const Points& end, int refinements, bool may_keep) {
                                 [&](int vertex) { return scene_.surfaces.part_of(vertex).is_sheet(); });
   });
   std::vector<Candidate> revised =
-      revise_candidates(std::move(found.candidates), known, move, refinements, solids_cross);
+      revise_candidates(std::move(found.candidates), known, move, leniency, solids_cross);
   if (!scene_.keeps_fences) std::erase_if(revised, [](const Candidate& one) { return one.is_fence; });
   gather(std::move(revised), end);
   return false;

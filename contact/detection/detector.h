@@ -1,5 +1,6 @@
 #pragma once
 
+#include "contact/detection/candidate_revision.h"
 #include "contact/detection/carried_search.h"
 #include "contact/detection/levers.h"
 #include "contact/detection/solid_shape_detector.h"
@@ -45,10 +46,9 @@ class Detector {
   std::span<Candidate> candidates() { return candidates_; }
 
   /// Checks the displacement that a pass found. Returns false if surfaces cross, or if a true gap differs too
-  /// much from what the solve assumed. The candidates are then updated for another solve. `refinements` is
-  /// how many solutions it has checked before. With more of them it accepts larger errors, but never a
-  /// crossing. Without `may_keep` it accepts nothing.
-  bool confirm(const Points& end, int refinements, bool may_keep = true);
+  /// much from what the solve assumed. The candidates are then updated for another solve. At a later
+  /// `stage` it accepts larger errors, but never a crossing. Without `may_keep` it accepts nothing.
+  bool confirm(const Points& end, CheckStage stage, bool may_keep = true);
 
   /// The vertices of the feature pairs that crossed in the latest `confirm`.
   const std::vector<std::array<int, 4>>& crossings() const { return crossings_; }
@@ -83,8 +83,8 @@ class Detector {
   /// Whether the levers of the vertices' candidates were linearised near enough to `end`.
   bool levers_fit(const Points& end, int refinements) const;
 
-  /// Finds all candidates except those of solids' vertices on shapes.
-  Detection search(const Points& end, int refinements) const;
+  /// Finds all candidates except those of solids' vertices on shapes, for a solve at this stage.
+  Detection search(const Points& end, CheckStage stage) const;
   Detection search_afresh(const SweptMotion& swept) const;
 
   /// Stores these candidates together with those of solids' vertices on shapes, sorted by key.

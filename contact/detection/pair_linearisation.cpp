@@ -150,9 +150,9 @@ Candidate make_candidate(const SweptSurfaces& swept, const FeaturePair& pair, co
 }
 
 /// Spreads the separation of a pair that starts too close over several steps. `start_distance` is that of its
-/// inset surfaces, m.
-void defer_overlap(const ContactDistance& distance, double start_distance, double recovery_share,
-                   bool is_relaxed, Candidate& candidate) {
+/// inset surfaces, and `depths` is how far those lie under the true ones together, m.
+void defer_overlap(const ContactDistance& distance, double start_distance, double depths,
+                   double recovery_share, bool is_relaxed, Candidate& candidate) {
   const auto defer = [&](double wanted, double most, Derivation::Datum datum, double regained = 0) {
     candidate.deferred_gap = std::clamp(wanted, 0.0, most);
     if (wanted <= 0 || wanted >= most) return;
@@ -175,8 +175,12 @@ void defer_overlap(const ContactDistance& distance, double start_distance, doubl
       candidate.derivation.recovery_share = 0;
     }
   } else if (start_distance < CollisionMesh::longest_inset * distance.total()) {
+    // Features that have turned or slid seem to start deep under their new plane. To defer more than they
+    // overlapped would let their inset surfaces cross.
+    const double overlap = distance.thickness + depths - start_distance;
     defer(-candidate.start_gap - overlap_recovery_share * distance.skin,
-          CollisionMesh::longest_inset * distance.skin, Derivation::Datum::start_gap);
+          std::clamp(overlap, 0.0, CollisionMesh::longest_inset * distance.skin),
+          Derivation::Datum::start_gap);
   }
   if (is_relaxed) candidate.deferred_gap += relaxed_skin_share * distance.skin;
   candidate.start_gap += candidate.deferred_gap;
@@ -229,8 +233,17 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   candidate.leans = leans && is_admissible;
   candidate.derivation.time = time;
   candidate.derivation.location = plane ? Derivation::Location::facing : Derivation::Location::closest;
-  defer_overlap(distance, closest_points(pair.kind, pair.in(swept.start_inset)).distance,
+  defer_overlap(distance, closest_points(pair.kind, pair.in(swept.start_inset)).distance, pushes.sum(),
                 swept.recovery_share, is_relaxed, candidate);
+  return candidate;
+}
+
+Candidate leaning_on_plane(const SweptSurfaces& swept, const FeaturePair& pair,
+                           const ContactDistance& distance, const Vector3& normal) {
+  Candidate candidate =
+      make_candidate(swept, pair, {facing_points(pair.kind, pair.in(swept.end)), 0, normal}, distance, false);
+  candidate.leans = true;
+  candidate.derivation.location = Derivation::Location::facing;
   return candidate;
 }
 

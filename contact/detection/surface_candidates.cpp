@@ -11,8 +11,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "contact/detection/first_crossings.h"
 #include "contact/detection/pair_linearisation.h"
 #include "contact/detection/thresholds.h"
+#include "contact/detection/valleys.h"
 #include "geometry/collision/continuous.h"
 
 namespace slipstick {
@@ -31,6 +33,10 @@ constexpr double skin_margin = 1.5;
 constexpr double recoil_share = 0.3;
 constexpr double recoil_move_share = 0.5;
 constexpr double most_recoil_skins = 50;
+
+/// Such a solid also slides far along an obstacle where that lets it expand. The valleys within this multiple
+/// of the first part above hold it.
+constexpr double valley_recoils = 20;
 
 /// A pair that is linearised again at the start of the motion must be within this many contact distances
 /// there. A pair from farther away says little about where the features will meet.
@@ -51,14 +57,6 @@ constexpr ImpactDistance deep{0.5, 0.5};
 /// leaves the next one a direction between the features. Larger values reject more steps that cross nothing.
 constexpr ImpactDistance crossed{0.02, 0.25};
 
-/// A node counts as passing through a surface if it has at least this weight in a crossing pair. The value is
-/// just below one third, so at least one corner of a face counts.
-constexpr double crossing_weight = 0.3;
-
-/// A later candidate opposes that crossing if the node's weight times the cosine between the two pushes is
-/// below minus this. Pushes that are sideways, or that hardly act on the node, stay.
-constexpr double opposing_push = 0.2;
-
 /// The width of a half circle over its length.
 constexpr double fold_chord = 2 * std::numbers::inv_pi;
 
@@ -71,14 +69,6 @@ constexpr double least_fold_share = 0.5;
 /// Behind mortar contact, the inset surfaces count as touching at this part of their skins. The true surfaces
 /// may overlap by the rest.
 constexpr double guard_skin_share = 0.15;
-
-/// What the narrow phase found for one feature pair.
-struct PairResult {
-  FeaturePair pair;
-  std::optional<Candidate> candidate;
-  double time;  ///< The fraction of the motion at which it was linearised.
-  bool crosses;
-};
 
 /// Ties between candidates go by their order, which must not depend on how the pairs were found.
 std::vector<PairResult*> in_order(std::vector<PairResult>& results) {
@@ -171,6 +161,19 @@ class NarrowPhase {
     return linearise_pair(positions_, pair, distance, 0, closest, false);
   }
 
+  /// Adds the sides of the valleys near a strained solid's vertex, if the result has it on an obstacle's
+  /// face.
+  void add_valley_sides(const PairResult& result, std::vector<Candidate>& candidates) const {
+    const FeaturePair& pair = result.pair;
+    const double reach = valley_recoils * recoils_[pair.vertices[0]];
+    if (reach == 0 || pair.kind != PairKind::vertex_face || pair.vertices[3] < surfaces_.node_count ||
+        result.candidate->derivation.location != Derivation::Location::facing || is_released(pair))
+      return;
+    for (const auto& [side, normal] :
+         find_valley_sides(surfaces_, positions_.end, pair, result.candidate->normal, reach))
+      candidates.push_back(leaning_on_plane(positions_, side, contact_distance(side), normal));
+  }
+
   ContactDistance contact_distance(const FeaturePair& pair) const {
     const CollisionMesh::Part& first = surfaces_.part_of(pair.vertices[0]);
     const CollisionMesh::Part& second = surfaces_.part_of(pair.vertices[3]);
@@ -257,6 +260,9 @@ class NarrowPhase {
   }
 
   void examine(const FeaturePair& pair, std::vector<PairResult>& found) const {
+    const std::span<const int> vertices = pair.vertices;
+    const int split = first_size(pair.kind);
+    if (surfaces_.braces.join(vertices.first(split), vertices.subspan(split))) return;
     const ContactDistance distance = contact_distance(pair);
     const PairVertices from = pair.in(positions_.start_inset);
     const PairVertices to = pair.in(positions_.end_inset);
@@ -324,39 +330,6 @@ class NarrowPhase {
   Vector recoils_;
 };
 
-/// When each node first crosses a surface, and the push that would stop it. After that time the swept motion
-/// carries the node on to meet other features from behind. Such a candidate would push it against the contact
-/// that stops it, and the two could not both be met.
-class FirstCrossings {
- public:
-  FirstCrossings(std::span<PairResult* const> results, Index nodes)
-      : times_(nodes, INFINITY), pushes_(3, nodes) {
-    for (const PairResult* next : results) {
-      const PairResult& result = *next;
-      if (!result.crosses || !result.candidate) continue;
-      result.candidate->site.for_each_node([&](int node, double weight) {
-        if (std::abs(weight) < crossing_weight || result.time >= times_[node]) return;
-        times_[node] = result.time;
-        pushes_.col(node) = std::copysign(1.0, weight) * result.candidate->normal;
-      });
-    }
-  }
-
-  /// Whether a candidate that was linearised at `time` pushes some node against its earlier crossing.
-  bool oppose(const Candidate& candidate, double time) const {
-    bool opposes = false;
-    candidate.site.for_each_node([&](int node, double weight) {
-      opposes = opposes ||
-                (time > times_[node] && weight * candidate.normal.dot(pushes_.col(node)) < -opposing_push);
-    });
-    return opposes;
-  }
-
- private:
-  std::vector<double> times_;
-  Points pushes_;
-};
-
 }  // namespace
 
 void find_on_surfaces(const SweptMotion& swept, Detection& found) {
@@ -368,16 +341,17 @@ void find_on_surfaces(const SweptMotion& swept, Detection& found) {
   const NarrowPhase phase(swept, start, end);
   std::vector<PairResult> results = phase.search(std::move(roots));
   const std::vector<PairResult*> sorted = in_order(results);
-  const FirstCrossings first_crossings(sorted, surfaces.node_count);
+  const FirstCrossings first_crossings(surfaces, sorted);
   const Points move = swept.end - swept.start;
   for (PairResult* next : sorted) {
     PairResult& result = *next;
     if (result.crosses) found.crossings.push_back(result.pair.vertices);
-    if (result.candidate && !swept.constrains_all_crossings &&
-        first_crossings.oppose(*result.candidate, result.time))
+    if (!result.candidate || first_crossings.would_hook(result)) continue;
+    if (!swept.constrains_all_crossings && first_crossings.oppose(result))
       result.candidate = phase.candidate_at_start(result.pair);
     if (!result.candidate) continue;
     found.candidates.push_back(*result.candidate);
+    phase.add_valley_sides(result, found.candidates);
     if (result.time == 1 && !result.candidate->leans) {
       found.penetration.add(result.candidate->deferred_gap - result.candidate->gap(move),
                             phase.contact_distance(result.pair).allowed_overlap(), result.candidate->site);

@@ -32,7 +32,7 @@ constexpr std::array start_tau_scales{1.0, 1e2, 1e4};
 // The step is asked whether its contacts are outdated: at settled iterates once the solve has taken the first
 // count of steps, and after each second count of nonlinear steps. Easy solves are thus spared the question.
 constexpr int steps_before_asking = 3;
-constexpr int nonlinear_steps_between_asking = 8;
+constexpr int nonlinear_steps_between_asking = 4;
 
 class TwoStages {
  public:

@@ -44,6 +44,11 @@ Discretisation::Discretisation(const Model& model, std::vector<std::shared_ptr<c
                              std::span(body.node_sizes.data(), body.node_count),
                              {model.contact.mortar.value_or(!body.edge_nodes.empty()),
                               !body.edge_nodes.empty(), body.shear_modulus}});
+    if (!body.traits.has_thickness) {
+      const CellTable cells = body.cells();
+      body_surfaces.back().cells = {std::span(cells.data(), cells.size()),
+                                    static_cast<std::size_t>(cells.rows()), body.may_invert};
+    }
     if (const auto* cloth = dynamic_cast<const ClothBody*>(&body)) cloths.push_back(cloth);
     if (const auto* rigid = dynamic_cast<const RigidBody*>(&body))
       body_surfaces.back().rigid = &rigids.emplace_back(rigid)->geometry;

@@ -23,16 +23,19 @@ constexpr double least_barycentric = -0.25;
 /// A curved element stays within this barycentric coordinate of its corners' tetrahedron.
 constexpr double farthest_bulge = -1;
 
-/// J/m³: a lower bound for an inverted element. It holds μ/4 or more, unless its law takes a mirror image for
-/// unstrained, as St Venant–Kirchhoff's does. One Gauss point has about a quarter of its volume.
-double least_inverted_density(const Material& law) {
+/// J/m³, of an element's mirror image. It is not finite if the law lets no element invert.
+double mirrored_density(const Material& law) {
   MatrixBatch mirror{};
   mirror(0, 0) = -2;
   MaterialResponse response;
   law.evaluate(mirror, true, response);
-  const double mirrored =
-      response.shape_energy(0) + law.dilation_stiffness() * std::pow(response.dilation(0), 2) / 2;
-  return std::fmin(law.linearised().mu / 4, mirrored) / 8;
+  return response.shape_energy(0) + law.dilation_stiffness() * std::pow(response.dilation(0), 2) / 2;
+}
+
+/// J/m³: a lower bound for an inverted element. It holds μ/4 or more, unless its law takes a mirror image for
+/// unstrained, as St Venant–Kirchhoff's does. One Gauss point has about a quarter of its volume.
+double least_inverted_density(const Material& law) {
+  return std::fmin(law.linearised().mu / 4, mirrored_density(law)) / 8;
 }
 
 }  // namespace
@@ -78,6 +81,7 @@ void SolidBody::add_region(const SolidSpec::Material& material, const TetMesh& r
     const double own_volume = std::abs(signed_volume(corners(region.vertices, tet)));
     inversion_energy = std::min(inversion_energy, least_density * own_volume);
   }
+  may_invert = may_invert || std::isfinite(mirrored_density(*material.law));
   is_objective = is_objective && material.law->is_objective();
 }
 

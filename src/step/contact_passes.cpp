@@ -2,7 +2,8 @@
 
 #include "src/step/contact_passes.h"
 
-#include "contact/detection/candidate_revision.h"
+#include <utility>
+
 #include "src/step/failure.h"
 #include "src/step/infeasibility.h"
 #include "src/step/step_detection.h"
@@ -16,7 +17,18 @@ constexpr int max_passes = 12;
 
 /// How often a solve may be cut short, far from its solution, for a collision that the list had missed. These
 /// do not count as passes.
-constexpr int max_interruptions = 16;
+constexpr int max_interruptions = 30;
+
+/// From this many on, the step is hurried: no candidate leaves the list, or the solves could swing between
+/// two sets of collisions. A stricter check would start that again.
+constexpr int hurrying_interruptions = 2;
+
+// As a step closes in, fewer and fewer pairs cross. It has relapsed if, after so many interruptions, their
+// count exceeds the greatest so far by this factor and this number. Its candidates have then formed a wedge
+// and thrown the solution far off, and a shorter step costs less than the way back.
+constexpr int relapse_interruptions = 8;
+constexpr std::size_t relapse_factor = 2;
+constexpr std::size_t least_relapse = 50;
 
 /// More contacts do not help a method that has ended far from a solution this many times in a row.
 constexpr int max_failed_passes = 2;
@@ -32,7 +44,7 @@ constexpr int max_stalls = 3;
 /// error of their linearisation. A solve then stalls at that error, and a fresh linearisation removes it.
 struct EarlyCheck {
   StepDetection& detection;
-  int refinements;
+  CheckStage stage;
   bool may_interrupt;
   bool may_stall;
   bool has_judged = false;  ///< It has checked a settled iterate. Later ones would get the same answer.
@@ -56,10 +68,20 @@ struct EarlyCheck {
     }
     if (is_settled) {
       has_judged = detection.can_judge(end);
-      return has_judged && detection.would_reject(end, refinements);
+      return has_judged && detection.would_reject(end, stage);
     }
-    has_interrupted = may_interrupt && detection.would_reject(end, lenient_refinements);
+    has_interrupted = may_interrupt && detection.would_reject(end, {stage.refinements, true});
     return has_interrupted;
+  }
+};
+
+/// Tells from each check's count of crossing pairs whether the passes have relapsed.
+struct Relapse {
+  std::size_t most = 0;
+
+  bool operator()(std::size_t crossings, int interruptions) {
+    const std::size_t before = std::exchange(most, std::max(most, crossings));
+    return interruptions >= relapse_interruptions && crossings > relapse_factor * before + least_relapse;
   }
 };
 
@@ -93,33 +115,35 @@ bool settle_contacts(const Model& model, const State& state, StepProblem& proble
   detection.list_candidates(latest.first_guess);
   problem.warm_start(detection.candidates());
 
-  int refinements = 0;
+  CheckStage stage;
   int interruptions = 0;
   int stalls = 0;
-  for (int failures = 0; refinements < max_passes && failures < max_failed_passes;) {
-    require_room(model, state, problem, detection, refinements + interruptions);
+  Relapse relapse;
+  for (int failures = 0; stage.refinements < max_passes && failures < max_failed_passes;) {
+    const int solves = stage.refinements + interruptions;
+    require_room(model, state, problem, detection, solves);
 
     // 2. Solve the step with them. A slow solve may ask whether they still hold.
-    EarlyCheck check{detection, refinements, interruptions < max_interruptions, stalls < max_stalls};
-    problem.solve(detection.candidates(), refinements + interruptions + stalls, std::ref(check));
+    EarlyCheck check{detection, stage, interruptions < max_interruptions, stalls < max_stalls};
+    problem.solve(detection.candidates(), solves + stalls, std::ref(check));
     if (!follow_compression(model, state, latest, detection)) return true;
 
     if (check.has_stalled && !latest.converged) {
       ++stalls;
       // A lenient check would keep the contradicting candidates beside the fresh ones.
-      detection.relinearise(latest.displacement, std::min(refinements, lenient_refinements - 1));
+      detection.relinearise(latest.displacement, {std::min(stage.refinements, lenient_refinements - 1)});
       continue;
     }
-    // 3. Follow the solved path. Pairs that were missed or have moved join the list. From the second
-    // interruption on, none leaves it, or the solves could swing between two sets of collisions.
-    const bool only_adds = check.has_interrupted && interruptions > 0;
-    if (!std::isfinite(latest.residual) ||
-        detection.confirm(latest.displacement, only_adds ? lenient_refinements : refinements))
-      return true;
+    // 3. Follow the solved path. Pairs that were missed or have moved join the list.
+    interruptions += check.has_interrupted ? 1 : 0;
+    stage.is_hurried = interruptions >= hurrying_interruptions;
+    if (!std::isfinite(latest.residual) || detection.confirm(latest.displacement, stage)) return true;
     // Planes from different times of a large rotation can contradict each other. A shorter step mends that.
     if (check.has_conflict) return false;
-    ++(check.has_interrupted ? interruptions : refinements);
-    if (!check.has_interrupted) failures = check.has_judged || is_near_solution(latest) ? 0 : failures + 1;
+    if (relapse(detection.detector().crossings().size(), interruptions) && problem.may_halve()) return false;
+    if (check.has_interrupted) continue;
+    ++stage.refinements;
+    failures = check.has_judged || is_near_solution(latest) ? 0 : failures + 1;
   }
   return false;
 }

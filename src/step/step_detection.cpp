@@ -92,25 +92,24 @@ void StepDetection::compress(std::span<const CompressedNode> compressed) {
   }
 }
 
-bool StepDetection::confirm(const Points& end, int refinements) {
+bool StepDetection::confirm(const Points& end, CheckStage stage) {
   const auto timing = timed();
   std::optional<Rejection> known = std::exchange(rejection_, std::nullopt);
-  if (!known || known->refinements != refinements || known->end != end)
-    return detector_->confirm(seen(end), refinements);
+  if (!known || known->stage != stage || known->end != end) return detector_->confirm(seen(end), stage);
   detector_ = std::move(known->revised);
   return false;
 }
 
-void StepDetection::relinearise(const Points& end, int refinements) {
+void StepDetection::relinearise(const Points& end, CheckStage stage) {
   const auto timing = timed();
-  detector_->confirm(seen(end), refinements, false);
+  detector_->confirm(seen(end), stage, false);
 }
 
-bool StepDetection::would_reject(const Points& end, int refinements) {
+bool StepDetection::would_reject(const Points& end, CheckStage stage) {
   const auto timing = timed();
   auto revised = std::make_unique<Detector>(*detector_);
-  if (revised->confirm(seen(end), refinements)) return false;
-  rejection_ = {end, refinements, std::move(revised)};
+  if (revised->confirm(seen(end), stage)) return false;
+  rejection_ = {end, stage, std::move(revised)};
   return true;
 }
 

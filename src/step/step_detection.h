@@ -29,13 +29,13 @@ class StepDetection {
   Points move_to(const Points& end) const { return seen(end) - start_; }
 
   /// Tests the solution of a pass against the true geometry. If it is false, the candidates have changed.
-  bool confirm(const Points& end, int refinements);
+  bool confirm(const Points& end, CheckStage stage);
 
   /// Changes the candidates as `confirm` does when it rejects a solution.
-  void relinearise(const Points& end, int refinements);
+  void relinearise(const Points& end, CheckStage stage);
 
   /// Whether `confirm` would return false. The candidates stay as they are.
-  bool would_reject(const Points& end, int refinements);
+  bool would_reject(const Points& end, CheckStage stage);
 
   /// Whether a displacement sinks so little into the candidates that `confirm` will not take the solver's
   /// error for a crossing.
@@ -70,7 +70,7 @@ class StepDetection {
   /// What `would_reject` last found, so that `confirm` need not search again.
   struct Rejection {
     Points end;
-    int refinements;
+    CheckStage stage;
     std::unique_ptr<Detector> revised;
   };
   std::optional<Rejection> rejection_;

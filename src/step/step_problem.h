@@ -23,6 +23,8 @@ class StepProblem {
 
   const Scheme& scheme() const { return balance_.scheme(); }
 
+  bool may_halve() const { return may_halve_; }
+
   /// The latest solution. Before any solve, it has only its `first_guess`.
   const Attempt& latest() const { return attempt_; }
 

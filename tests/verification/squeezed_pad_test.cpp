@@ -64,11 +64,11 @@ class SqueezedPad : public ::testing::Test {
 };
 
 TEST_F(SqueezedPad, LongStepsEjectItAboutAsFarAsShortOnes) {
-  // One ejection is chaotic, so three are added up.
+  // One ejection is chaotic, and may go a fifth as far as the next. So eight are added up.
   const auto distance = [&](const std::string& punch, const char* step) {
     double sum = 0;
-    for (const char* off : {"off=0.02", "off=0.025", "off=0.03"})
-      sum -= press({punch, off, "speed=0.32", step}).last("pad.x");
+    for (int millimetres = 18; millimetres <= 32; millimetres += 2)
+      sum -= press({punch, fmt::format("off={}e-3", millimetres), "speed=0.32", step}).last("pad.x");
     return sum;
   };
   for (const std::string& punch :

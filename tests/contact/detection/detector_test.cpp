@@ -44,9 +44,9 @@ TEST(Detector, ConfirmAddsAMissedPairAndThenAcceptsASolutionThatRespectsIt) {
     Detector detector = stage.detector();
     detector.look_ahead(stage.still);
     EXPECT_TRUE(detector.candidates().empty());
-    EXPECT_TRUE(detector.confirm(stage.shifted(0, {0, -0.01, 0}), 0));
+    EXPECT_TRUE(detector.confirm(stage.shifted(0, {0, -0.01, 0}), {0}));
 
-    EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, -0.15, 0}), 0));
+    EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, -0.15, 0}), {0}));
     ASSERT_FALSE(detector.candidates().empty());
     const Candidate added = detector.candidates().front();
     EXPECT_EQ(added.derivation.search, 1);
@@ -54,7 +54,7 @@ TEST(Detector, ConfirmAddsAMissedPairAndThenAcceptsASolutionThatRespectsIt) {
 
     const Points resting = stage.shifted(0, {0, -added.still_gap, 0});
     for (Candidate& candidate : detector.candidates()) candidate.pressed = true;
-    EXPECT_TRUE(detector.confirm(resting, 1));
+    EXPECT_TRUE(detector.confirm(resting, {1}));
     EXPECT_TRUE(detector.crossings().empty());
     EXPECT_LT(detector.penetration(resting).depth, 1e-14);
   }
@@ -71,7 +71,7 @@ TEST(Detector, GapWorkIsEachForceTimesItsDistanceBeyondTheRim) {
       candidate.pressed = true;
       candidate.force = 3 * candidate.normal;
     }
-    EXPECT_TRUE(detector.confirm(stage.shifted(0, {slide, 0, 0}), lenient_refinements));
+    EXPECT_TRUE(detector.confirm(stage.shifted(0, {slide, 0, 0}), {lenient_refinements}));
     return detector.gap_work()[0];
   };
   EXPECT_EQ(work_after(0.3), 0);
@@ -85,7 +85,7 @@ TEST(Detector, ConfirmRejectsAMissedCrossingInEveryPass) {
     for (int pass = 0; pass < 6; ++pass) {
       Detector detector = stage.detector();
       detector.look_ahead(stage.still);
-      EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, -0.15, 0}), pass)) << pass;
+      EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, -0.15, 0}), {pass})) << pass;
     }
   }
 }
@@ -101,7 +101,7 @@ TEST(Detector, KeepsTheCandidatesOfSolidsWhileAnyCross) {
   Detector detector = stage.detector();
   detector.look_ahead(stage.still);
   EXPECT_FALSE(holds(detector, 1));
-  EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, 0.1, 0}) + stage.shifted(1, {0, -0.15, 0}), 0));
+  EXPECT_FALSE(detector.confirm(stage.shifted(0, {0, 0.1, 0}) + stage.shifted(1, {0, -0.15, 0}), {0}));
   EXPECT_TRUE(holds(detector, 0));
   EXPECT_TRUE(holds(detector, 1));
 }
@@ -111,7 +111,7 @@ TEST(Detector, ReportsHowDeepASolutionLiesInAShape) {
   const Points end = stage.shifted(0, {0, -0.13, 0});
   Detector detector = stage.detector();
   detector.look_ahead(end);
-  detector.confirm(end, 0);
+  detector.confirm(end, {0});
   EXPECT_NEAR(detector.penetration(end).depth, 0.03, 1e-14);
 }
 

@@ -1,0 +1,58 @@
+#include "contact/detection/braces.h"
+
+#include <slipstick/jacobians.h>
+
+#include <algorithm>
+
+namespace slipstick {
+namespace {
+
+/// An element lies in a thin wall if insetting takes this part of its volume. The skins of any other meet
+/// only once it is all but flat.
+constexpr double thin_wall_loss = 0.05;
+
+/// Two vertices lie on opposite sides of a wall if their insets differ by this many skins. Across a wall they
+/// differ by 2, and between a face and its corner by √2.
+constexpr double opposite_sides = 1.5;
+
+}  // namespace
+
+void Braces::add(const RestingSurfaces& surfaces, const SolidCells& cells) {
+  const auto lists = [](const std::vector<int>& list, int vertex) {
+    return std::ranges::find(list, vertex) != list.end();
+  };
+  const auto inwards = [&](int vertex) -> Vector3 {
+    return (surfaces.inset.col(vertex) - surfaces.positions.col(vertex)) / surfaces.skins[vertex];
+  };
+  const auto is_inner = [&](int one, int other) {
+    return !cells.may_invert && cells.nodes_each == 4 && !lists(surfaces.neighbours[one], other);
+  };
+  std::vector<int> outer;
+  for (std::size_t first = 0; first < cells.nodes.size(); first += cells.nodes_each) {
+    const std::span<const int> cell = cells.nodes.subspan(first, cells.nodes_each);
+    outer.clear();
+    std::ranges::copy_if(cell, std::back_inserter(outer),
+                         [&](int node) { return !surfaces.neighbours[node].empty(); });
+    if (outer.size() < 2) continue;
+    const Tet tet{cell[0], cell[1], cell[2], cell[3]};
+    const bool is_thin =
+        signed_volume(corners(surfaces.inset, tet)) / signed_volume(corners(surfaces.positions, tet)) <
+        1 - thin_wall_loss;
+    for (const int one : outer) {
+      for (const int other : outer) {
+        const bool is_across = is_thin && (inwards(one) - inwards(other)).norm() > opposite_sides;
+        if (one == other || !(is_across || is_inner(one, other))) continue;
+        others_.resize(surfaces.neighbours.size());
+        if (!lists(others_[one], other)) others_[one].push_back(other);
+      }
+    }
+  }
+}
+
+bool Braces::join(std::span<const int> first, std::span<const int> second) const {
+  return !others_.empty() && std::ranges::any_of(first, [&](int vertex) {
+    return std::ranges::find_first_of(others_[vertex], second) != others_[vertex].end();
+  });
+}
+
+}  // namespace slipstick
