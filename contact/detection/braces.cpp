@@ -11,9 +11,23 @@ namespace {
 /// only once it is all but flat.
 constexpr double thin_wall_loss = 0.05;
 
-/// Two vertices lie on opposite sides of a wall if their insets differ by this many skins. Across a wall they
-/// differ by 2, and between a face and its corner by √2.
+/// Two vertices lie on opposite sides of a wall if their insets differ by this many skins along its normal.
+/// Ideally they differ by 2.
 constexpr double opposite_sides = 1.5;
+
+/// The normal of the wall in which an element lies, which is that of its largest face. Zero if it is not
+/// thin.
+Vector3 wall_normal(const RestingSurfaces& surfaces, const Tet& tet) {
+  const TetVertices x = corners(surfaces.positions, tet);
+  if (signed_volume(corners(surfaces.inset, tet)) / signed_volume(x) >= 1 - thin_wall_loss)
+    return Vector3::Zero();
+  Vector3 largest = Vector3::Zero();
+  for (std::size_t k = 0; k < 4; ++k) {
+    const Vector3 area = area_vector(surfaces.positions, {tet[k], tet[(k + 1) % 4], tet[(k + 2) % 4]});
+    if (area.norm() > largest.norm()) largest = area;
+  }
+  return largest.normalized();
+}
 
 }  // namespace
 
@@ -34,13 +48,10 @@ void Braces::add(const RestingSurfaces& surfaces, const SolidCells& cells) {
     std::ranges::copy_if(cell, std::back_inserter(outer),
                          [&](int node) { return !surfaces.neighbours[node].empty(); });
     if (outer.size() < 2) continue;
-    const Tet tet{cell[0], cell[1], cell[2], cell[3]};
-    const bool is_thin =
-        signed_volume(corners(surfaces.inset, tet)) / signed_volume(corners(surfaces.positions, tet)) <
-        1 - thin_wall_loss;
+    const Vector3 normal = wall_normal(surfaces, {cell[0], cell[1], cell[2], cell[3]});
     for (const int one : outer) {
       for (const int other : outer) {
-        const bool is_across = is_thin && (inwards(one) - inwards(other)).norm() > opposite_sides;
+        const bool is_across = std::abs(normal.dot(inwards(one) - inwards(other))) > opposite_sides;
         if (one == other || !(is_across || is_inner(one, other))) continue;
         others_.resize(surfaces.neighbours.size());
         if (!lists(others_[one], other)) others_[one].push_back(other);

@@ -22,8 +22,8 @@ struct RestingSurfaces {
   std::span<const std::vector<int>> neighbours;
 };
 
-/// The pairs of surface vertices that an element joins through the material of a solid. Its stress keeps them
-/// apart, and not contact. Their inset surfaces would cross as soon as it got thinner than the skins.
+/// The pairs of surface vertices that an element joins through the material of a solid. Only its stress acts
+/// between them. Their inset surfaces would cross as soon as it got thinner than the skins.
 class Braces {
  public:
   /// Braces the two sides of a solid's thin walls. If it cannot invert, all its inner edges are braces too.

@@ -98,8 +98,8 @@ struct Candidate {
   /// not carry force in a solution unless they have turned.
   bool leans = false;
 
-  /// It stands for a collision on the path of an earlier solve, and the latest search did not find it. It
-  /// keeps the next solve from taking that path again, and must not carry force in a solution.
+  /// It keeps the next solve off a path that collides, and must not carry force in a solution. It stands for
+  /// a collision of an earlier solve that the latest search did not find, or for the far side of a valley.
   bool is_fence = false;
 
   /// The latest solve made it rebound. Its features then end apart, so it stays as it was found.

@@ -158,6 +158,7 @@ std::vector<Candidate> Detector::vertex_candidates(const Points& end) const {
 }
 
 void Detector::gather(std::vector<Candidate> candidates, const Points& end) {
+  if (!scene_.keeps_fences) std::erase_if(candidates, [](const Candidate& one) { return one.is_fence; });
   std::vector<Candidate> vertices = vertex_candidates(end);
   for (Candidate& candidate : vertices) {
     if (const Candidate* known = find_contact(candidates_, candidate.site.key, candidate.normal))
@@ -241,7 +242,6 @@ bool Detector::confirm(const Points& end, CheckStage stage, bool may_keep) {
   });
   std::vector<Candidate> revised =
       revise_candidates(std::move(found.candidates), known, move, leniency, solids_cross);
-  if (!scene_.keeps_fences) std::erase_if(revised, [](const Candidate& one) { return one.is_fence; });
   gather(std::move(revised), end);
   return false;
 }

@@ -28,6 +28,14 @@ FirstCrossings::FirstCrossings(const CollisionMesh& surfaces, std::span<PairResu
   }
 }
 
+bool FirstCrossings::precede(const PairResult& result) const {
+  bool has_crossed = false;
+  result.candidate->site.for_each_node([&](int node, double weight) {
+    has_crossed = has_crossed || (result.time > times_[node] && std::abs(weight) >= crossing_weight);
+  });
+  return has_crossed;
+}
+
 bool FirstCrossings::oppose(const PairResult& result) const {
   bool opposes = false;
   result.candidate->site.for_each_node([&](int node, double weight) {
@@ -37,20 +45,11 @@ bool FirstCrossings::oppose(const PairResult& result) const {
   return opposes;
 }
 
-bool FirstCrossings::would_hook(const PairResult& result) const {
-  const FeaturePair& pair = result.pair;
-  if (!result.crosses || pair.kind != PairKind::edge_edge) return false;
-  const auto is_border = [&](int number) {
-    const Edge& edge = surfaces_.topology.edges[number];
-    return edge.is_border() && edge.ends[0] >= surfaces_.node_count;
-  };
-  const ContactSite& site = result.candidate->site;
-  if (!surfaces_.parts[site.body].is_solid() || std::ranges::none_of(pair.features, is_border)) return false;
-  bool has_crossed = false;
-  site.for_each_node([&](int node, double weight) {
-    has_crossed = has_crossed || (result.time > times_[node] && std::abs(weight) >= crossing_weight);
-  });
-  return has_crossed;
+bool FirstCrossings::is_behind_open_mesh(const PairResult& result) const {
+  const CollisionMesh::Part& other = surfaces_.part_of(std::ranges::max(result.pair.vertices));
+  return other.obstacle != nobody && !other.is_closed &&
+         surfaces_.parts[result.candidate->site.body].is_solid() && precede(result) &&
+         (result.time < 1 || oppose(result));
 }
 
 }  // namespace slipstick

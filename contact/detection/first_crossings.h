@@ -17,17 +17,20 @@ struct PairResult {
 };
 
 /// When each node first crosses a surface, and the push that would stop it. After that time the swept motion
-/// carries the node on to meet other features from behind. The two tests take results with a candidate.
+/// carries the node on to meet other features from behind. The tests take results with a candidate.
 class FirstCrossings {
  public:
   FirstCrossings(const CollisionMesh& surfaces, std::span<PairResult* const> results);
 
+  /// Whether one of its main nodes has crossed a surface before.
+  bool precede(const PairResult& result) const;
+
   /// Whether it pushes some node against its earlier crossing. The two contacts could not both be met.
   bool oppose(const PairResult& result) const;
 
-  /// Whether it holds a solid's edge at the border of an open obstacle, after one of its ends has crossed a
-  /// surface. An edge that has pierced the obstacle comes free there.
-  bool would_hook(const PairResult& result) const;
+  /// Whether it may hold a solid on the far side of an open obstacle, or hook it on the border. Unlike a
+  /// closed mesh, that has no inside by which to tell a way out from a way in.
+  bool is_behind_open_mesh(const PairResult& result) const;
 
  private:
   const CollisionMesh& surfaces_;

@@ -238,12 +238,16 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   return candidate;
 }
 
-Candidate leaning_on_plane(const SweptSurfaces& swept, const FeaturePair& pair,
-                           const ContactDistance& distance, const Vector3& normal) {
+Candidate fence_in_plane(const SweptSurfaces& swept, const FeaturePair& pair, const ContactDistance& distance,
+                         const Vector3& normal) {
   Candidate candidate =
       make_candidate(swept, pair, {facing_points(pair.kind, pair.in(swept.end)), 0, normal}, distance, false);
-  candidate.leans = true;
+  candidate.leans = candidate.is_fence = true;
   candidate.derivation.location = Derivation::Location::facing;
+  // A true contact in the same plane takes the load first.
+  candidate.deferred_gap = distance.allowed_overlap();
+  candidate.start_gap += candidate.deferred_gap;
+  candidate.still_gap += candidate.deferred_gap;
   return candidate;
 }
 

@@ -40,9 +40,9 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
                                         const ContactDistance& distance, double time,
                                         const ClosestPoints& closest, bool ignores_cones);
 
-/// Keeps a vertex in front of a face's plane at the end of the motion, although it does not lie over the
-/// face. `normal` is the plane's, towards the vertex.
-Candidate leaning_on_plane(const SweptSurfaces& swept, const FeaturePair& pair,
-                           const ContactDistance& distance, const Vector3& normal);
+/// A fence just behind a face's plane at the end of the motion, for a vertex that does not lie over the face.
+/// `normal` is the plane's, towards the vertex.
+Candidate fence_in_plane(const SweptSurfaces& swept, const FeaturePair& pair, const ContactDistance& distance,
+                         const Vector3& normal);
 
 }  // namespace slipstick

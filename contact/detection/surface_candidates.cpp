@@ -161,7 +161,7 @@ class NarrowPhase {
     return linearise_pair(positions_, pair, distance, 0, closest, false);
   }
 
-  /// Adds the sides of the valleys near a strained solid's vertex, if the result has it on an obstacle's
+  /// Fences the valleys near a strained solid's vertex, if the result has it on an obstacle's
   /// face.
   void add_valley_sides(const PairResult& result, std::vector<Candidate>& candidates) const {
     const FeaturePair& pair = result.pair;
@@ -171,7 +171,7 @@ class NarrowPhase {
       return;
     for (const auto& [side, normal] :
          find_valley_sides(surfaces_, positions_.end, pair, result.candidate->normal, reach))
-      candidates.push_back(leaning_on_plane(positions_, side, contact_distance(side), normal));
+      candidates.push_back(fence_in_plane(positions_, side, contact_distance(side), normal));
   }
 
   ContactDistance contact_distance(const FeaturePair& pair) const {
@@ -346,12 +346,13 @@ void find_on_surfaces(const SweptMotion& swept, Detection& found) {
   for (PairResult* next : sorted) {
     PairResult& result = *next;
     if (result.crosses) found.crossings.push_back(result.pair.vertices);
-    if (!result.candidate || first_crossings.would_hook(result)) continue;
+    if (!result.candidate || first_crossings.is_behind_open_mesh(result)) continue;
     if (!swept.constrains_all_crossings && first_crossings.oppose(result))
       result.candidate = phase.candidate_at_start(result.pair);
     if (!result.candidate) continue;
     found.candidates.push_back(*result.candidate);
-    phase.add_valley_sides(result, found.candidates);
+    // From behind, a ridge would look like a valley.
+    if (!first_crossings.precede(result)) phase.add_valley_sides(result, found.candidates);
     if (result.time == 1 && !result.candidate->leans) {
       found.penetration.add(result.candidate->deferred_gap - result.candidate->gap(move),
                             phase.contact_distance(result.pair).allowed_overlap(), result.candidate->site);

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "tests/support/files.h"
 #include "tests/support/history.h"
+#include "tests/support/surfaces.h"
 
 namespace slipstick::testing {
 namespace {
@@ -84,6 +86,40 @@ TEST(Obstacles, AStepInAFloorStopsABlockAndAnEdgeDropsIt) {
   Overrides edge = thrown;
   edge.emplace_back("obstacles.ground={ box.size = [0.2, 0.1, 1], translate = [0, -0.05, 0] }");
   EXPECT_LT(simulate(block_scene, edge).last("block.y"), -1);
+}
+
+TEST(Obstacles, AnOpenKerbResistsASqueezedBlockInLongStepsAsInShortOnes) {
+  constexpr const char* dragged_block = R"toml(
+world.gravity = [0, 0, 0]
+time = { step = 0.1, duration = 1 }
+contact.friction = 0.1
+
+[solids.block]
+box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }
+translate = [-0.08, 0.05001, 0.013]
+material = { young = 1e5, poisson = 0.3, density = 1000 }
+
+[pins.top]
+body = "block"
+where = "y > 0.099"
+motion.translate = ["0.2 * max(0, t - 0.1)", "-0.003 * min(1, t / 0.1)", 0]
+)toml";
+  // A floor at y = 0 rises at 45° from x = 0 to a plateau.
+  constexpr double rise = 0.00586;
+  TriangleMesh kerb = grid_mesh({3, 2}, {3, 1});
+  for (auto vertex : kerb.vertices.colwise()) {
+    vertex.y() = vertex.x() > 0 ? rise : 0;
+    if (std::abs(vertex.x()) < 1) vertex.x() = vertex.y();
+  }
+  const TempFolder folder;
+  const std::string mesh =
+      fmt::format("obstacles.kerb.mesh='{}'", folder.write("kerb.obj", obj_text(kerb)).string());
+  const History fine = simulate(dragged_block, {mesh, "time.step=0.002"});
+  const History coarse = simulate(dragged_block, {mesh});
+  EXPECT_TRUE(coarse.converged());
+  EXPECT_LT(coarse["kerb.fx"].cwiseAbs().maxCoeff(), 1.2 * fine["kerb.fx"].cwiseAbs().maxCoeff());
+  EXPECT_NEAR(coarse.last("kerb.fx") / coarse.last("kerb.fy"), fine.last("kerb.fx") / fine.last("kerb.fy"),
+              0.01);
 }
 
 TEST(Obstacles, ARimDoesNotCatchABodyThatFallsPastIt) {

@@ -2,6 +2,7 @@
 
 #include "contact/detection/surface_candidates.h"
 #include "geometry/calculus/rotation.h"
+#include "geometry/mesh/primitives.h"
 #include "tests/contact/detection/stage.h"
 
 namespace slipstick::testing {
@@ -148,11 +149,21 @@ TEST(MeshCandidates, ASqueezedSolidIsHeldByTheSideOfANearValley) {
   EXPECT_EQ(held.size(), 2U);
   for (const Candidate& candidate : held) {
     EXPECT_TRUE(candidate.normal.isApprox(Vector3(-0.6, 0.8, 0)));
-    EXPECT_NEAR(candidate.still_gap, 0.6 * 0.2, 1e-14);
-    EXPECT_TRUE(candidate.leans);
+    EXPECT_NEAR(candidate.still_gap - candidate.deferred_gap, 0.6 * 0.2, 1e-14);
+    EXPECT_TRUE(candidate.is_fence);
   }
   EXPECT_TRUE(slanted(1, 0.75, 0.1).empty()) << "It is not strained.";
   EXPECT_TRUE(slanted(0.9, -0.75, 0.1).empty()) << "That is a ridge.";
+}
+
+TEST(MeshCandidates, ARidgeIsNoValleyForAVertexThatHasPiercedIt) {
+  // The cube's lower right corners go into a ramp, and end just under the plateau behind it.
+  Stage stage({solid_cube(0.5, 1, {0.24, 0.25, 0.1})},
+              {strip_through({{-1, 0}, {0.5, 0}, {0.6, 0.1}, {2, 0.1}}, 2)});
+  stage.still.row(1) = -0.1 * stage.rest.row(1);
+  const std::vector<Candidate> found = stage.candidates(stage.still.colwise() + Vector3(0.15, 0.095, 0));
+  EXPECT_FALSE(found.empty());
+  for (const Candidate& candidate : found) EXPECT_FALSE(candidate.is_fence && candidate.normal.y() < 0);
 }
 
 TEST(MeshCandidates, ASolidMayPassBesideARamp) {
@@ -191,6 +202,24 @@ TEST(MeshCandidates, SolidsThatOnlyTouchedAtTheStartDeferNoOverlap) {
         stage.candidates(rotation_by(angle * Vector3::UnitZ()) * slid - stage.rest);
     EXPECT_GE(found.size(), 4U);
     for (const Candidate& candidate : found) EXPECT_LT(candidate.deferred_gap, 0.1 * stage.surfaces.skins[0]);
+  }
+}
+
+TEST(Braces, JoinOnlyTheTwoSidesOfAThinWall) {
+  for (const double thickness : {0.01, 1.0}) {
+    const TetMesh box = box_mesh({1, thickness, 1}, {1, 1, 1});
+    const std::vector<Triangle> faces = boundary(box.tets);
+    BodySurface body{0, 8, faces, 0, std::cbrt(thickness), 1e-9};
+    body.cells.nodes = {box.tets.front().data(), 4 * box.tets.size()};
+    const CollisionMesh surfaces(box.vertices, {&body, 1}, {}, true);
+    for (const Tet& tet : box.tets) {
+      for (const int& one : tet) {
+        for (const int& other : tet) {
+          const bool is_across = box.vertices(1, one) * box.vertices(1, other) < 0;
+          EXPECT_EQ(surfaces.braces.join({&one, 1}, {&other, 1}), is_across && thickness < 1);
+        }
+      }
+    }
   }
 }
 
