@@ -59,6 +59,16 @@ RigidFit fit_rigidly(const CollisionMesh::Part& part, const Points& rest, const 
   return {rotation, std::sqrt(farthest)};
 }
 
+Braces braces_of(const CollisionMesh& surfaces, std::span<const BodySurface> bodies) {
+  Braces braces;
+  if (!surfaces.self_contact || std::ranges::none_of(surfaces.parts, &CollisionMesh::Part::is_solid))
+    return braces;
+  const RestingSurfaces resting{surfaces.rest, surfaces.inset(surfaces.rest), surfaces.skins,
+                                surfaces.neighbours};
+  for (const BodySurface& body : bodies) braces.add(resting, body.cells);
+  return braces;
+}
+
 }  // namespace
 
 CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> bodies,
@@ -108,9 +118,7 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
     if (part.is_solid() ? self_contact || has_mortar_pairs : part.is_closed && part.rigid != nobody)
       fit_skins(part);
   }
-  if (!self_contact || std::ranges::none_of(bodies, is_solid)) return;
-  const RestingSurfaces resting{rest, inset(rest), skins, neighbours};
-  for (const BodySurface& body : bodies) braces.add(resting, body.cells);
+  braces = braces_of(*this, bodies);
 }
 
 void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int shift,

@@ -54,8 +54,8 @@ std::vector<ValleySide> find_valley_sides(const CollisionMesh& surfaces, const P
     if (std::ranges::none_of(sides, is_same)) sides.push_back({pair, normal});
   };
   // The list grows meanwhile.
-  for (std::size_t next = 0; next < flat.size(); ++next) {
-    const int face = flat[next];
+  for (std::size_t next = 0; next < flat.size();) {
+    const int face = flat[next++];
     for (const int number : surfaces.topology.face_edges[face]) {
       const Edge& edge = surfaces.topology.edges[number];
       if (!edge.is_border()) cross_edge(edge, edge.faces[0] == face ? 0 : 1);
