@@ -19,8 +19,10 @@ constexpr int leaning_searches = 2;
 
 /// From this search on, which checks the second solution, every crossing pair is constrained. A normal
 /// outside its cones resists sliding, so the admissible candidates get two solves to remove the crossing
-/// first.
+/// first. Without sheets they get three: solids slide far in a step, and such a plane then pushes across a
+/// wide gap.
 constexpr int first_constraining_search = 2;
+constexpr int first_constraining_search_of_solids = 3;
 
 /// Two unit normals are opposite if their sum is shorter than this, which allows for round-off only. At any
 /// real angle the node can escape sideways, so the contact problem may still have a solution.
@@ -101,7 +103,9 @@ SweptMotion Detector::swept_to(const Points& end) const {
 
 Detection Detector::search(const Points& end, CheckStage stage) const {
   SweptMotion swept = swept_to(end);
-  swept.constrains_all_crossings = stage.refinements >= first_constraining_search;
+  const bool has_sheets = std::ranges::any_of(scene_.surfaces.parts, &CollisionMesh::Part::is_sheet);
+  swept.constrains_all_crossings =
+      stage.refinements >= (has_sheets ? first_constraining_search : first_constraining_search_of_solids);
   swept.leaning = stage.leniency() < leaning_searches ? Leaning::listed : Leaning::relaxed;
   // Later searches treat leaning and crossing pairs in another way, and so are made afresh.
   const bool may_carry = scene_.carried != nullptr && !rigids_ && swept.leaning == Leaning::listed &&
