@@ -157,13 +157,17 @@ TEST(MeshCandidates, ASqueezedSolidIsHeldByTheSideOfANearValley) {
 }
 
 TEST(MeshCandidates, ARidgeIsNoValleyForAVertexThatHasPiercedIt) {
-  // The cube's lower right corners go into a ramp, and end just under the plateau behind it.
+  // The cube's lower right corners go into a ramp, and come out of the plateau behind it.
   Stage stage({solid_cube(0.5, 1, {0.24, 0.25, 0.1})},
               {strip_through({{-1, 0}, {0.5, 0}, {0.6, 0.1}, {2, 0.1}}, 2)});
   stage.still.row(1) = -0.1 * stage.rest.row(1);
-  const std::vector<Candidate> found = stage.candidates(stage.still.colwise() + Vector3(0.15, 0.095, 0));
-  EXPECT_FALSE(found.empty());
-  for (const Candidate& candidate : found) EXPECT_FALSE(candidate.is_fence && candidate.normal.y() < 0);
+  const Points end = stage.still.colwise() + Vector3(0.26, 0.12, 0);
+  SweptMotion swept = stage.swept_to(end);
+  swept.constrains_all_crossings = true;
+  Detection found;
+  find_on_surfaces(swept, found);
+  EXPECT_FALSE(found.candidates.empty());
+  for (const Candidate& one : found.candidates) EXPECT_FALSE(one.is_fence && one.normal.y() < 0);
 }
 
 TEST(MeshCandidates, ASolidMayPassBesideARamp) {
