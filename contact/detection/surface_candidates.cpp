@@ -161,13 +161,12 @@ class NarrowPhase {
     return linearise_pair(positions_, pair, distance, 0, closest, false);
   }
 
-  /// Fences the valleys near a strained solid's vertex, if the result has it on an obstacle's
-  /// face.
+  /// Fences the valleys near a strained solid's vertex, if the result has it on an obstacle's face.
   void add_valley_sides(const PairResult& result, std::vector<Candidate>& candidates) const {
     const FeaturePair& pair = result.pair;
     const double reach = valley_recoils * recoils_[pair.vertices[0]];
     if (reach == 0 || pair.kind != PairKind::vertex_face || pair.vertices[3] < surfaces_.node_count ||
-        result.candidate->derivation.location != Derivation::Location::facing || is_released(pair))
+        result.candidate->derivation.location != Derivation::Location::facing)
       return;
     for (const auto& [side, normal] :
          find_valley_sides(surfaces_, positions_.end, pair, result.candidate->normal, reach))
