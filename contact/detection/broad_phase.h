@@ -31,21 +31,23 @@ struct FeaturePair {
 /// The boxes of vertices that move from `start` to `end`, each widened on all sides by its `reach`, m.
 std::vector<MovingBox> vertex_boxes(const Points& start, const Points& end, const Vector& reach);
 
-/// Joins what `find(task, found)` appends for each task, in their order. The tasks run in parallel.
+/// What each task of a search has found.
+template <class Found>
+using ByTask = std::vector<std::vector<Found>>;
+
+/// What `find(task, found)` appends for each task. The tasks run in parallel.
 template <class Found, class Find>
-std::vector<Found> collect_by_task(std::size_t tasks, std::size_t grain, const Find& find) {
-  std::vector<std::vector<Found>> by_task(std::max<std::size_t>(tasks, 1));
+ByTask<Found> collect_by_task(std::size_t tasks, std::size_t grain, const Find& find) {
+  ByTask<Found> by_task(tasks);
   for_each_index(tasks, grain, [&](std::size_t task) { find(task, by_task[task]); });
-  std::vector<Found> all = std::move(by_task.front());
-  for (const std::vector<Found>& found : std::span(by_task).subspan(1))
-    all.insert(all.end(), found.begin(), found.end());
-  return all;
+  return by_task;
 }
 
-/// Rules out far pairs by their closest points, several at a time; see `near_pairs`.
+/// Rules out far pairs by their closest points, several at a time; see `sieve_pairs`.
 struct PairSieve {
   std::vector<SievedVertex> vertices;
   SieveMargins margins;
+  std::span<const std::uint8_t> is_bare;  ///< As in `CollisionMesh`. It also rules out the ends of such edges.
 
   /// Calls `visit(pair)` for those that may be near, in their order.
   template <class Visit>
@@ -56,7 +58,11 @@ struct PairSieve {
         chunk.vertices[i] = pairs[i].vertices;
         chunk.are_edges[i] = first_size(pairs[i].kind) - 1;
       }
-      std::uint64_t near = near_pairs(vertices.data(), chunk, margins);
+      auto [near, at_ends] = sieve_pairs(vertices.data(), chunk, margins);
+      for (; at_ends != 0; at_ends &= at_ends - 1) {
+        const int i = std::countr_zero(at_ends);
+        near ^= std::uint64_t{1} * (is_bare[pairs[i].features[0]] & is_bare[pairs[i].features[1]]) << i;
+      }
       for (; near != 0; near &= near - 1) visit(pairs[std::countr_zero(near)]);
     }
   }
@@ -64,7 +70,7 @@ struct PairSieve {
 
 /// As `BroadPhase::collect`, among pairs that are already known.
 template <class Found, class Examine>
-std::vector<Found> collect_among(std::span<const FeaturePair> pairs, const PairSieve& sieve,
+ByTask<Found> collect_among(std::span<const FeaturePair> pairs, const PairSieve& sieve,
                                  const Examine& examine) {
   constexpr std::size_t pairs_per_task = 2048;
   return collect_by_task<Found>(
@@ -104,7 +110,7 @@ class BroadPhase {
   /// Calls `examine(pair, found)` for each feature pair, in parallel. Returns all that it appends to `found`,
   /// in an order that does not depend on the number of threads. A `sieve` leaves out far pairs.
   template <class Found, class Examine>
-  std::vector<Found> collect(std::vector<Bvh::Branches> roots, const Examine& examine,
+  ByTask<Found> collect(std::vector<Bvh::Branches> roots, const Examine& examine,
                              const PairSieve* sieve = nullptr) const {
     const bool is_large = surfaces_.faces.size() > parallel_face_count;
     const auto tasks = surfaces_.hierarchy.divide(std::move(roots), boxes_, is_large ? task_count : 1);

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "geometry/mesh/buckets.h"
+
 namespace slipstick {
 
 void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
@@ -14,7 +16,8 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
     double gap;
     std::size_t index;
   };
-  std::vector<Rank> ranks(candidates.size());
+  // They are sorted by the lowest vertex of their keys first, and by the obstacle last.
+  std::vector<std::pair<int, Rank>> numbered(candidates.size());
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     // Among gaps that agree to within the slack, prefer the contact that lies closest to a node. Otherwise
     // round-off would choose.
@@ -22,11 +25,12 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
     // The whole overlap of solids counts. A pair of inset surfaces would otherwise displace the true ones,
     // and they would never part.
     const double gap = candidate.gap(move) - (candidate.thickness == 0 ? candidate.deferred_gap : 0);
-    ranks[i] = {candidate.site.key, candidate.leans,
-                gap - candidate.slack * std::ranges::max(candidate.site.weights), i};
+    const ContactKey& key = candidate.site.key;
+    numbered[i] = {key[1] - nobody, {key, candidate.leans, gap - candidate.slack * std::ranges::max(candidate.site.weights), i}};
   }
-  std::ranges::sort(ranks, {},
-                    [](const Rank& rank) { return std::tie(rank.key, rank.leans, rank.gap, rank.index); });
+  std::vector<Rank> ranks = Buckets<Rank>(numbered).sorted_by(
+      [](const Rank& rank) { return std::tie(rank.key, rank.leans, rank.gap, rank.index); });
+  std::ranges::stable_sort(ranks, {}, [](const Rank& rank) { return rank.key[0]; });
   std::vector<Candidate> kept;
   kept.reserve(candidates.size());
   for (const Rank& rank : ranks) {

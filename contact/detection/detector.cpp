@@ -45,7 +45,10 @@ std::span<const SurfaceNode> soft_nodes(const CollisionScene& scene) {
 
 void sort_by_key(std::vector<Candidate>& candidates) {
   const auto key = [](const Candidate& candidate) -> const ContactKey& { return candidate.site.key; };
-  if (!std::ranges::is_sorted(candidates, {}, key)) std::ranges::stable_sort(candidates, {}, key);
+  // A few are often appended to a long sorted list.
+  const auto rest = std::ranges::is_sorted_until(candidates, {}, key);
+  std::ranges::stable_sort(rest, candidates.end(), {}, key);
+  std::ranges::inplace_merge(candidates, rest, {}, key);
 }
 
 /// The pairs that bounced keep the candidates that they had.
@@ -226,9 +229,11 @@ bool Detector::confirm(const Points& end, CheckStage stage, bool may_keep) {
   penetration_ = found.penetration;
   const Points move = end - start_;
   // Leave out the candidates of solids' vertices on shapes, which `gather` rebuilds from their planes.
-  std::vector<Candidate> known;
-  std::ranges::copy_if(candidates_, std::back_inserter(known),
-                       [&](const Candidate& candidate) { return !is_of_plane(scene_.surfaces, candidate); });
+  const auto has_plane = [&](const Candidate& candidate) { return is_of_plane(scene_.surfaces, candidate); };
+  const bool has_planes = std::ranges::any_of(candidates_, has_plane);
+  std::vector<Candidate> others;
+  if (has_planes) std::ranges::remove_copy_if(candidates_, std::back_inserter(others), has_plane);
+  const std::vector<Candidate>& known = has_planes ? others : candidates_;
   keep_bounces(known, found.candidates);
   if (may_keep && holds && holds_rigids && crossings_.empty() && !found.enters_shape &&
       candidates_fit(found.candidates, known, move, leniency)) {

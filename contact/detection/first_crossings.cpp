@@ -23,12 +23,14 @@ FirstCrossings::FirstCrossings(const CollisionMesh& surfaces, std::span<PairResu
     result.candidate->site.for_each_node([&](int node, double weight) {
       if (std::abs(weight) < crossing_weight || result.time >= times_[node]) return;
       times_[node] = result.time;
+      earliest_ = std::min(earliest_, result.time);
       pushes_.col(node) = std::copysign(1.0, weight) * result.candidate->normal;
     });
   }
 }
 
 bool FirstCrossings::precede(const PairResult& result) const {
+  if (result.time <= earliest_) return false;
   bool has_crossed = false;
   result.candidate->site.for_each_node([&](int node, double weight) {
     has_crossed = has_crossed || (result.time > times_[node] && std::abs(weight) >= crossing_weight);
@@ -37,6 +39,7 @@ bool FirstCrossings::precede(const PairResult& result) const {
 }
 
 bool FirstCrossings::oppose(const PairResult& result) const {
+  if (result.time <= earliest_) return false;
   bool opposes = false;
   result.candidate->site.for_each_node([&](int node, double weight) {
     opposes = opposes || (result.time > times_[node] &&

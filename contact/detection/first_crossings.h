@@ -36,6 +36,7 @@ class FirstCrossings {
   const CollisionMesh& surfaces_;
   std::vector<double> times_;
   Points pushes_;
+  double earliest_ = INFINITY;
 };
 
 }  // namespace slipstick

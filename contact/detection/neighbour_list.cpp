@@ -41,7 +41,7 @@ void NeighbourList::build(const CollisionMesh& surfaces, const Request& request)
   resting_reach_ = request.resting_reach;
   roots_ = request.roots;
   const Vector reach = margins_.array().isFinite().select(resting_reach_ + margins_, 0);
-  pairs_ = BroadPhase(surfaces, places_, places_, reach)
+  const ByTask<FeaturePair> found = BroadPhase(surfaces, places_, places_, reach)
                .collect<FeaturePair>(roots_, [&](const FeaturePair& pair, std::vector<FeaturePair>& near) {
                  const Eigen::Vector4d own = reach(pair.vertices);
                  const int split = first_size(pair.kind);
@@ -49,6 +49,8 @@ void NeighbourList::build(const CollisionMesh& surfaces, const Request& request)
                      own.head(split).maxCoeff() + own.tail(4 - split).maxCoeff())
                    near.push_back(pair);
                });
+  pairs_.clear();
+  for (const std::vector<FeaturePair>& near : found) pairs_.insert(pairs_.end(), near.begin(), near.end());
 }
 
 const std::vector<FeaturePair>* NeighbourList::pairs_for(const CollisionMesh& surfaces,

@@ -24,24 +24,29 @@ double overlap_of(const ContactSite& one, const ContactSite& other) {
   return sum;
 }
 
+Buckets<int> by_their_nodes(std::span<const Candidate> candidates) {
+  std::vector<std::pair<int, int>> terms;
+  terms.reserve(4 * candidates.size());
+  for (int i = 0; i < std::ssize(candidates); ++i)
+    for_each_term(candidates[i].site, [&](int node, double /*weight*/) { terms.emplace_back(node, i); });
+  return Buckets<int>(terms);
+}
+
 }  // namespace
 
-SimilarCandidates::SimilarCandidates(std::span<const Candidate> candidates) : candidates_(candidates) {
-  for (std::size_t i = 0; i < candidates.size(); ++i)
-    for_each_term(candidates[i].site, [&](int node, double /*weight*/) { by_node_.emplace_back(node, i); });
-  std::ranges::sort(by_node_);
-}
+SimilarCandidates::SimilarCandidates(std::span<const Candidate> candidates)
+    : candidates_(candidates), by_node_(by_their_nodes(candidates)) {}
 
 std::vector<std::size_t> SimilarCandidates::to(const ContactSite& site, const Vector3& normal) const {
   const int heaviest = site.nodes[std::ranges::max_element(site.weights) - site.weights.begin()];
   std::vector<std::pair<double, std::size_t>> ranked;
-  for (const auto& [node, i] :
-       std::ranges::equal_range(by_node_, heaviest, {}, &std::pair<int, std::size_t>::first)) {
+  const double own_overlap = overlap_of(site, site);
+  for (const int i : by_node_[heaviest]) {
     const Candidate& other = candidates_[i];
     if (other.site.obstacle() != site.obstacle() || (site.lever && other.site.partners() != site.partners()))
       continue;
     const double cosine = other.normal.dot(normal) * overlap_of(site, other.site) /
-                          std::sqrt(overlap_of(site, site) * overlap_of(other.site, other.site));
+                          std::sqrt(own_overlap * overlap_of(other.site, other.site));
     if (cosine > similar_cosine) ranked.emplace_back(-cosine, i);
   }
   std::ranges::sort(ranked);

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "contact/detection/candidate.h"
+#include "geometry/mesh/buckets.h"
 
 namespace slipstick {
 
@@ -18,7 +19,7 @@ class SimilarCandidates {
 
  private:
   std::span<const Candidate> candidates_;
-  std::vector<std::pair<int, std::size_t>> by_node_;  ///< Sorted.
+  Buckets<int> by_node_;
 };
 
 }  // namespace slipstick

@@ -16,6 +16,7 @@
 #include "contact/detection/thresholds.h"
 #include "contact/detection/valleys.h"
 #include "geometry/collision/continuous.h"
+#include "geometry/mesh/buckets.h"
 
 namespace slipstick {
 namespace {
@@ -71,13 +72,15 @@ constexpr double least_fold_share = 0.5;
 constexpr double guard_skin_share = 0.15;
 
 /// Ties between candidates go by their order, which must not depend on how the pairs were found.
-std::vector<PairResult*> in_order(std::vector<PairResult>& results) {
-  std::vector<PairResult*> sorted(results.size());
-  std::ranges::transform(results, sorted.begin(), [](PairResult& result) { return &result; });
-  std::ranges::sort(sorted, {}, [](const PairResult* result) {
-    return std::tie(result->pair.kind, result->pair.features);
-  });
-  return sorted;
+std::vector<PairResult*> in_order(ByTask<PairResult>& results, int vertex_count) {
+  std::vector<std::pair<int, PairResult*>> numbered;
+  for (std::vector<PairResult>& some : results) {
+    for (PairResult& result : some) {
+      const bool is_of_edges = result.pair.kind == PairKind::edge_edge;
+      numbered.emplace_back(result.pair.features[0] + (is_of_edges ? vertex_count : 0), &result);
+    }
+  }
+  return Buckets<PairResult*>(numbered).sorted_by([](const PairResult* result) { return result->pair.features[1]; });
 }
 
 /// Whether all of a pair's vertices lie on the faces around one vertex.
@@ -123,7 +126,7 @@ class NarrowPhase {
 
   /// Examines the pairs below these roots of the hierarchy whose boxes may meet. The results are in no
   /// particular order.
-  std::vector<PairResult> search(std::vector<Bvh::Branches> roots) const {
+  ByTask<PairResult> search(std::vector<Bvh::Branches> roots) const {
     // Each vertex's box grows by its own part of the contact distance and of the margin in `examine`.
     Vector resting_reach = (1 + skin_margin) * surfaces_.skins;
     for (const CollisionMesh::Part& part : surfaces_.parts)
@@ -139,13 +142,13 @@ class NarrowPhase {
     const PairSieve sieve = sieve_for(resting_reach);
     if (const std::vector<FeaturePair>* near = listed_pairs(roots, resting_reach, moves)) {
       const std::vector<MovingBox> boxes = vertex_boxes(positions_.start_inset, beyond, reach);
-      std::vector<PairResult> found =
+      ByTask<PairResult> found =
           collect_among<PairResult>(*near, sieve, [&](const FeaturePair& pair, std::vector<PairResult>& own) {
             if (pair.may_meet(boxes)) examine(pair, own);
           });
       // Only the search below can tell whether it leaves out a pair within one fan.
-      if (std::ranges::none_of(found,
-                               [&](const PairResult& result) { return lies_in_fan(surfaces_, result.pair); }))
+      const auto is_in_fan = [&](const PairResult& result) { return lies_in_fan(surfaces_, result.pair); };
+      if (std::ranges::none_of(found, [&](const auto& some) { return std::ranges::any_of(some, is_in_fan); }))
         return found;
     }
     BroadPhase pairs(surfaces_, positions_.start_inset, beyond, reach);
@@ -197,7 +200,7 @@ class NarrowPhase {
   /// It passes all that `examine` would list.
   PairSieve sieve_for(const Vector& resting_reach) const {
     PairSieve sieve{std::vector<SievedVertex>(resting_reach.size()),
-                    {swept_.reach.moves, approach_margin + swept_.lead}};
+                    {swept_.reach.moves, approach_margin + swept_.lead}, surfaces_.is_bare};
     for (const CollisionMesh::Part& part : surfaces_.parts) {
       for (const int v : part.outer_vertices) {
         SievedVertex& own = sieve.vertices[v];
@@ -258,6 +261,11 @@ class NarrowPhase {
     return std::min(recoil, recoil_move_share * move) + swept_.reach.moves * move;
   }
 
+  bool repeats_vertex_face(const FeaturePair& pair, const ClosestPoints& closest) const {
+    return pair.kind == PairKind::edge_edge && (closest.weights.array() == 0).any() &&
+           (surfaces_.is_bare[pair.features[0]] & surfaces_.is_bare[pair.features[1]]) != 0;
+  }
+
   void examine(const FeaturePair& pair, std::vector<PairResult>& found) const {
     const std::span<const int> vertices = pair.vertices;
     const int split = first_size(pair.kind);
@@ -273,6 +281,7 @@ class NarrowPhase {
     if (std::min(before, at_end.distance) <= deep.of_contact_distance * distance.total() &&
         examine_impact(pair, distance, found))
       return;
+    if (repeats_vertex_face(pair, at_end)) return;
 
     const double margin = thickness_margin * distance.thickness + skin_margin * distance.skin +
                           move_margin(pair, to - from) +
@@ -338,8 +347,9 @@ void find_on_surfaces(const SweptMotion& swept, Detection& found) {
   std::vector<Bvh::Branches> roots = surfaces.meeting_parts(start, end);
   if (roots.empty()) return;
   const NarrowPhase phase(swept, start, end);
-  std::vector<PairResult> results = phase.search(std::move(roots));
-  const std::vector<PairResult*> sorted = in_order(results);
+  ByTask<PairResult> results = phase.search(std::move(roots));
+  const std::vector<PairResult*> sorted = in_order(results, static_cast<int>(start.cols()));
+  found.candidates.reserve(found.candidates.size() + sorted.size());
   const FirstCrossings first_crossings(surfaces, sorted);
   const Points move = swept.end - swept.start;
   for (PairResult* next : sorted) {

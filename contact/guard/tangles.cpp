@@ -45,7 +45,8 @@ std::optional<Tangle> find_coincidence(const CollisionMesh& surfaces, const Poin
                 tangles.push_back({Tangle::Kind::coincident, parts_of(surfaces, first, last),
                                    pair.in(inset)*closest.weights.cwiseAbs() / 2 + surfaces.origin});
               });
-  return found.empty() ? std::nullopt : std::optional(found.front());
+  const auto first = std::ranges::find_if_not(found, &std::vector<Tangle>::empty);
+  return first == found.end() ? std::nullopt : std::optional(first->front());
 }
 
 /// One vertex of each connected piece. When nothing is pierced, a piece is inside a part if that vertex is.

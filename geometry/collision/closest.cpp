@@ -14,7 +14,7 @@ struct Span {
   Vector3 second;
   Vector3 cross;
 
-  Span(PairKind kind, const PairVertices& x) {
+  [[gnu::always_inline]] Span(PairKind kind, const PairVertices& x) {
     const bool is_face = kind == PairKind::vertex_face;
     offset = x.col(0) - x.col(is_face ? 1 : 2);
     first = is_face ? x.col(2) - x.col(1) : x.col(0) - x.col(1);
@@ -54,7 +54,7 @@ ClosestPoints closest_points(PairKind kind, const PairVertices& x) {
   // The nearest points lie on the border of the parameters' triangle or square.
   Vector2 best = Vector2::Zero();
   Vector3 shortest = span.offset;
-  const auto try_side = [&](const Vector2& from, const Vector2& along) {
+  const auto try_side = [&](const Vector2& from, const Vector2& along) __attribute__((always_inline)) {
     const Vector3 start = span.offset - from[0] * span.first - from[1] * span.second;
     const Vector3 way = along[0] * span.first + along[1] * span.second;
     const double reach = start.dot(way);

@@ -42,8 +42,12 @@ HWY_INLINE Vec3 choose(Flags flags, const Vec3& yes, const Vec3& no) {
           hn::IfThenElse(flags, yes.z, no.z)};
 }
 
-/// From the second feature's closest point to the first's, as in `closest_points`.
-HWY_INLINE Vec3 shortest_way(Flags are_edges, const std::array<Vec3, 4>& x) {
+struct ShortestWay {
+  Vec3 way;  ///< From the second feature's closest point to the first's, as in `closest_points`.
+  Flags is_past_end;  ///< For two edges: the points that face each other lie beyond an end.
+};
+
+HWY_INLINE ShortestWay shortest_way(Flags are_edges, const std::array<Vec3, 4>& x) {
   const Vec3 corner = choose(are_edges, x[2], x[1]);
   const Vec3 offset = x[0] - corner;
   const Vec3 first = choose(are_edges, x[0], x[2]) - x[1];
@@ -69,7 +73,7 @@ HWY_INLINE Vec3 shortest_way(Flags are_edges, const std::array<Vec3, 4>& x) {
   const Flags face_each_other =
       hn::And(hn::Min(s, t) >= splat(0), hn::IfThenElse(are_edges, hn::Max(s, t), s + t) <= splat(1));
   offer(choose(face_each_other, per_square * dot(normal, offset) * normal, shortest));
-  return shortest;
+  return {shortest, hn::Max(hn::Abs(s - splat(0.5)), hn::Abs(t - splat(0.5))) > splat(0.5 * sieve_leeway)};
 }
 
 /// The width of the empty slab between the features along a unit normal.
@@ -95,27 +99,32 @@ HWY_INLINE Real relative_move(const PairLanes& from, const PairLanes& to) {
   return hn::Sqrt(dot(high - low, high - low));
 }
 
-std::uint64_t sieve_kernel(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins) {
+HWY_INLINE std::uint64_t bits_of(Flags flags) {
+  std::array<std::uint8_t, 8> bits{};
+  hn::StoreMaskBits(Tag{}, flags, bits.data());
+  return bits[0];
+}
+
+SievedBits sieve_kernel(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins) {
   std::uint64_t far = 0;
+  std::uint64_t at_ends = 0;
   for (std::size_t first = 0; first < pairs.count; first += lanes) {
     const Flags are_edges = load(&pairs.are_edges[first]) > splat(0);
     const PairLanes from = load_pairs(vertices, pairs, first, &SievedVertex::start);
     const PairLanes to = load_pairs(vertices, pairs, first, &SievedVertex::end);
-    const Vec3 way = shortest_way(are_edges, to.places);
+    const auto [way, is_past_end] = shortest_way(are_edges, to.places);
     const Vec3 normal = splat(1) / hn::Sqrt(dot(way, way)) * way;
     const Real before = slab_width(are_edges, from.places, normal);
     const Real after = slab_width(are_edges, to.places, normal);
     Real least =
         pair_gap(are_edges, to.gaps) + splat(margins.of_approach) * hn::Max(before - after, splat(0));
     if (margins.of_move > 0) least = least + splat(margins.of_move) * relative_move(from, to);
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(Tag{},
-                      hn::And(after > splat(sieve_leeway) * least,
-                              before > splat(sieve_leeway) * pair_gap(are_edges, from.gaps)),
-                      bits.data());
-    far |= std::uint64_t{bits[0]} << first;
+    const Real clear = splat(sieve_leeway) * pair_gap(are_edges, from.gaps);
+    far |= bits_of(hn::And(after > splat(sieve_leeway) * least, before > clear)) << first;
+    at_ends |= bits_of(hn::And(hn::And(are_edges, is_past_end), hn::And(before > clear, after > clear))) << first;
   }
-  return pairs.count == 0 ? 0 : ~far & ~std::uint64_t{0} >> (SievedPairs::capacity - pairs.count);
+  const std::uint64_t near = pairs.count == 0 ? 0 : ~far & ~std::uint64_t{0} >> (SievedPairs::capacity - pairs.count);
+  return {near, near & at_ends};
 }
 
 }  // namespace slipstick::HWY_NAMESPACE
@@ -126,7 +135,7 @@ namespace slipstick {
 
 HWY_EXPORT(sieve_kernel);
 
-std::uint64_t near_pairs(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins) {
+SievedBits sieve_pairs(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins) {
   return HWY_DYNAMIC_DISPATCH(sieve_kernel)(vertices, pairs, margins);
 }
 

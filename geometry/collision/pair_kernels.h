@@ -8,7 +8,7 @@ namespace slipstick {
 
 /// A vertex that moves on a straight line. Lengths in m.
 struct alignas(64) SievedVertex {
-  std::array<double, 4> start;  ///< A place, and its part of the gap above which a pair is clear there.
+  std::array<double, 4> start;  ///< A place, and its part of the gap above which a pair is clear.
   std::array<double, 4> end;    ///< A place, and its part of the gap above which a pair is far there.
 };
 
@@ -27,8 +27,16 @@ struct SieveMargins {
   double of_approach;  ///< As a part of the distance by which it closes.
 };
 
-/// Bit i is clear only if one slab parts pair i at both ends, clearly at the start and far at the end. A
-/// feature's part of a gap is the greatest among its vertices.
-std::uint64_t near_pairs(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins);
+/// Bit i stands for pair i.
+struct SievedBits {
+  /// Clear only if one slab parts the pair throughout, clearly at the start and far at the end.
+  std::uint64_t near;
+
+  /// Set only for near edges that one slab parts clearly throughout, and that end up closest at an end of one.
+  std::uint64_t at_ends;
+};
+
+/// A feature's part of a gap is the greatest among its vertices.
+SievedBits sieve_pairs(const SievedVertex* vertices, const SievedPairs& pairs, SieveMargins margins);
 
 }  // namespace slipstick
