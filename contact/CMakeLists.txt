@@ -94,7 +94,9 @@ slipstick_layer(contact
   solvers/projective_contacts.cpp
   solvers/proximal_newton.cpp
   solvers/pyramid_lcp.cpp
+  solvers/penalty_kernels.cpp
   solvers/quad_kernels.cpp
+  solvers/quick_penalties.cpp
   solvers/rigid_sweeper.cpp
   solvers/sparse_newton.cpp
   solvers/sparse_system.cpp
@@ -110,7 +112,7 @@ slipstick_own_unit(models methods/barrier.cpp methods/convex.cpp methods/drumwri
   solvers/cone_program.cpp solvers/potential_descent.cpp)
 slipstick_own_unit(pivoting solvers/active_set.cpp solvers/island_solver.cpp solvers/lemke.cpp solvers/pyramid_lcp.cpp)
 slipstick_own_unit(multipliers solvers/factored_descent.cpp solvers/matrix_free_descent.cpp solvers/multiplier_solver.cpp
-  solvers/two_level.cpp)
+  solvers/quick_penalties.cpp solvers/two_level.cpp)
 slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candidates.cpp
   detection/solid_shape_candidates.cpp detection/solid_shape_detector.cpp)
 slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp)

@@ -31,6 +31,7 @@ add_executable(slipstick_tests
   contact/detection/surfaces_test.cpp
   contact/cone_path_test.cpp
   contact/cones_test.cpp
+  contact/descent_test.cpp
   contact/geometric_test.cpp
   contact/laws_test.cpp
   contact/multipliers_test.cpp

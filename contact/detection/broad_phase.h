@@ -47,7 +47,8 @@ ByTask<Found> collect_by_task(std::size_t tasks, std::size_t grain, const Find& 
 struct PairSieve {
   std::vector<SievedVertex> vertices;
   SieveMargins margins;
-  std::span<const std::uint8_t> is_bare;  ///< As in `CollisionMesh`. It also rules out the ends of such edges.
+  std::span<const std::uint8_t>
+      is_bare;  ///< As in `CollisionMesh`. It also rules out the ends of such edges.
 
   /// Calls `visit(pair)` for those that may be near, in their order.
   template <class Visit>
@@ -71,7 +72,7 @@ struct PairSieve {
 /// As `BroadPhase::collect`, among pairs that are already known.
 template <class Found, class Examine>
 ByTask<Found> collect_among(std::span<const FeaturePair> pairs, const PairSieve& sieve,
-                                 const Examine& examine) {
+                            const Examine& examine) {
   constexpr std::size_t pairs_per_task = 2048;
   return collect_by_task<Found>(
       pairs.size() / pairs_per_task + 1, 1, [&](std::size_t task, std::vector<Found>& found) {
@@ -111,7 +112,7 @@ class BroadPhase {
   /// in an order that does not depend on the number of threads. A `sieve` leaves out far pairs.
   template <class Found, class Examine>
   ByTask<Found> collect(std::vector<Bvh::Branches> roots, const Examine& examine,
-                             const PairSieve* sieve = nullptr) const {
+                        const PairSieve* sieve = nullptr) const {
     const bool is_large = surfaces_.faces.size() > parallel_face_count;
     const auto tasks = surfaces_.hierarchy.divide(std::move(roots), boxes_, is_large ? task_count : 1);
     return collect_by_task<Found>(

@@ -26,7 +26,9 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
     // and they would never part.
     const double gap = candidate.gap(move) - (candidate.thickness == 0 ? candidate.deferred_gap : 0);
     const ContactKey& key = candidate.site.key;
-    numbered[i] = {key[1] - nobody, {key, candidate.leans, gap - candidate.slack * std::ranges::max(candidate.site.weights), i}};
+    numbered[i] = {
+        key[1] - nobody,
+        {key, candidate.leans, gap - candidate.slack * std::ranges::max(candidate.site.weights), i}};
   }
   std::vector<Rank> ranks = Buckets<Rank>(numbered).sorted_by(
       [](const Rank& rank) { return std::tie(rank.key, rank.leans, rank.gap, rank.index); });

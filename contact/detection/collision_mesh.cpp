@@ -120,7 +120,8 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
   }
   braces = braces_of(*this, bodies);
   for (const Edge& edge : topology.edges)
-    is_bare.push_back(static_cast<std::uint8_t>(skins(edge.ends).isZero(0) && !is_collapsed(faces[edge.faces[0]])));
+    is_bare.push_back(
+        static_cast<std::uint8_t>(skins(edge.ends).isZero(0) && !is_collapsed(faces[edge.faces[0]])));
 }
 
 void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int shift,

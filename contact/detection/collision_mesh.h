@@ -142,8 +142,8 @@ struct CollisionMesh : FaceHierarchy {
   std::vector<std::vector<int>> edges_around;  ///< By vertex: the numbers of those edges.
   Braces braces;
 
-  /// By edge: 1 if it has a face and no skin, as in a sheet. Where two such edges are closest at the end of one,
-  /// that vertex and a face of the other make the same contact.
+  /// By edge: 1 if it has a face and no skin, as in a sheet. Where two such edges are closest at the end of
+  /// one, that vertex and a face of the other make the same contact.
   std::vector<std::uint8_t> is_bare;
 
  private:

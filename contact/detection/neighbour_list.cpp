@@ -41,14 +41,15 @@ void NeighbourList::build(const CollisionMesh& surfaces, const Request& request)
   resting_reach_ = request.resting_reach;
   roots_ = request.roots;
   const Vector reach = margins_.array().isFinite().select(resting_reach_ + margins_, 0);
-  const ByTask<FeaturePair> found = BroadPhase(surfaces, places_, places_, reach)
-               .collect<FeaturePair>(roots_, [&](const FeaturePair& pair, std::vector<FeaturePair>& near) {
-                 const Eigen::Vector4d own = reach(pair.vertices);
-                 const int split = first_size(pair.kind);
-                 if (closest_points(pair.kind, pair.in(places_)).distance <=
-                     own.head(split).maxCoeff() + own.tail(4 - split).maxCoeff())
-                   near.push_back(pair);
-               });
+  const ByTask<FeaturePair> found =
+      BroadPhase(surfaces, places_, places_, reach)
+          .collect<FeaturePair>(roots_, [&](const FeaturePair& pair, std::vector<FeaturePair>& near) {
+            const Eigen::Vector4d own = reach(pair.vertices);
+            const int split = first_size(pair.kind);
+            if (closest_points(pair.kind, pair.in(places_)).distance <=
+                own.head(split).maxCoeff() + own.tail(4 - split).maxCoeff())
+              near.push_back(pair);
+          });
   pairs_.clear();
   for (const std::vector<FeaturePair>& near : found) pairs_.insert(pairs_.end(), near.begin(), near.end());
 }

@@ -80,7 +80,8 @@ std::vector<PairResult*> in_order(ByTask<PairResult>& results, int vertex_count)
       numbered.emplace_back(result.pair.features[0] + (is_of_edges ? vertex_count : 0), &result);
     }
   }
-  return Buckets<PairResult*>(numbered).sorted_by([](const PairResult* result) { return result->pair.features[1]; });
+  return Buckets<PairResult*>(numbered).sorted_by(
+      [](const PairResult* result) { return result->pair.features[1]; });
 }
 
 /// Whether all of a pair's vertices lie on the faces around one vertex.
@@ -200,7 +201,8 @@ class NarrowPhase {
   /// It passes all that `examine` would list.
   PairSieve sieve_for(const Vector& resting_reach) const {
     PairSieve sieve{std::vector<SievedVertex>(resting_reach.size()),
-                    {swept_.reach.moves, approach_margin + swept_.lead}, surfaces_.is_bare};
+                    {swept_.reach.moves, approach_margin + swept_.lead},
+                    surfaces_.is_bare};
     for (const CollisionMesh::Part& part : surfaces_.parts) {
       for (const int v : part.outer_vertices) {
         SievedVertex& own = sieve.vertices[v];

@@ -56,7 +56,12 @@ Residual residual(const BalanceSample& balance, const Contacts& contacts,
   Vector body_law_error = Vector::Zero(bodies);
   Vector contact_load = Vector::Zero(bodies);
   Vector net_load = Vector::Zero(bodies);
-  const Vector push = contacts.jacobian.transpose() * impulses;
+  Vector push = Vector::Zero(velocity.size());
+  for (Index row = 0; row < impulses.size(); ++row) {
+    if (impulses[row] == 0) continue;
+    for (SparseRows::InnerIterator entry(contacts.jacobian, row); entry; ++entry)
+      push[entry.col()] += entry.value() * impulses[row];
+  }
   // A body's unknowns come in runs.
   for (auto first = body_of_unknown.begin(), end = first; first != body_of_unknown.end(); first = end) {
     end = std::find_if(first, body_of_unknown.end(), [&](int body) { return body != *first; });

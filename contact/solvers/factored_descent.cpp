@@ -29,10 +29,7 @@ class FactoredDescent final : public Descent {
       gradient = balance_.imbalance(velocity);
       for (const Penalty& penalty : penalties_) penalty.subtract_push(velocity, gradient);
     };
-    const auto precondition = [&](Vector& values, const Vector& /*change*/, double /*curvature*/) {
-      values = factor_.solve(values);
-      return 1.0;
-    };
+    const auto precondition = [&](const Vector& values) { return factor_.solve(values); };
     evaluate(search_.point, search_.gradient);
     enough = std::max(enough, gradient_norm() / 4);
     int steps = 0;
@@ -95,7 +92,7 @@ class FactoredDescent final : public Descent {
   Eigen::SparseMatrix<double> lower_;
   bool is_factored_ = false;       ///< Whether the factor has the latest Â.
   std::vector<Matrix3> factored_;  ///< Each penalty's block in the factor.
-  Lbfgs<Vector, 6> search_;
+  Lbfgs search_;
   RefreshSchedule schedule_;
 };
 

@@ -2,19 +2,21 @@
 // Impulses are divided by a mean mass, so that all numbers are velocities.
 
 #include "contact/problem/hooks.h"
-#include "contact/solvers/lbfgs.h"
+#include "contact/solvers/conjugate_descent.h"
+#include "contact/solvers/quick_penalties.h"
 #include "contact/solvers/two_level.h"
-#include "geometry/simd/colouring.h"
 
 namespace slipstick {
 namespace {
-
-constexpr std::size_t penalties_per_chunk = 512;
 
 // A descent takes between these numbers of steps, and ends once the gradient has fallen by the third.
 constexpr int fewest_steps = 4;
 constexpr int most_steps = 25;
 constexpr float enough_gain = 4;
+
+// A coarse factorisation serves this many steps. Beside those on a local model it costs three times as much.
+constexpr int uses_of_factor = 60;
+constexpr int quick_uses_of_factor = 180;
 
 /// The local model's penalties cancel its forces in single precision, which leaves this residual at best.
 constexpr double tightest_local_tolerance = 1e-6;
@@ -22,6 +24,11 @@ constexpr double tightest_local_tolerance = 1e-6;
 /// On cloth a coarse level adds half to the cost of a step. From this stiffness ratio on, it saves more than
 /// that. On a solid it always does.
 constexpr double least_coarse_stiffness = 1500;
+
+// A large sheet has more smooth motions, and larger aggregates. From this many nodes on, the second ratio is
+// enough.
+constexpr Index large_sheet_nodes = 12000;
+constexpr double least_large_coarse_stiffness = 500;
 
 float norm_of(const Quads& quads) {
   return std::sqrt(sum_over_ranges(quads.cols(), quads_per_range, [&](Index begin, Index end) {
@@ -37,10 +44,10 @@ class MatrixFreeDescent final : public Descent {
         nodes_(std::ssize(diagonal.nodes)),
         axes_(diagonal.axes.size()),
         velocity_(std::move(velocity)),
-        may_model_(problem.tolerance >= tightest_local_tolerance) {
+        may_model_(problem.tolerance >= tightest_local_tolerance),
+        penalties_(penalties, nodes_) {
     set_anchor();
-    meet(penalties);
-    if (needs_coarse_level(problem)) inverse_.add_coarse_level(penalties_);
+    if (needs_coarse_level(problem)) inverse_.add_coarse_level(penalties);
     inverse_.set_bodies(diagonal, velocity_);
   }
 
@@ -50,21 +57,15 @@ class MatrixFreeDescent final : public Descent {
     if (schedule_.is_due()) inverse_.set_bodies(balance_.diagonal(velocity_), velocity_);
     follow();
     const auto evaluate = [&](const Quads& change, Quads& gradient) { this->evaluate(change, gradient); };
-    const auto precondition = [&](Quads& values, const Quads& change, float curvature) {
-      const float spread = inverse_.apply(values, change);
-      return curvature > 0 ? curvature / spread : 0.5F;
-    };
-    evaluate(search_.point, search_.gradient);
-    gradient_norm_ = norm_of(search_.gradient);
-    enough = std::max<double>(enough / unit_mass_, gradient_norm_ / enough_gain);
-    const Quads start = search_.point;
+    const auto precondition = [&](const Quads& values, Quads& product) { inverse_.apply(values, product); };
+    search_.resume(evaluate, precondition);
+    enough = std::max<double>(enough / unit_mass_, search_.gradient_norm() / enough_gain);
     int steps = 0;
-    for (; steps < most_steps && (steps < fewest_steps || norm_of(search_.gradient) > enough); ++steps) {
+    for (; steps < most_steps && (steps < fewest_steps || search_.gradient_norm() > enough); ++steps) {
       if (!search_.step(evaluate, precondition)) break;
     }
     schedule_.count(steps);
-    reach_ = (search_.point - start).cwiseAbs().maxCoeff();
-    gradient_norm_ = norm_of(search_.gradient);
+    gradient_norm_ = search_.gradient_norm();
     velocity_ = velocity_at(search_.point);
     return steps;
   }
@@ -86,8 +87,7 @@ class MatrixFreeDescent final : public Descent {
     drift_ = rounding_;
     if (!was_quick) return;
     error -= anchor_imbalance_;
-    search_.gradient -= error;
-    gradient_norm_ = norm_of(search_.gradient);
+    gradient_norm_ = search_.gradient_norm_without(error);
     drift_ = std::max(rounding_, error.norm() / distance);
     // Corrections that do not shrink show a stand-in that is too far off, as in a strong wind.
     const bool stalls = error.norm() > 0.7F * gradient_norm_ && error.norm() > 0.7F * latest_error_;
@@ -123,56 +123,19 @@ class MatrixFreeDescent final : public Descent {
     search_.point.setZero(4, nodes_ + axes_);
   }
 
-  /// What stays the same through a solve.
-  void meet(std::span<const Penalty> penalties) {
-    penalties_.resize(penalties.size());
-    for_each_in_ranges(std::ssize(penalties), quads_per_range, [&](Index i) {
-      QuickPenalty& quick = penalties_[i];
-      quick.exact = &penalties[i];
-      quick.normal = quad_of(penalties[i].normal);
-      for (; quick.count < penalties[i].count; ++quick.count) {
-        quick.weights[quick.count] = static_cast<float>(penalties[i].weights[quick.count]);
-        quick.nodes[quick.count] = penalties[i].unknowns[quick.count] / 3;
-      }
-    });
-    colouring_ = Colouring(penalties.size(), penalties_per_chunk, nodes_, [&](std::size_t i) {
-      return std::span(penalties_[i].nodes).first(penalties_[i].count);
-    });
-    awake_.resize(penalties.size() / penalties_per_chunk + 1);
-  }
-
-  /// Adds it to the preconditioner. False if this descent cannot close it.
-  bool take_up(QuickPenalty& quick) {
-    const Penalty& penalty = *quick.exact;
-    quick.shift = quad_of(per_mass_ * penalty.trial(anchor_));
-    quick.stiffness = static_cast<float>(per_mass_ * penalty.stiffness);
-    quick.bound = static_cast<float>(per_mass_ * penalty.bound);
-    const float pressure = quick.respond(
-        search_.point, [&](const Quad& /*impulse*/, float grip) { inverse_.add_penalty(quick, grip); });
-    return quick.bound > 0 || pressure > -2 * quick.stiffness * reach_;
-  }
-
   /// Takes up the penalties as they are now.
   void follow() {
-    colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
-      std::vector<QuickPenalty>& awake = awake_[begin / penalties_per_chunk];
-      awake.clear();
-      for (QuickPenalty& penalty : std::span(penalties_).subspan(begin, end - begin)) {
-        if (take_up(penalty)) awake.push_back(penalty);
-      }
-    });
+    penalties_.follow(anchor_, per_mass_,
+                      [&](const Penalty& penalty) { inverse_.add_penalty(penalty, velocity_); });
     inverse_.invert();
-    inverse_.follow_coarsely(awake_, search_.point);
+    inverse_.follow_coarsely(velocity_, local_model_ ? quick_uses_of_factor : uses_of_factor);
   }
 
   /// The forces cancel before they are rounded, so this serves any tolerance.
   void evaluate_exactly(const Quads& change, Quads& gradient) const {
     const Vector velocity = velocity_at(change);
     Vector sum = balance_.imbalance(velocity);
-    colouring_.for_each_chunk([&](std::size_t begin, std::size_t /*end*/) {
-      for (const QuickPenalty& quick : awake_[begin / penalties_per_chunk])
-        quick.exact->subtract_push(velocity, sum);
-    });
+    penalties_.for_each([&](const Penalty& penalty) { penalty.subtract_push(velocity, sum); });
     gradient = quads_of(sum);
   }
 
@@ -183,14 +146,7 @@ class MatrixFreeDescent final : public Descent {
       std::copy_n(&anchor_imbalance_(0, begin), 4 * (end - begin), &gradient(0, begin));
     });
     local_model_(change, gradient);
-    colouring_.for_each_chunk([&](std::size_t begin, std::size_t /*end*/) {
-      for (const QuickPenalty& penalty : awake_[begin / penalties_per_chunk]) {
-        penalty.respond(change, [&](const Quad& impulse, float /*grip*/) {
-          for (int k = 0; k < penalty.count; ++k)
-            gradient.col(penalty.nodes[k]) -= penalty.weights[k] * impulse;
-        });
-      }
-    });
+    penalties_.subtract_from(gradient, change);
   }
 
   MomentumBalance& balance_;
@@ -212,11 +168,8 @@ class MatrixFreeDescent final : public Descent {
   int stalls_ = 0;
 
   TwoLevelPreconditioner inverse_{balance_, per_mass_};
-  std::vector<QuickPenalty> penalties_;
-  Colouring colouring_;
-  std::vector<std::vector<QuickPenalty>> awake_;  ///< By chunk: those that this round may close.
-  float reach_ = INFINITY;                        ///< The greatest change of a velocity in the latest round.
-  Lbfgs<Quads, 2> search_;
+  QuickPenalties penalties_;
+  ConjugateDescent search_;
   float gradient_norm_ = 0;
   RefreshSchedule schedule_;
 };
@@ -224,7 +177,10 @@ class MatrixFreeDescent final : public Descent {
 }  // namespace
 
 bool needs_coarse_level(const ContactProblem& problem) {
-  return !is_short_lived(problem.inverse) || problem.balance.stiffness_ratio() > least_coarse_stiffness;
+  const bool is_large = problem.velocity.size() >= 3 * large_sheet_nodes;
+  return !is_short_lived(problem.inverse) ||
+         problem.balance.stiffness_ratio() >
+             (is_large ? least_large_coarse_stiffness : least_coarse_stiffness);
 }
 
 std::unique_ptr<Descent> descend_without_matrix(const ContactProblem& problem, Vector velocity,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "contact/problem/hooks.h"
@@ -61,6 +62,8 @@ struct Multiplier {
   double error_at_update = 0;
   double bound_change = 0;
   double relaxation = 1;
+
+  void restart() { error = error_at_update = bound_change = 0; }
 
   /// Under high friction a bound and its normal impulse can swing against each other. Shorter moves calm
   /// them.
@@ -158,6 +161,7 @@ class Lagrangian {
         factor_(factor),
         penalties_(contacts_.size()),
         multipliers_(contacts_.size()),
+        is_idle_(contacts_.size(), 0),
         impulses_(problem.impulses) {
     const bool is_defined = problem_.balance.imbalance(problem_.velocity).allFinite();
     Vector velocity = is_defined ? problem_.velocity : problem_.balance.standstill();
@@ -174,6 +178,7 @@ class Lagrangian {
                                                         std::min(carried * impulses_[3 * i], 1 / compliance));
       penalty.bound = wanted_bound(i);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), greatest_stiffening * penalty.stiffness};
+      set_shift(i);
     });
     descent_ = factor_ != nullptr
                    ? descend_by_factor(problem_, std::move(velocity), *factor_, penalties_)
@@ -189,7 +194,6 @@ class Lagrangian {
     Progress progress;
     while (solution.iterations < problem_.max_iterations && !progress.is_slow(patience, target) &&
            solution.inner_iterations < patience.inner_iterations) {
-      update_penalties();
       const int steps = descent_->minimise(0.9 * target);
       solution.inner_iterations += steps;
       const LawErrors law = read_impulses();
@@ -208,7 +212,7 @@ class Lagrangian {
       }
       ends_early = ask_if_outdated(estimate() / target, solution.inner_iterations);
       if (ends_early) break;
-      if (law.deepest > target || law.penalty > 0.7 * target) update_multipliers(target, may_stiffen(law));
+      update_penalties(target, law);
     }
     solution.velocity = descent_->velocity();
     solution.impulses = std::move(impulses_);
@@ -230,14 +234,10 @@ class Lagrangian {
     return (contacts_.law(i) != nullptr ? 1 : contacts_.friction[i]) * std::max(impulses_[3 * i], 0.0);
   }
 
-  /// Takes the shifts from the multipliers, and the friction bounds from the latest impulses.
-  void update_penalties() {
-    for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
-      Penalty& penalty = penalties_[i];
-      penalty.shift = multipliers_[i].impulse -
-                      penalty.stiffness * multipliers_[i].frame * contacts_.offset.segment<3>(3 * i);
-      penalty.bound = multipliers_[i].next_bound(penalty.bound, wanted_bound(i));
-    });
+  void set_shift(Index i) {
+    penalties_[i].shift =
+        multipliers_[i].impulse -
+        penalties_[i].stiffness * (multipliers_[i].frame * contacts_.offset.segment<3>(3 * i));
   }
 
   /// As if the contacts bore all the mass, in proportion to their impulses.
@@ -261,9 +261,12 @@ class Lagrangian {
       const Penalty& penalty = penalties_[i];
       const Multiplier& multiplier = multipliers_[i];
       const Vector3 trial = penalty.trial(descent_->velocity());
-      if (penalty.is_open(trial) && multiplier.impulse.isZero(0)) {
+      const bool was_idle = std::exchange(is_idle_[i], 0) != 0;
+      if (penalty.is_open(trial) && (was_idle || multiplier.impulse.isZero(0))) {
+        is_idle_[i] = 1;
+        if (was_idle) continue;
         impulses_.segment<3>(3 * i).setZero();
-        multipliers_[i].error = 0;
+        multipliers_[i].restart();
         continue;
       }
       const Vector3 impulse = multiplier.frame.transpose() * penalty.impulse(trial);
@@ -293,13 +296,24 @@ class Lagrangian {
 
   /// Nearly redundant contacts pass their force to each other by a little in each update, so those that gain
   /// slowly get stiffer.
-  void update_multipliers(double target, bool stiffens) {
+  void update_multiplier(Index i, double target, bool stiffens) {
+    Multiplier& multiplier = multipliers_[i];
+    const double before = std::exchange(multiplier.error_at_update, multiplier.error);
+    if (stiffens && before > 0 && multiplier.error > std::max(0.1 * target, 0.6 * before))
+      penalties_[i].stiffness = std::min(2 * penalties_[i].stiffness, multiplier.greatest_stiffness);
+    multiplier.impulse = multiplier.frame * impulses_.segment<3>(3 * i);
+    set_shift(i);
+  }
+
+  /// The friction bounds follow the latest impulses. So do the multipliers, while the penalties give too
+  /// much.
+  void update_penalties(double target, const LawErrors& law) {
+    const bool gives = law.deepest > target || law.penalty > 0.7 * target;
+    const bool stiffens = may_stiffen(law);
     for_each_in_ranges(contacts_.size(), contacts_per_range, [&](Index i) {
-      Multiplier& multiplier = multipliers_[i];
-      const double before = std::exchange(multiplier.error_at_update, multiplier.error);
-      if (stiffens && before > 0 && multiplier.error > std::max(0.1 * target, 0.6 * before))
-        penalties_[i].stiffness = std::min(2 * penalties_[i].stiffness, multiplier.greatest_stiffness);
-      multiplier.impulse = multiplier.frame * impulses_.segment<3>(3 * i);
+      if (is_idle_[i] != 0) return;
+      if (gives) update_multiplier(i, target, stiffens);
+      penalties_[i].bound = multipliers_[i].next_bound(penalties_[i].bound, wanted_bound(i));
     });
   }
 
@@ -309,6 +323,7 @@ class Lagrangian {
   std::unique_ptr<Descent> descent_;
   std::vector<Penalty> penalties_;
   std::vector<Multiplier> multipliers_;
+  std::vector<std::uint8_t> is_idle_;  ///< Open, with no multiplier and no friction bound. Most contacts are.
   Vector impulses_;
   double next_question_ = factor_ == nullptr && problem_.is_outdated ? placed_residual : 0;
   bool is_coarse_ = factor_ == nullptr && needs_coarse_level(problem_);

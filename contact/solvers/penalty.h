@@ -30,10 +30,14 @@ struct Penalty {
   /// J, in its own axes.
   std::vector<std::pair<int, Vector3>> columns;
 
-  Vector3 trial(const Vector& velocity) const {
+  [[gnu::always_inline]] Vector3 trial(const Vector& velocity) const {
     Vector3 relative = Vector3::Zero();
     for (const auto& [unknown, column] : columns) relative += velocity[unknown] * column;
-    for (int k = 0; k < count; ++k) relative += weights[k] * velocity.segment<3>(unknowns[k]);
+    // Unused weights are zero. A loop of fixed length is quicker than one that the processor cannot predict.
+    if (count > 0) {
+      const auto term = [&](int k) { return weights[k] * velocity.segment<3>(unknowns[k]); };
+      relative = term(0) + term(1) + term(2) + term(3);
+    }
     return shift - stiffness * relative;
   }
 

@@ -13,23 +13,21 @@ namespace {
 /// Both levels answer a smooth motion that mass dominates, so the coarse one counts for this much.
 constexpr double coarse_weight = 0.5;
 
-/// A coarse factorisation costs about five iterations, and serves this many.
-constexpr int uses_of_factor = 60;
-
 /// Single precision cannot invert a block whose stiffnesses differ by more than the inverse of this.
 constexpr float least_stiffness_share = 1e-3F;
 
 }  // namespace
 
-void TwoLevelPreconditioner::add_coarse_level(std::span<const QuickPenalty> penalties) {
+void TwoLevelPreconditioner::add_coarse_level(std::span<const Penalty> penalties) {
   const Aggregates* aggregates = aggregates_of(balance_);
   if (aggregates == nullptr || aggregates->count() == 0) return;
   std::vector<Aggregates::Link> couplings;
-  for (const QuickPenalty& penalty : penalties) {
+  for (const Penalty& penalty : penalties) {
     for (int a = 0; a < penalty.count; ++a) {
-      for (int b = 0; b < a; ++b) couplings.push_back({penalty.nodes[a], penalty.nodes[b]});
+      for (int b = 0; b < a; ++b) couplings.push_back({penalty.unknowns[a] / 3, penalty.unknowns[b] / 3});
     }
   }
+  coarse_penalties_ = penalties;
   coarse_.emplace(*aggregates, couplings);
 }
 
@@ -40,6 +38,7 @@ void TwoLevelPreconditioner::set_bodies(const BlockDiagonal& diagonal, const Vec
   diagonal_.clear();
   for (const Matrix3& block : diagonal.nodes) add(per_mass_ * block);
   for (const double entry : diagonal.axes) add(per_mass_ * entry * Matrix3::Identity());
+  penalty_sums_.resize(diagonal_.size());
   inverse_.resize(diagonal_.size());
   entries_.assign(diagonal_.size(), Entry::outdated);
   if (!coarse_) return;
@@ -48,27 +47,34 @@ void TwoLevelPreconditioner::set_bodies(const BlockDiagonal& diagonal, const Vec
   uses_left_ = 0;
 }
 
-void TwoLevelPreconditioner::add_penalty(const QuickPenalty& penalty, float grip) {
-  const Quad along = (1 - grip) * penalty.normal;
-  const Block block{grip * Quad::UnitX() + penalty.normal[0] * along,
-                    grip * Quad::UnitY() + penalty.normal[1] * along,
-                    grip * Quad::UnitZ() + penalty.normal[2] * along};
+void TwoLevelPreconditioner::add_penalty(const Penalty& penalty, const Vector& velocity) {
+  const Vector3 trial = penalty.trial(velocity);
+  if (penalty.is_open(trial)) return;
+  const auto grip = static_cast<float>(penalty.grip(trial));
+  const Quad normal = quad_of(penalty.normal);
+  const Quad along = (1 - grip) * normal;
+  const Block block{grip * Quad::UnitX() + normal[0] * along, grip * Quad::UnitY() + normal[1] * along,
+                    grip * Quad::UnitZ() + normal[2] * along};
   for (int k = 0; k < penalty.count; ++k) {
-    const float weight = penalty.stiffness * penalty.weights[k] * penalty.weights[k];
-    const int node = penalty.nodes[k];
-    const bool has_sum =
-        std::exchange(entries_[node], Entry::sum_with_penalties) == Entry::sum_with_penalties;
-    const Block& sum = has_sum ? inverse_[node] : diagonal_[node];
-    inverse_[node] = {sum.x + weight * block.x, sum.y + weight * block.y, sum.z + weight * block.z};
+    // With the square of a small weight, the blocks would miss how far that node is dragged by the others.
+    const auto weight = static_cast<float>(per_mass_ * penalty.stiffness * std::abs(penalty.weights[k]));
+    const int node = penalty.unknowns[k] / 3;
+    entries_[node] = Entry::lacks_penalties;
+    Block& sum = penalty_sums_[node];
+    sum.x += weight * block.x;
+    sum.y += weight * block.y;
+    sum.z += weight * block.z;
   }
 }
 
 void TwoLevelPreconditioner::invert() {
   for_each_in_ranges(std::ssize(inverse_), quads_per_range, [&](Index i) {
     if (entries_[i] == Entry::inverse_without_penalties) return;
-    const bool has_sum = entries_[i] == Entry::sum_with_penalties;
-    entries_[i] = has_sum ? Entry::outdated : Entry::inverse_without_penalties;
-    auto [x, y, z] = has_sum ? inverse_[i] : diagonal_[i];
+    entries_[i] = entries_[i] == Entry::lacks_penalties ? Entry::outdated : Entry::inverse_without_penalties;
+    auto [x, y, z] = std::exchange(penalty_sums_[i], {});
+    x += diagonal_[i].x;
+    y += diagonal_[i].y;
+    z += diagonal_[i].z;
     const float shift = least_stiffness_share * (x[0] + y[1] + z[2]);
     x += shift * Quad::UnitX();
     y += shift * Quad::UnitY();
@@ -79,37 +85,29 @@ void TwoLevelPreconditioner::invert() {
   });
 }
 
-void TwoLevelPreconditioner::follow_coarsely(std::span<const std::vector<QuickPenalty>> awake,
-                                             const Quads& change) {
+void TwoLevelPreconditioner::follow_coarsely(const Vector& velocity, int uses) {
   if (!coarse_ || uses_left_ > 0) return;
   coarse_->clear_contacts();
-  for (const std::vector<QuickPenalty>& chunk : awake) {
-    for (const QuickPenalty& penalty : chunk) {
-      penalty.respond(change, [&](const Quad& /*impulse*/, float grip) {
-        coarse_->add_contact({std::span(penalty.nodes).first(penalty.count), penalty.weights},
-                             penalty.exact->block(grip));
-      });
-    }
+  for (const Penalty& penalty : coarse_penalties_) {
+    const Vector3 trial = penalty.trial(velocity);
+    if (penalty.is_open(trial)) continue;
+    std::array<int, 4> nodes{};
+    std::ranges::transform(penalty.unknowns, nodes.begin(), [](int unknown) { return unknown / 3; });
+    coarse_->add_contact({std::span(nodes).first(penalty.count), penalty.weights},
+                         penalty.block(penalty.grip(trial)));
   }
   is_factored_ = coarse_->factor();
-  uses_left_ = uses_of_factor;
+  uses_left_ = uses;
 }
 
-float TwoLevelPreconditioner::apply(Quads& values, const Quads& other) {
-  Vector motions;
-  double form = 0;
-  if (is_factored_) {
-    const double weight = coarse_weight / per_mass_;
-    const Vector loads = coarse_->restricted(other);
-    form = weight * coarse_->compliance(loads);
-    motions = weight * coarse_->solve(coarse_->restricted(values));
-  }
-  form += sum_over_ranges(values.cols(), quads_per_range, [&](Index begin, Index end) {
-    return apply_blocks(end - begin, inverse_[begin].x.data(), &values(0, begin), &other(0, begin));
+void TwoLevelPreconditioner::apply(const Quads& values, Quads& product) {
+  product.resizeLike(values);
+  for_each_range(values.cols(), quads_per_range, [&](Index begin, Index end) {
+    apply_blocks(end - begin, inverse_[begin].x.data(), &values(0, begin), &product(0, begin));
   });
-  if (is_factored_) coarse_->add_motion(motions, values);
+  if (is_factored_)
+    coarse_->add_motion(coarse_weight / per_mass_ * coarse_->solve(coarse_->restricted(values)), product);
   --uses_left_;
-  return static_cast<float>(form);
 }
 
 }  // namespace slipstick

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contact/solvers/quick_penalty.h"
+#include "contact/solvers/penalty.h"
 #include "fem/linear/coarse_space.h"
 
 namespace slipstick {
@@ -9,40 +9,45 @@ namespace slipstick {
 /// inverse 3 × 3 diagonal blocks and, if it has one, of a coarse correction.
 class TwoLevelPreconditioner {
  public:
-  /// Masses and stiffnesses are multiplied by `per_mass`, as in the penalties.
+  /// Masses and stiffnesses are multiplied by `per_mass`, as in `QuickPenalties`.
   TwoLevelPreconditioner(MomentumBalance& balance, double per_mass)
       : balance_(balance), per_mass_(per_mass) {}
 
-  /// Call it before `set_bodies`, with all the penalties that may close.
-  void add_coarse_level(std::span<const QuickPenalty> penalties);
+  /// Call it before `set_bodies`, with all the penalties. They must outlive it.
+  void add_coarse_level(std::span<const Penalty> penalties);
 
   void set_bodies(const BlockDiagonal& diagonal, const Vector& velocity);
 
-  // To follow the penalties: add each closed one, and invert. Penalties that share no node may be added at
+  // To follow the penalties: add each, and invert. Penalties that share no node may be added at
   // the same time.
-  void add_penalty(const QuickPenalty& penalty, float grip);
+  void add_penalty(const Penalty& penalty, const Vector& velocity);
   void invert();
 
-  /// The same for the coarse level, if that is due. `change` is the one at which the penalties are judged.
-  void follow_coarsely(std::span<const std::vector<QuickPenalty>> awake, const Quads& change);
+  /// The same for the coarse level, if that is due. It is due again after `uses` products.
+  void follow_coarsely(const Vector& velocity, int uses);
 
-  /// Multiplies `values` by it. Returns the quadratic form of it on `other`.
-  float apply(Quads& values, const Quads& other);
+  void apply(const Quads& values, Quads& product);
 
  private:
+  using Quad = Eigen::Vector4f;
+
   /// A symmetric 3 × 3 matrix.
   struct Block {
-    Quad x, y, z;
+    Quad x = Quad::Zero();
+    Quad y = Quad::Zero();
+    Quad z = Quad::Zero();
   };
 
   /// What a node's entry of `inverse_` holds. Most nodes have no penalty, and keep theirs.
-  enum class Entry : std::uint8_t { outdated, sum_with_penalties, inverse_without_penalties };
+  enum class Entry : std::uint8_t { outdated, lacks_penalties, inverse_without_penalties };
 
   MomentumBalance& balance_;
   double per_mass_;
   std::vector<Block> diagonal_;
+  std::vector<Block> penalty_sums_;  ///< Zero after each inversion.
   std::vector<Block> inverse_;
   std::vector<Entry> entries_;
+  std::span<const Penalty> coarse_penalties_;
   std::optional<CoarseSpace> coarse_;
   bool is_factored_ = false;
   int uses_left_ = 0;  ///< Before the coarse level is factored again.

@@ -9,6 +9,10 @@ namespace slipstick {
 /// Three numbers and a zero for each node, in single precision.
 using Quads = Eigen::Matrix4Xf;
 
+inline Eigen::Vector4f quad_of(const Vector3& v) {
+  return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2]), 0};
+}
+
 /// The nodes that a thread takes at a time.
 inline constexpr Index quads_per_range = 1024;
 

@@ -66,21 +66,47 @@ void membrane_change_kernel(const QuickTriangles& triangles, const QuickShape& s
   }
 }
 
+/// The products of one group's rows. `first` and `last` bound its columns.
+HWY_INLINE void multiply_group(const QuickStencil& stencil, int first, int last, const float* moves,
+                               float* sums) {
+  const int* const columns = stencil.columns.data();
+  const auto* const weights = stencil.weights.data();
+  const hn::CappedTag<float, 4 * QuickStencil::group_size> tag;
+  for (std::size_t lane = 0; lane < 4 * QuickStencil::group_size; lane += hn::MaxLanes(tag)) {
+    // Each row takes four lanes.
+    const auto rows =
+        hn::ShiftRight<2>(hn::Iota(hn::RebindToSigned<decltype(tag)>(), static_cast<int>(lane)));
+    const auto add = [&](int k, auto sum) HWY_ATTR {
+#if HWY_TARGET == HWY_SCALAR
+      return sum +
+             hn::Set(tag, weights[k][hn::GetLane(rows)] * moves[4 * std::ptrdiff_t{columns[k]} + lane % 4]);
+#else
+      return hn::MulAdd(
+          hn::TableLookupLanes(hn::LoadDup128(tag, weights[k].data()), hn::IndicesFromVec(tag, rows)),
+          hn::LoadDup128(tag, moves + 4 * std::ptrdiff_t{columns[k]}), sum);
+#endif
+    };
+    auto even = hn::Zero(tag);
+    auto odd = hn::Zero(tag);
+    for (int k = first; k < last; k += 2) {
+      even = add(k, even);
+      odd = add(k + 1, odd);
+    }
+    hn::Store(even + odd, tag, sums + lane);
+  }
+}
+
 void stencil_kernel(const QuickStencil& stencil, std::size_t begin, std::size_t end, float gain,
                     const float* moves, float* sums) {
-  const auto* move_of = reinterpret_cast<const Quad*>(moves);
-  auto* sum = reinterpret_cast<Quad*>(sums);
-  const QuickStencil::Entry* const entries = stencil.entries.data();
-  const QuickStencil::Entry* entry = entries + (begin > 0 ? stencil.ends[begin - 1] : 0);
-  for (std::size_t row = begin; row < end; ++row) {
-    const QuickStencil::Entry* const last = entries + stencil.ends[row];
-    Quad even{};
-    Quad odd{};
-    for (; entry != last; entry += QuickStencil::group) {
-      even += entry[0].weight * move_of[entry[0].node] + entry[2].weight * move_of[entry[2].node];
-      odd += entry[1].weight * move_of[entry[1].node] + entry[3].weight * move_of[entry[3].node];
-    }
-    sum[row] += gain * (even + odd);
+  auto* sum_of = reinterpret_cast<Quad*>(sums);
+  int first = begin > 0 ? stencil.groups[begin - 1].end : 0;
+  for (std::size_t g = begin; g < end; ++g) {
+    const QuickStencil::Group& group = stencil.groups[g];
+    alignas(64) Quad products[QuickStencil::group_size];
+    multiply_group(stencil, first, group.end, moves, reinterpret_cast<float*>(products));
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < QuickStencil::group_size; ++k) sum_of[group.rows[k]] += gain * products[k];
+    first = group.end;
   }
 }
 

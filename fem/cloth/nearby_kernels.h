@@ -23,16 +23,19 @@ struct alignas(64) QuickShape {
   QuickBatch<3> tension;
 };
 
-/// A sparse matrix that acts on each axis alike. Its rows are padded to whole groups of entries.
+/// A sparse matrix that acts on each axis alike. Neighbouring rows have most of their columns in common, and
+/// so are stored in groups, which read each node once.
 struct QuickStencil {
-  static constexpr int group = 4;
-  struct Entry {
-    int node;
-    float weight;
+  static constexpr std::size_t group_size = 4;
+
+  struct Group {
+    std::array<int, group_size> rows;  ///< Their nodes. A row without weights may repeat the first.
+    int end;                           ///< Of its columns, whose number is even.
   };
 
-  std::vector<Entry> entries;
-  std::vector<int> ends;  ///< Of each row.
+  std::vector<Group> groups;
+  std::vector<int> columns;                            ///< Their nodes.
+  std::vector<std::array<float, group_size>> weights;  ///< By column.
 };
 
 struct QuickScales {
@@ -45,7 +48,7 @@ struct QuickScales {
 void add_membrane_change(const QuickTriangles& triangles, const QuickShape& shape, const QuickScales& scales,
                          const float* moves, float* sums);
 
-/// For the rows from `begin` to `end`. `sums` starts at the node of row 0.
+/// For the groups from `begin` to `end`.
 void add_stencil_product(const QuickStencil& stencil, std::size_t begin, std::size_t end, float gain,
                          const float* moves, float* sums);
 

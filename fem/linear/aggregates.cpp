@@ -10,6 +10,11 @@ namespace {
 /// solid. Smaller ones save few iterations, and their coarse solve costs as much as the rest of an iteration.
 constexpr std::size_t nodes_per_neighbour = 4;
 
+// The coarse solve grows faster than the mesh. So beyond this many aggregates they grow instead, up to the
+// second number of nodes. Still larger ones cost as many iterations as they save time.
+constexpr std::size_t enough_aggregates = 256;
+constexpr std::size_t largest_fine_size = 48;
+
 /// `boxes` gives each node's leaf in a tree that halves `count` leaves, as `spatial_order` does.
 double sum_separator_cubes(std::span<const Aggregates::Link> links, std::span<const std::size_t> boxes,
                            std::size_t count) {
@@ -37,7 +42,8 @@ double sum_separator_cubes(std::span<const Aggregates::Link> links, std::span<co
 
 Aggregates::Aggregates(const Points& places, std::span<const Link> edges)
     : of_node(places.cols()), degrees(places.cols(), 0) {
-  const std::size_t size = nodes_per_neighbour * (1 + 2 * edges.size() / (of_node.size() + 1));
+  const std::size_t size = std::max(nodes_per_neighbour * (1 + 2 * edges.size() / (of_node.size() + 1)),
+                                    std::min(largest_fine_size, of_node.size() / enough_aggregates));
   std::vector<std::size_t> boxes(places.cols());
   for (std::size_t k = 0; const int node : spatial_order(places, size)) boxes[node] = k++ / size;
   // A box may hold parts of several bodies or layers, which must move apart.

@@ -160,15 +160,6 @@ void Cholesky::solve_forwards(const Vector& right_side) const {
   });
 }
 
-double Cholesky::inverse_form(const Vector& right_side) const {
-  solve_forwards(right_side);
-  double sum = 0;
-  for (const Front& front : plan_->fronts)
-    sum += rows_.segment(static_cast<Index>(front.first_row), static_cast<Index>(front.size.width))
-               .squaredNorm();
-  return sum;
-}
-
 Vector Cholesky::solve(const Vector& right_side) const {
   const Elimination& plan = *plan_;
   solve_forwards(right_side);

@@ -32,9 +32,6 @@ class Cholesky {
 
   Vector solve(const Vector& right_side) const;
 
-  /// bᵀ A⁻¹ b
-  double inverse_form(const Vector& right_side) const;
-
   /// For blocks of three. Each block's have the same bits whichever others are asked for.
   std::vector<InverseColumns> inverse_columns(std::span<const int> blocks) const;
 

@@ -17,7 +17,7 @@ class CoarseSpace {
   /// A contact moves a weighted sum of these free nodes.
   struct Stencil {
     std::span<const int> nodes;
-    std::span<const float> weights;
+    std::span<const double> weights;
   };
 
   /// The aggregates must outlive it. `couplings` are pairs of nodes that contacts may join.
@@ -38,9 +38,6 @@ class CoarseSpace {
 
   /// (Pᵀ A P)⁻¹ times that.
   Vector solve(const Vector& loads) const { return cholesky_.solve(loads); }
-
-  /// The loads times that solution, at half the cost.
-  double compliance(const Vector& loads) const { return cholesky_.inverse_form(loads); }
 
   /// Adds P times a solution.
   void add_motion(const Vector& motions, Quads& values) const;

@@ -43,7 +43,7 @@ HWY_INLINE Vec3 choose(Flags flags, const Vec3& yes, const Vec3& no) {
 }
 
 struct ShortestWay {
-  Vec3 way;  ///< From the second feature's closest point to the first's, as in `closest_points`.
+  Vec3 way;           ///< From the second feature's closest point to the first's, as in `closest_points`.
   Flags is_past_end;  ///< For two edges: the points that face each other lie beyond an end.
 };
 
@@ -121,9 +121,11 @@ SievedBits sieve_kernel(const SievedVertex* vertices, const SievedPairs& pairs, 
     if (margins.of_move > 0) least = least + splat(margins.of_move) * relative_move(from, to);
     const Real clear = splat(sieve_leeway) * pair_gap(are_edges, from.gaps);
     far |= bits_of(hn::And(after > splat(sieve_leeway) * least, before > clear)) << first;
-    at_ends |= bits_of(hn::And(hn::And(are_edges, is_past_end), hn::And(before > clear, after > clear))) << first;
+    at_ends |= bits_of(hn::And(hn::And(are_edges, is_past_end), hn::And(before > clear, after > clear)))
+               << first;
   }
-  const std::uint64_t near = pairs.count == 0 ? 0 : ~far & ~std::uint64_t{0} >> (SievedPairs::capacity - pairs.count);
+  const std::uint64_t near =
+      pairs.count == 0 ? 0 : ~far & ~std::uint64_t{0} >> (SievedPairs::capacity - pairs.count);
   return {near, near & at_ends};
 }
 

@@ -32,7 +32,8 @@ struct SievedBits {
   /// Clear only if one slab parts the pair throughout, clearly at the start and far at the end.
   std::uint64_t near;
 
-  /// Set only for near edges that one slab parts clearly throughout, and that end up closest at an end of one.
+  /// Set only for near edges that one slab parts clearly throughout, and that end up closest at an end of
+  /// one.
   std::uint64_t at_ends;
 };
 

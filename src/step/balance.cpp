@@ -267,8 +267,10 @@ QuickChange StepBalance::local_model(const Vector& velocity, double unit_mass) {
   }
   return unknowns_.coordinates.reduce(
       [terms = std::move(terms), inertia = std::move(inertia)](const Quads& change, Quads& sums) {
-        for_each_in_ranges(inertia.size(), quads_per_range,
-                           [&](Index node) { sums.col(node) += inertia[node] * change.col(node); });
+        for_each_range(inertia.size(), quads_per_range, [&](Index begin, Index end) {
+          sums.middleCols(begin, end - begin) +=
+              change.middleCols(begin, end - begin) * inertia.segment(begin, end - begin).asDiagonal();
+        });
         for (const QuickChange& add : terms) add(change, sums);
       });
 }

@@ -72,7 +72,7 @@ TEST(CoarseSpace, AContactJoinsTwoBodiesAsASpringDoes) {
   const Aggregates::Link middles{24, 49 + 24};
   CoarseSpace coarse(aggregates, {&middles, 1});
   sheets.set_stiffness(1e8, coarse);
-  const std::array weights{1.0F, -1.0F};
+  const std::array weights{1.0, -1.0};
   coarse.add_contact({middles, weights}, Vector3(0, 49, 0).asDiagonal());
   ASSERT_TRUE(coarse.factor());
   Points loads = Points::Zero(3, 98);

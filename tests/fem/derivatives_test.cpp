@@ -14,6 +14,7 @@
 #include "geometry/mesh/primitives.h"
 #include "geometry/mesh/raise_order.h"
 #include "tests/support/differences.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/materials.h"
 #include "tests/support/random.h"
 #include "tests/support/surfaces.h"
@@ -204,8 +205,10 @@ TEST(Materials, AShellsQuickStandInFollowsItsForces) {
     return (quick.topRows<3>().cast<double>() / 7 - change).norm() / change.norm();
   };
   // The membrane for any move, and bending for a small deflection from flat.
-  EXPECT_LT(error_of(0, 0.1 * random.matrix(3, 100), 0.2 * random.matrix(3, 100)), 1e-6);
-  EXPECT_LT(error_of(1, Points::Zero(3, 100), 1e-7 * Vector3::UnitY() * random.matrix(1, 100)), 1e-5);
+  on_each_instruction_set([&] {
+    EXPECT_LT(error_of(0, 0.1 * random.matrix(3, 100), 0.2 * random.matrix(3, 100)), 1e-6);
+    EXPECT_LT(error_of(1, Points::Zero(3, 100), 1e-7 * Vector3::UnitY() * random.matrix(1, 100)), 1e-5);
+  });
 }
 
 TEST(Pressure, StiffnessMatchesDifferencesOnAClosedSurface) {

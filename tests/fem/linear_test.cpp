@@ -47,7 +47,6 @@ TEST(Cholesky, SolvesAndGivesEntriesOfTheInverse) {
     Cholesky cholesky(block);
     ASSERT_TRUE(cholesky.factor(lower_of(matrix)));
     EXPECT_LT((cholesky.solve(right_side) - inverse * right_side).norm(), 1e-12);
-    EXPECT_NEAR(cholesky.inverse_form(right_side), right_side.dot(inverse * right_side), 1e-11);
     if (block != 3) continue;
     std::vector<int> blocks(40);
     std::iota(blocks.rbegin(), blocks.rend(), 0);

@@ -1,13 +1,13 @@
 #include "tests/support/materials.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <Eigen/LU>
 
 #include "fem/solids/solid.h"
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/primitives.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/random.h"
 
 namespace slipstick::testing {
@@ -121,12 +121,10 @@ TEST(Kernels, EveryInstructionSetGivesTheSameForces) {
     const Solid solid = solid_of(mesh, model.name, false, 0.01);
     const std::vector<double> base(solid.strain_size());
     const Points best = gradient_of(solid, displacement, {base, 0.01});
-    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-      hwy::SetSupportedTargetsForTest(target);
+    on_each_instruction_set([&] {
       EXPECT_LT((gradient_of(solid, displacement, {base, 0.01}) - best).norm(), 1e-12 * best.norm())
           << model.name;
-    }
-    hwy::SetSupportedTargetsForTest(0);
+    });
   }
 }
 

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <set>
 
@@ -9,6 +8,7 @@
 #include "geometry/collision/pair_kernels.h"
 #include "geometry/mesh/topology.h"
 #include "geometry/shapes/support.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/random.h"
 #include "tests/support/surfaces.h"
 
@@ -49,12 +49,27 @@ TEST(PairSieve, KeepsExactlyThePairsWithinTheirGapsOnEachInstructionSet) {
       pairs.are_edges[pairs.count++] = first_size(kind) - 1;
       expected |= std::uint64_t{is_near} << i;
     }
-    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-      hwy::SetSupportedTargetsForTest(target);
-      EXPECT_EQ(near_pairs(vertices.data(), pairs, {}), expected) << hwy::TargetName(target);
-    }
-    hwy::SetSupportedTargetsForTest(0);
+    on_each_instruction_set([&] { EXPECT_EQ(sieve_pairs(vertices.data(), pairs, {}).near, expected); });
   }
+}
+
+TEST(PairSieve, MarksEdgesThatMeetAtAnEndOnlyWhileTheyStayClear) {
+  // One edge lies along x up to 1. The other lies along z, above the place x, and is clear beyond 0.1.
+  const auto is_marked = [](double x, double from, double to) {
+    const std::vector<SievedVertex> vertices{{{0, 0, 0, 0.1}, {0, 0, 0, 9}},
+                                             {{1, 0, 0, 0.1}, {1, 0, 0, 9}},
+                                             {{x, from, -1, 0}, {x, to, -1, 0}},
+                                             {{x, from, 1, 0}, {x, to, 1, 0}}};
+    return sieve_pairs(vertices.data(), {.vertices = {{{0, 1, 2, 3}}}, .are_edges = {1}, .count = 1}, {})
+               .at_ends == 1;
+  };
+  on_each_instruction_set([&] {
+    EXPECT_TRUE(is_marked(1.01, 0.5, 0.2));
+    EXPECT_TRUE(is_marked(-0.01, 0.5, 0.2));
+    EXPECT_FALSE(is_marked(0.99, 0.5, 0.2));
+    EXPECT_FALSE(is_marked(1.01, 0.5, 0.05));
+    EXPECT_FALSE(is_marked(1.01, -0.5, 0.2));
+  });
 }
 
 TEST(PairSieve, KeepsAVertexThatHasPassedAFaceOrIsAboutToMeetIt) {
@@ -63,7 +78,7 @@ TEST(PairSieve, KeepsAVertexThatHasPassedAFaceOrIsAboutToMeetIt) {
                                              {},
                                              {{1, 0, 0, 0}, {1, 0, 0, 0}},
                                              {{0, 0, 1, 0}, {0, 0, 1, 0}}};
-    return near_pairs(vertices.data(), {.vertices = {{{0, 1, 2, 3}}}, .count = 1}, margins) == 1;
+    return sieve_pairs(vertices.data(), {.vertices = {{{0, 1, 2, 3}}}, .count = 1}, margins).near == 1;
   };
   EXPECT_TRUE(is_kept(1, -1, {}));
   EXPECT_FALSE(is_kept(1.3, 0.3, {.of_approach = 0.19}));

@@ -3,11 +3,22 @@
 #include <atomic>
 #include <thread>
 
+#include "geometry/mesh/buckets.h"
 #include "geometry/mesh/spatial_order.h"
 #include "geometry/simd/colouring.h"
 
 namespace slipstick::testing {
 namespace {
+
+TEST(Buckets, GroupItemsByTheirNumbers) {
+  const std::vector<std::pair<int, char>> numbered{{3, 'z'}, {0, 'm'}, {3, 'a'}, {1, 'x'}, {3, 'k'}};
+  Buckets<char> buckets(numbered);
+  const auto text = [](std::span<const char> letters) { return std::string(letters.begin(), letters.end()); };
+  for (int number = 0; const char* expected : {"m", "x", "", "zak", ""})
+    EXPECT_EQ(text(buckets[number++]), expected);
+  EXPECT_EQ(text(std::move(buckets).sorted_by(std::identity())), "mxakz");
+  EXPECT_TRUE(Buckets<char>({})[0].empty());
+}
 
 TEST(Colouring, VisitsEachItemOnceAndNeverTwoAtANode) {
   // A chain needs two colours, and items that all share a node need more than there are.

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include "src/realtime/core/engine.h"
 #include "src/realtime/core/host_device.h"
@@ -7,6 +6,7 @@
 #include "src/realtime/prepare.h"
 #include "tests/support/files.h"
 #include "tests/support/history.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/random.h"
 #include "tests/support/surfaces.h"
 
@@ -62,9 +62,7 @@ Searched search_on(std::unique_ptr<particles::Device> owned, const Model& model,
 /// The passes as they are written are the reference. Returns what they found.
 Searched expect_same_search(const Model& model, const State& state, int substeps) {
   Searched plain = search_on(std::make_unique<particles::HostDevice>(), model, state, substeps);
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
+  on_each_instruction_set([&] {
     const Searched own =
         search_on(particles::open_cpu(particles::prepare_scene(model, state)), model, state, substeps);
     EXPECT_EQ(own.marks, plain.marks);
@@ -72,8 +70,7 @@ Searched expect_same_search(const Model& model, const State& state, int substeps
     EXPECT_EQ(own.counters[particles::search_counter], plain.counters[particles::search_counter]);
     EXPECT_LT((own.margins - plain.margins).cwiseAbs().maxCoeff(), 1e-6);
     EXPECT_LT((own.motion - plain.motion).cwiseAbs().maxCoeff(), 1e-6);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
   return plain;
 }
 

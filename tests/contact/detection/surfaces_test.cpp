@@ -4,6 +4,7 @@
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/primitives.h"
 #include "tests/contact/detection/stage.h"
+#include "tests/support/random.h"
 
 namespace slipstick::testing {
 namespace {
@@ -29,6 +30,33 @@ TEST(MeshCandidates, AVertexOverAFace) {
   Points move = stage.shifted(0, {0.1, -0.001, 0});
   move(1, 4) = 0.01;
   EXPECT_NEAR(candidate.gap(move), 0.003 - 0.001 - 0.3 * 0.01, 1e-14);
+}
+
+TEST(MeshCandidates, TwoSheetsKeepTheirLeastDistanceWhereverTheyAreClosest) {
+  Random random(11);
+  for (int round = 0; round < 300; ++round) {
+    const Points one = random.matrix(3, 3);
+    const Points other = random.matrix(3, 3).colwise() + Vector3(0, 2.1, 0);
+    double distance = INFINITY;
+    for (int i = 0; i < 3; ++i) {
+      const auto offer = [&](PairKind kind, const auto& first, const auto& second) {
+        distance =
+            std::min(distance, closest_points(kind, (PairVertices() << first, second).finished()).distance);
+      };
+      offer(PairKind::vertex_face, one.col(i), other);
+      offer(PairKind::vertex_face, other.col(i), one);
+      for (int j = 0; j < 3; ++j) {
+        offer(PairKind::edge_edge, one(Eigen::indexing::all, {i, (i + 1) % 3}),
+              other(Eigen::indexing::all, {j, (j + 1) % 3}));
+      }
+    }
+    const double thickness = 0.9 * distance;
+    const Stage stage({triangle_sheet(one.col(0), one.col(1), one.col(2), thickness),
+                       triangle_sheet(other.col(0), other.col(1), other.col(2), thickness)});
+    double gap = INFINITY;
+    for (const Candidate& candidate : stage.candidates(stage.still)) gap = std::min(gap, candidate.start_gap);
+    EXPECT_NEAR(gap, 0.1 * distance, 0.01 * distance) << round;
+  }
 }
 
 TEST(MeshCandidates, TheNormalPushesTheBodyWithTheLowestVertex) {
