@@ -128,7 +128,7 @@ Candidate make_candidate(const SweptSurfaces& swept, const FeaturePair& pair, co
   candidate.slack +=
       std::min(move_slack * relative_move(swept, pair), overlap_recovery_share * distance.skin);
   // The test for crossings keeps inset surfaces apart. That would let a solid's corner through a thin sheet.
-  if (distance.thickness > 0 && distance.skin > 0) candidate.last_slack = relaxed_slacks * candidate.slack;
+  if (distance.thickness > 0) candidate.last_slack = relaxed_slacks * candidate.slack;
 
   const PairVertices from = pair.in(uses_inset ? swept.start_inset : swept.start);
   candidate.start_gap = candidate.still_gap =

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "geometry/simd/parallel.h"
+
 namespace slipstick {
 namespace {
 
@@ -70,7 +72,14 @@ FrictionSlope sliding_slope(const Vector3& trial, double friction) {
           friction * trial[0] / std::max(length, std::numeric_limits<double>::min())};
 }
 
-Vector Contacts::relative_velocity(const Vector& velocity) const { return jacobian * velocity + offset; }
+Vector Contacts::relative_velocity(const Vector& velocity) const {
+  constexpr Index rows_per_range = 3072;
+  Vector relative(jacobian.rows());
+  for_each_range(jacobian.rows(), rows_per_range, [&](Index begin, Index end) {
+    relative.segment(begin, end - begin).noalias() = jacobian.middleRows(begin, end - begin) * velocity;
+  });
+  return relative += offset;
+}
 
 bool can_respond(const Contact& contact, const ContactCoordinates& coordinates) {
   bool responds = false;
@@ -95,7 +104,7 @@ Contacts assemble(std::span<const Contact> contacts, const ContactCoordinates& c
   const Index count = std::ssize(contacts);
   Contacts assembled{SparseRows(3 * count, coordinates.nodes.size()), Vector(3 * count), Vector(count),
                      Vector(count), Vector(count)};
-  assembled.jacobian.reserve(9 * count);
+  assembled.jacobian.reserve(36 * count);
   std::vector<std::pair<int, Vector3>> columns;
   for (Index i = 0; i < count; ++i) {
     const Contact& contact = contacts[i];

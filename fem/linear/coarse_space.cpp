@@ -4,6 +4,7 @@
 
 #include <Eigen/Geometry>
 
+#include "geometry/mesh/buckets.h"
 #include "geometry/simd/parallel.h"
 
 namespace slipstick {
@@ -34,10 +35,12 @@ CoarseSpace::CoarseSpace(const Aggregates& aggregates, std::span<const Aggregate
       if (pair != pairs.back()) pairs.push_back(pair);
     }
   }
-  std::ranges::sort(pairs);
-  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
-  for (const auto& [column, row] : pairs) {
-    rows_.push_back(row);
+  const Buckets<int> by_column(pairs);
+  for (int column = 0; column < aggregates.count(); ++column) {
+    for (const int row : by_column[column]) {
+      if (std::find(rows_.begin() + starts_[column], rows_.end(), row) == rows_.end()) rows_.push_back(row);
+    }
+    std::sort(rows_.begin() + starts_[column], rows_.end());
     starts_[column + 1] = static_cast<int>(rows_.size());
   }
   lower_.resize(6 * aggregates.count(), 6 * aggregates.count());
