@@ -41,7 +41,7 @@ class ConjugateDescent {
   /// The gradient's norm if `error` were taken from it.
   float gradient_norm_without(const Quads& error) const { return (gradient_ - error).norm(); }
 
-  /// Takes one step, or returns false if it finds no descent.
+  /// Takes one step, or returns false if it finds no descent. It may then only be resumed.
   template <class Evaluate, class Precondition>
   bool step(const Evaluate& evaluate, const Precondition& precondition) {
     Direction direction = conjugate_direction();
@@ -49,19 +49,19 @@ class ConjugateDescent {
     if (!(slope_along(direction) < 0)) direction = {-scale_, 0, 0};
     const float slope = slope_along(direction);
     if (!(slope < 0)) return false;
-    float length = 1;
-    for (int trial = 0; trial < most_backtracks; ++trial) {
+    for (Backtracking search(slope);;) {
       move_along(direction);
       evaluate(trial_, trial_gradient_);
       precondition(trial_gradient_, trial_scaled_);
       const StepProducts products = compare_with_trial();
-      const float rise = products.change_step / length;
-      if (is_short_enough(slope, rise)) {
+      const double length = search.length();
+      const double rise = products.change_step / length;
+      if (search.accepts(rise)) {
         accept(products);
         return true;
       }
-      direction = {0, 0, backtracking_factor(slope, rise)};
-      length *= direction.step;
+      if (!search.shorten(rise)) break;
+      direction = {0, 0, static_cast<float>(search.length() / length)};
     }
     curvature_ = 0;
     step_.resize(4, 0);

@@ -25,23 +25,22 @@ class Lbfgs {
     const Vector direction = find_direction(precondition);
     const double slope = direction.dot(gradient);
     if (!(slope < 0)) return false;
-    double length = 1;
     Vector trial_gradient;
-    for (int trial = 0; trial < most_backtracks; ++trial) {
+    for (Backtracking search(slope);;) {
+      const double length = search.length();
       Vector place = point + length * direction;
       evaluate(place, trial_gradient);
       Vector change = trial_gradient - gradient;
       const double rise = change.dot(direction);
-      if (is_short_enough(slope, rise)) {
+      if (search.accepts(rise)) {
         point.swap(place);
         gradient.swap(trial_gradient);
         // The energy may curve downwards, and such a step would spoil the estimate.
         if (rise > 0) pairs_[added_++ % depth] = {length * direction, std::move(change), length * rise};
         return true;
       }
-      length *= backtracking_factor(slope, rise);
+      if (!search.shorten(rise)) return false;
     }
-    return false;
   }
 
  private:

@@ -18,6 +18,10 @@ Quads as_quads(const Vector& values) {
 
 Vector as_vector(const Quads& quads) { return quads.topRows<3>().cast<double>().reshaped(); }
 
+void descend(ConjugateDescent& descent, int steps, const auto& evaluate, const auto& precondition) {
+  while (steps > 0 && descent.step(evaluate, precondition)) --steps;
+}
+
 /// A chain of unit masses on springs of stiffness 400, whose condition number is 1,600.
 Matrix chain_matrix(Index size) {
   Matrix matrix = 801 * Matrix::Identity(size, size);
@@ -41,7 +45,7 @@ TEST(ConjugateDescent, GainsAtTheRateOfConjugateGradientsWhileItsFunctionChanges
       load = loads.col(round);
       descent.resume(evaluate, precondition);
       // At 2 / √1600 a step, 200 steps gain four digits. Steepest descent would gain a tenth of one.
-      for (int step = 0; step < 200; ++step) descent.step(evaluate, precondition);
+      descend(descent, 200, evaluate, precondition);
       const Vector exact = matrix.llt().solve(load);
       EXPECT_LT((as_vector(descent.point) - exact).norm(), 1e-3 * exact.norm());
       const double norm = (matrix * as_vector(descent.point) - load).norm();
@@ -60,8 +64,25 @@ TEST(ConjugateDescent, BacksAwayFromWhereTheGradientIsNotFinite) {
   ConjugateDescent descent;
   descent.point.setZero(4, 1);
   descent.resume(evaluate, precondition);
-  for (int step = 0; step < 40; ++step) descent.step(evaluate, precondition);
+  descend(descent, 40, evaluate, precondition);
   EXPECT_NEAR(descent.point(0), 0.99, 1e-5);
+}
+
+TEST(ConjugateDescent, GivesUpSoonAtAKink) {
+  // |x − 1/3| has no zero of its gradient.
+  int evaluations = 0;
+  const auto evaluate = [&](const Quads& point, Quads& gradient) {
+    ++evaluations;
+    gradient.setZero(4, 1);
+    gradient(0) = 3 * point(0) < 1 ? -1 : 1;
+  };
+  const auto precondition = [](const Quads& values, Quads& product) { product = values; };
+  ConjugateDescent descent;
+  descent.point.setZero(4, 1);
+  descent.resume(evaluate, precondition);
+  descend(descent, 25, evaluate, precondition);
+  EXPECT_NEAR(descent.point(0), 1.0 / 3, 0.01);
+  EXPECT_LT(evaluations, 60);
 }
 
 TEST(QuickPenalties, PushAsThePenaltiesDoOneByOne) {
