@@ -21,8 +21,11 @@ int most_cutting_rounds(const Model& model, const Discretisation& mesh) {
   return static_cast<int>(std::min(edges, 12.0));
 }
 
+enum class Change : std::uint8_t { remeshing, cut, unprojected_cut };
+
 /// The state on the revision's meshes, with what that takes from the energy booked.
-State settle_on(const Model& model, const State& state, const Revision& revision, bool was_cut) {
+State settle_on(const Model& model, const State& state, const Revision& revision, Change change) {
+  const bool was_cut = change != Change::remeshing;
   const Transfer transfer(model, state, revision);
   State next = transfer.state();
   const auto projects = [](const Revision::Sheet& sheet) {
@@ -30,7 +33,8 @@ State settle_on(const Model& model, const State& state, const Revision& revision
   };
   // Before the first step, no acceleration has been felt that could jump.
   const Points carried = next.displacement;
-  if (state.step > 0 && std::ranges::any_of(revision.sheets(), projects)) {
+  if (change != Change::unprojected_cut && state.step > 0 &&
+      std::ranges::any_of(revision.sheets(), projects)) {
     // A long span also smooths the slow bending of coarse faces. What a cut releases is real, and may relax
     // only as far as one step would take it.
     const double step = model.time.step;
@@ -69,7 +73,11 @@ std::optional<State> adapt(const Model& model, const State& state, Adaptation& d
     if (round > rounds || (round > 0 && !revision.tear())) return adapted;
     if (!revision.remesh()) done.is_capped = true;
     if (!revision.has_changes()) continue;
-    adapted = settle_on(model, now, revision, round > 0);
+    State next = settle_on(model, now, revision, round > 0 ? Change::cut : Change::remeshing);
+    // A cut releases energy. If a rough projection has made more than there was, its strain would tear on.
+    if (now.energy.tearing_loss - next.energy.tearing_loss > now.energy.elastic)
+      next = settle_on(model, now, revision, Change::unprojected_cut);
+    adapted = std::move(next);
     ++done.changes;
   }
 }

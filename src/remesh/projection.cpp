@@ -117,7 +117,10 @@ bool project(const Model& model, const State& before, const Transfer& transfer, 
                         {{time, time, time}, {0, 0, 0}}};
   Attempt attempt = attempt_step(model, still, workspace,
                                  {times, state.displacement, -span * acceleration, {}, state.internal});
-  if (!(attempt.residual < 1) || !attempt.infeasibility.empty()) return false;
+  // A solve that stops short has still gained. But contacts that never settled may have wedged, and their
+  // huge forces would then both strain the cloth and hide in the residual.
+  const double usable_residual = attempt.has_settled ? 1 : projection_tolerance;
+  if (!(attempt.residual < usable_residual) || !attempt.infeasibility.empty()) return false;
   state.contacts = contacts_after(attempt, state.contacts);
   state.displacement = std::move(attempt.displacement);
   state.offsets = std::move(attempt.offsets);

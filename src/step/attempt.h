@@ -40,6 +40,11 @@ struct Attempt {
 
   double residual = 0;  ///< Infinite if there is no usable solution.
   Penetration penetration;
+
+  /// The most that the solve has left a candidate's gap negative, over the thickness there or else the
+  /// element size.
+  double sinking = 0;
+
   Vector gap_work;         ///< By body, J. Empty if the contact passes did not settle.
   double limit_error = 0;  ///< Of the strain limits, over their tolerance.
   int iterations = 0;
@@ -50,6 +55,7 @@ struct Attempt {
   std::string infeasibility;
   std::string solver;  ///< The name of the method that finished it.
   bool converged = false;
+  bool has_settled = false;  ///< Its candidates fit its solution.
   bool used_fallback = false;
   bool has_taut_limits = false;
 

@@ -38,6 +38,9 @@ constexpr int max_failed_passes = 2;
 constexpr int stalled_iterates = 6;
 constexpr int max_stalls = 3;
 
+/// As in `Attempt`. A pair counts as deep from a half on, and cloth as crushed from 0.8.
+constexpr double greatest_sinking = 0.2;
+
 /// Answers a method that asks during a solve whether the candidates are outdated.
 ///
 /// Redundant contacts, such as those of two edges that lie flat on one face, contradict each other by the
@@ -107,13 +110,10 @@ void require_room(const Model& model, const State& state, StepProblem& problem, 
     fail_crushed(model, problem.scheme().end_time, describe_pinch(model, state, *pinch));
 }
 
-/// Beside heavy loads, the tolerance lets a light node sink as if it were crushed. A tighter solve tells
-/// which.
-bool may_have_sunk(const Model& model, const State& state, const ContactMethodEntry& method,
-                   const Attempt& attempt, StepDetection& detection) {
-  return attempt.converged && method.solves_exact_cone && model.is_driven() &&
-         !find_crush(model, state, method, detection.candidates(), detection.move_to(attempt.displacement))
-              .empty();
+/// Beside heavy loads, the tolerance lets a light node sink as if it were crushed, or pass through a surface.
+/// Other candidates would not help, but a tighter solve does.
+bool has_sunk(const ContactMethodEntry& method, const Attempt& attempt) {
+  return attempt.converged && method.solves_exact_cone && attempt.sinking > greatest_sinking;
 }
 
 /// Returns false if the passes ran out before the candidates fitted the solution.
@@ -139,6 +139,10 @@ bool settle_contacts(const Model& model, const State& state, const ContactMethod
     problem.solve(detection.candidates(), solves + stalls + tightenings, std::ref(check));
     if (!follow_compression(model, state, latest, detection)) return true;
 
+    if (has_sunk(method, latest) && problem.tighten()) {
+      ++tightenings;
+      continue;
+    }
     if (check.has_stalled && !latest.converged) {
       ++stalls;
       // A lenient check would keep the contradicting candidates beside the fresh ones.
@@ -149,11 +153,7 @@ bool settle_contacts(const Model& model, const State& state, const ContactMethod
     interruptions += static_cast<int>(check.has_interrupted);
     stage.is_hurried = interruptions >= hurrying_interruptions;
     if (!std::isfinite(latest.residual)) return true;
-    if (detection.confirm(latest.displacement, stage)) {
-      if (!may_have_sunk(model, state, method, latest, detection) || !problem.tighten()) return true;
-      ++tightenings;
-      continue;
-    }
+    if (detection.confirm(latest.displacement, stage)) return true;
     // Planes from different times of a large rotation can contradict each other. A shorter step mends that.
     if (check.has_conflict) return false;
     if (relapse(detection.detector().crossings().size(), interruptions) && problem.may_halve()) return false;
@@ -185,6 +185,7 @@ Attempt run_passes(const Model& model, const State& state, const SolverSpec& sol
                               : find_crush(model, state, solver.method, detection.candidates(), move);
   if (std::string flattened = find_flattened(model, state, attempt.compressed); !flattened.empty())
     attempt.infeasibility = std::move(flattened);
+  attempt.has_settled = has_settled;
   attempt.converged = attempt.converged && has_settled && attempt.infeasibility.empty();
   return attempt;
 }

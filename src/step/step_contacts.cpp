@@ -173,6 +173,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
                           Attempt& attempt) {
   attempt.contact_impulse = Points::Zero(3, mesh_.node_count());
   attempt.contacts.clear();
+  attempt.sinking = 0;
   attempt.compressed = compression_.strains(solution.impulses);
   attempt.squeeze = compression_.assess(attempt.compressed, unknowns_.coordinates);
   const Compliance& compliance = compression_.compliance();
@@ -187,6 +188,9 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     const Vector3 impulse = gathered_[i].frame * local;
     site.for_each_node(
         [&](int node, double weight) { attempt.contact_impulse.col(node) += weight * impulse; });
+
+    const double room = candidate.thickness > 0 ? candidate.thickness : mesh_.bodies[site.body].element_size;
+    attempt.sinking = std::max(attempt.sinking, -relative[3 * i] * scheme_.span / room);
 
     // Impulses and slips that the tolerance cannot tell from zero do not count. Only the exact law says
     // that an open contact carries nothing, not even friction.

@@ -16,8 +16,10 @@ constexpr double tightest_with_early_passes = 1e-8;
 /// While Newmark's lagged force still changes, a solve needs only this part of that change as its tolerance.
 constexpr double rough_share = 0.01;
 
-/// A tightened step aims at this part of the tolerance.
+// Each tightening of a step aims at this part of the tolerance before. Two resolve a light vertex of cloth
+// beside a million times its weight.
 constexpr double tightened_share = 0.01;
+constexpr int most_tightenings = 2;
 
 /// Each round leaves the part of the error by which friction weakens faster than the bodies resist. A step
 /// that needs more is near an instability, and is better halved.
@@ -171,8 +173,8 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
   StrainLimitIteration limits(*state_.mesh, workspace_.solver().max_strain_limit_solves);
   for (;; pass = 0) {
     const double tolerance = workspace_.solver().tolerance;
-    call_method(pass, would_change, is_tightened_ ? tightened_share * tolerance : tolerance);
-    if (is_tightened_) attempt_.converged = attempt_.residual <= tolerance;
+    call_method(pass, would_change, std::pow(tightened_share, tightenings_) * tolerance);
+    if (tightenings_ > 0) attempt_.converged = attempt_.residual <= tolerance;
     if (lagged_) settle_lagged_force(pass);
     if (!limits.is_needed() || (!attempt_.converged && !(attempt_.residual < near_solution))) return;
     attempt_.internal = scheme().internal;
@@ -188,7 +190,8 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
 }
 
 bool StepProblem::tighten() {
-  if (std::exchange(is_tightened_, true)) return false;
+  if (tightenings_ == most_tightenings) return false;
+  ++tightenings_;
   if (workspace_.is_taping) attempt_.passes.pop_back();
   return true;
 }

@@ -36,8 +36,8 @@ class StepProblem {
   /// Solves the step with these candidates, starting from the latest solution, and sets their forces.
   void solve(std::span<Candidate> candidates, int pass, const ChangeTest& would_change);
 
-  /// Has the next solve replace the latest one, and the rest of the step aim below the tolerance. False if it
-  /// does so already.
+  /// Has the next solve replace the latest one, and the rest of the step aim further below the tolerance.
+  /// False if it has done so often enough.
   bool tighten();
 
   /// Replaces the solution's displacement. The residual then tells how far that is from a solution.
@@ -64,7 +64,7 @@ class StepProblem {
   const State& state_;
   Workspace& workspace_;
   bool may_halve_;
-  bool is_tightened_ = false;
+  int tightenings_ = 0;
   StepBalance balance_;
   StepContacts contacts_;
   Attempt attempt_;

@@ -54,7 +54,7 @@ TEST(Crush, ObstaclesThatLeaveNoRoomEndTheRun) {
 }
 
 TEST(Crush, IsNotBlamedOnLightClothBesideAHeavyLoad) {
-  const History run = simulate(R"toml(
+  const char* scene = R"toml(
     time = { duration = 0.47, halving = false }
     obstacles.floor.plane = {}
     [cloths.sheet]
@@ -70,9 +70,12 @@ TEST(Crush, IsNotBlamedOnLightClothBesideAHeavyLoad) {
     body = "punch"
     where = "y > 0.1"
     motion.translate = [0, "-0.02 * t", 0]
-  )toml");
-  EXPECT_TRUE(run.converged());
-  EXPECT_THAT(run.warnings, ::testing::IsEmpty());
+  )toml";
+  for (const int cells : {7, 10, 13, 14}) {
+    const History run = simulate(scene, {fmt::format("cloths.sheet.grid.cells=[{0}, {0}]", cells)});
+    EXPECT_TRUE(run.converged()) << cells;
+    EXPECT_THAT(run.warnings, ::testing::IsEmpty()) << cells;
+  }
 }
 
 TEST(Drops, FiftySpinningBodiesConvergeAndGainNoEnergy) {
