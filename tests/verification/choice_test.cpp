@@ -95,11 +95,19 @@ TEST(StiffCloth, WrapsABallInLongStepsForFewerIterationsThanInShortOnes) {
     translate = [0, 0.101, 0]
     material.fabric = "cotton"
   )toml";
-  const History long_steps = simulate(scene);
-  const History short_steps = simulate(scene, {"time.step=0.005"});
-  EXPECT_TRUE(long_steps.converged());
-  EXPECT_LT(long_steps["iterations"].sum(), 0.6 * short_steps["iterations"].sum());
-  EXPECT_NEAR(long_steps.last("sheet.y"), short_steps.last("sheet.y"), 1e-3);
+  // Wrinkling makes one run's count vary twofold by chance, so several meshes are summed.
+  double long_iterations = 0;
+  double short_iterations = 0;
+  for (const int cells : {24, 30, 36}) {
+    const std::string mesh = fmt::format("cloths.sheet.grid.cells=[{0}, {0}]", cells);
+    const History long_steps = simulate(scene, {mesh});
+    const History short_steps = simulate(scene, {mesh, "time.step=0.005"});
+    EXPECT_TRUE(long_steps.converged()) << cells;
+    EXPECT_NEAR(long_steps.last("sheet.y"), short_steps.last("sheet.y"), 1e-3) << cells;
+    long_iterations += long_steps["iterations"].sum();
+    short_iterations += short_steps["iterations"].sum();
+  }
+  EXPECT_LT(long_iterations, 0.6 * short_iterations);
 }
 
 /// Its passes go to one solver or the other by their number of contacts.
