@@ -14,6 +14,10 @@ struct PairResult {
   std::optional<Candidate> candidate;
   double time;  ///< The fraction of the motion at which it was linearised.
   bool crosses;
+
+  /// Its candidate only gives the depth at the end. Without a whole thickness, the one from the time of
+  /// impact alone constrains the pair.
+  bool only_measures = false;
 };
 
 /// When each node first crosses a surface, and the push that would stop it. After that time the swept motion

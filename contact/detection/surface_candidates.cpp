@@ -4,7 +4,8 @@
 //
 // A pair that stays clear is linearised at the end of the swept motion, so that its gap there is exact. A
 // pair that would penetrate deeply is linearised at its time of impact, while its features are still on the
-// right sides of each other. All distances in this file are those of the inset surfaces.
+// right sides of each other, and unless it crosses, at the end as well. All distances in this file are those
+// of the inset surfaces.
 
 #include "contact/detection/surface_candidates.h"
 
@@ -58,6 +59,9 @@ constexpr ImpactDistance deep{0.5, 0.5};
 /// leaves the next one a direction between the features. Larger values reject more steps that cross nothing.
 constexpr ImpactDistance crossed{0.02, 0.25};
 
+/// Whether a pair gets deep during the motion, and then also crosses.
+enum class Impact : std::uint8_t { none, near_miss, crossing };
+
 /// The width of a half circle over its length.
 constexpr double fold_chord = 2 * std::numbers::inv_pi;
 
@@ -81,7 +85,7 @@ std::vector<PairResult*> in_order(ByTask<PairResult>& results, int vertex_count)
     }
   }
   return Buckets<PairResult*>(numbered).sorted_by(
-      [](const PairResult* result) { return result->pair.features[1]; });
+      [](const PairResult* result) { return std::pair(result->pair.features[1], result->time); });
 }
 
 /// Whether all of a pair's vertices lie on the faces around one vertex.
@@ -194,7 +198,7 @@ class NarrowPhase {
     double thickness = share * (first.radius + second.radius);
     if (&first == &second && fold_chord * first.least_height < thickness)
       thickness = std::min(thickness, width_of_fold(pair));
-    return {thickness, skins[0] + skins[1]};
+    return {thickness, skins[0] + skins[1], false, share < 1};
   }
 
  private:
@@ -280,22 +284,24 @@ class NarrowPhase {
     // The motion is linear, so a slab that separates the features at both ends separates them throughout.
     // Most pairs thus need no continuous test.
     const double before = separation(pair.kind, from, at_end.normal);
-    if (std::min(before, at_end.distance) <= deep.of_contact_distance * distance.total() &&
-        examine_impact(pair, distance, found))
-      return;
-    if (repeats_vertex_face(pair, at_end)) return;
+    const bool may_be_deep = std::min(before, at_end.distance) <= deep.of_contact_distance * distance.total();
+    const Impact impact = may_be_deep ? examine_impact(pair, distance, found) : Impact::none;
+    if (impact == Impact::crossing || repeats_vertex_face(pair, at_end)) return;
+    // The plane from a time of impact does not tell how deep the pair ends.
+    if (impact == Impact::near_miss && at_end.distance >= distance.total()) return;
 
     const double margin = thickness_margin * distance.thickness + skin_margin * distance.skin +
                           move_margin(pair, to - from) +
                           (approach_margin + swept_.lead) * std::max(0.0, before - at_end.distance) +
                           2 * swept_.extra_margin * distance.thickness;
     if (at_end.distance > distance.total() + margin) return;
-    add({pair, linearise_pair(positions_, pair, distance, 1, at_end, false), 1, false}, found);
+    const bool only_measures = impact == Impact::near_miss && !distance.has_whole_thickness();
+    add({pair, linearise_pair(positions_, pair, distance, 1, at_end, false), 1, false, only_measures}, found);
   }
 
-  /// Linearises the pair at its time of impact. Returns false, and adds nothing, if it never gets deep.
-  bool examine_impact(const FeaturePair& pair, const ContactDistance& distance,
-                      std::vector<PairResult>& found) const {
+  /// Linearises the pair at its time of impact. It adds nothing if the pair never gets deep.
+  Impact examine_impact(const FeaturePair& pair, const ContactDistance& distance,
+                        std::vector<PairResult>& found) const {
     const PairVertices from = pair.in(positions_.start_inset);
     const PairVertices to = pair.in(positions_.end_inset);
     const double start_distance = closest_points(pair.kind, from).distance;
@@ -305,7 +311,7 @@ class NarrowPhase {
           std::min(impact.of_contact_distance * distance.total(), impact.of_start_distance * start_distance));
     };
     const auto time = time_of_impact(deep);
-    if (!time) return false;
+    if (!time) return Impact::none;
     const auto crossing = time_of_impact(crossed);
     const auto candidate_at = [&](double when, const ImpactDistance& impact, bool ignores_cones) {
       auto candidate = linearise_pair(positions_, pair, distance, when,
@@ -322,7 +328,7 @@ class NarrowPhase {
       result = {pair, candidate_at(*crossing, crossed, ignores_cones), *crossing, true};
     }
     add(std::move(result), found);
-    return true;
+    return crossing ? Impact::crossing : Impact::near_miss;
   }
 
   /// Keeps a result that has a candidate or crosses. A released node may cross a mesh obstacle.
@@ -361,13 +367,14 @@ void find_on_surfaces(const SweptMotion& swept, Detection& found) {
     if (!swept.constrains_all_crossings && first_crossings.oppose(result))
       result.candidate = phase.candidate_at_start(result.pair);
     if (!result.candidate) continue;
-    found.candidates.push_back(*result.candidate);
-    // From behind, a ridge would look like a valley.
-    if (!first_crossings.precede(result)) phase.add_valley_sides(result, found.candidates);
     if (result.time == 1 && !result.candidate->leans) {
       found.penetration.add(result.candidate->deferred_gap - result.candidate->gap(move),
                             phase.contact_distance(result.pair).allowed_overlap(), result.candidate->site);
     }
+    if (result.only_measures) continue;
+    found.candidates.push_back(*result.candidate);
+    // From behind, a ridge would look like a valley.
+    if (!first_crossings.precede(result)) phase.add_valley_sides(result, found.candidates);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace slipstick {
 
 /// Solves the exact cone by the method of multipliers (Hestenes 1969; Powell 1969), which redundant contacts
-/// do not trouble. Each outer iteration lowers the augmented Lagrangian by L-BFGS, and then updates the
+/// do not trouble. Each outer iteration lowers the augmented Lagrangian by descent, and then updates the
 /// impulses and their friction bounds. It is preconditioned without a matrix where `suits_matrix_free`, and
 /// otherwise by a sparse factorisation in `factor`.
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor);

@@ -38,6 +38,27 @@ std::vector<Stage> bodies_over_floors() {
   return stages;
 }
 
+TEST(Detector, MeasuresAndRejectsADeepPairThatCrossesNothing) {
+  // Within their thickness of 0.01, the tip ends 0.002 above the floor's mid-surface.
+  const Stage sheets(
+      {spike_sheet({0, 0.1, 0}, 0.01), triangle_sheet({-2, 0, -2}, {-2, 0, 5}, {5, 0, -2}, 0.01)});
+  const Points deep = sheets.shifted(0, {0, -0.098, 0});
+  Detector detector = sheets.detector();
+  detector.look_ahead(sheets.still);
+  EXPECT_FALSE(detector.confirm(deep, {lenient_refinements}));
+  EXPECT_TRUE(detector.crossings().empty());
+  EXPECT_NEAR(detector.penetration(deep).depth, 0.008, 1e-14);
+
+  // The skins of these solids are 0.001 and 0.005 deep.
+  const Stage solids({solid_cube(0.2, 1, {0.1, 0.7, 0.2}), solid_cube(1, 1, Vector3::Zero())});
+  const Points sunk = solids.shifted(0, {0, -0.1045, 0});
+  Detector other = solids.detector();
+  other.look_ahead(solids.still);
+  EXPECT_FALSE(other.confirm(sunk, {0}));
+  EXPECT_TRUE(other.crossings().empty());
+  EXPECT_NEAR(other.penetration(sunk).depth, 0.0045, 1e-14);
+}
+
 TEST(Detector, ConfirmAddsAMissedPairAndThenAcceptsASolutionThatRespectsIt) {
   for (int number = 0; const Stage& stage : bodies_over_floors()) {
     SCOPED_TRACE(number++);
