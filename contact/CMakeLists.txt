@@ -90,11 +90,11 @@ slipstick_layer(contact
   solvers/path_jacobian.cpp
   solvers/pause.cpp
   solvers/penalised_matrix.cpp
+  solvers/penalty_kernels.cpp
   solvers/potential_descent.cpp
   solvers/projective_contacts.cpp
   solvers/proximal_newton.cpp
   solvers/pyramid_lcp.cpp
-  solvers/penalty_kernels.cpp
   solvers/quad_kernels.cpp
   solvers/quick_penalties.cpp
   solvers/rigid_sweeper.cpp

@@ -47,8 +47,9 @@ ByTask<Found> collect_by_task(std::size_t tasks, std::size_t grain, const Find& 
 struct PairSieve {
   std::vector<SievedVertex> vertices;
   SieveMargins margins;
-  std::span<const std::uint8_t>
-      is_bare;  ///< As in `CollisionMesh`. It also rules out the ends of such edges.
+
+  /// As in `CollisionMesh`. It also rules out such edges where they are closest at an end.
+  std::span<const std::uint8_t> is_bare;
 
   /// Calls `visit(pair)` for those that may be near, in their order.
   template <class Visit>

@@ -59,6 +59,15 @@ RigidFit fit_rigidly(const CollisionMesh::Part& part, const Points& rest, const 
   return {rotation, std::sqrt(farthest)};
 }
 
+std::vector<std::uint8_t> bare_edges_of(const CollisionMesh& surfaces) {
+  std::vector<std::uint8_t> is_bare;
+  for (const Edge& edge : surfaces.topology.edges) {
+    const bool has_face = !is_collapsed(surfaces.faces[edge.faces[0]]);
+    is_bare.push_back(static_cast<std::uint8_t>(has_face && surfaces.skins(edge.ends).isZero(0)));
+  }
+  return is_bare;
+}
+
 Braces braces_of(const CollisionMesh& surfaces, std::span<const BodySurface> bodies) {
   Braces braces;
   if (!surfaces.self_contact || std::ranges::none_of(surfaces.parts, &CollisionMesh::Part::is_solid))
@@ -119,9 +128,7 @@ CollisionMesh::CollisionMesh(const Points& nodes, std::span<const BodySurface> b
       fit_skins(part);
   }
   braces = braces_of(*this, bodies);
-  for (const Edge& edge : topology.edges)
-    is_bare.push_back(
-        static_cast<std::uint8_t>(skins(edge.ends).isZero(0) && !is_collapsed(faces[edge.faces[0]])));
+  is_bare = bare_edges_of(*this);
 }
 
 void CollisionMesh::add_part(Part part, std::span<const Triangle> triangles, int shift,

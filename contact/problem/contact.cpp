@@ -104,7 +104,8 @@ Contacts assemble(std::span<const Contact> contacts, const ContactCoordinates& c
   const Index count = std::ssize(contacts);
   Contacts assembled{SparseRows(3 * count, coordinates.nodes.size()), Vector(3 * count), Vector(count),
                      Vector(count), Vector(count)};
-  assembled.jacobian.reserve(36 * count);
+  constexpr Index usual_entries = 36;  // Three rows on four nodes.
+  assembled.jacobian.reserve(usual_entries * count);
   std::vector<std::pair<int, Vector3>> columns;
   for (Index i = 0; i < count; ++i) {
     const Contact& contact = contacts[i];

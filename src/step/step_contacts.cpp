@@ -16,6 +16,15 @@ namespace {
 /// rest.
 constexpr double least_impact_steps = 2;
 
+/// Half the thickness of the contact's sheets, even where they have given some up, or else the element size.
+/// m.
+double sinking_room(const Discretisation& mesh, const ContactSite& site) {
+  const std::vector<CollisionMesh::Part>& parts = mesh.surfaces.parts;
+  const double radii =
+      parts[site.body].radius + (site.other_body != nobody ? parts[site.other_body].radius : 0);
+  return radii > 0 ? radii : mesh.bodies[site.body].element_size;
+}
+
 /// At a contact that pressed.
 FrictionSlope law_slope(const Contacts& contacts, Index i, Vector3 impulse, const Vector3& velocity) {
   impulse.tail<2>() -= contacts.weight[i] * velocity.tail<2>();
@@ -189,8 +198,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     site.for_each_node(
         [&](int node, double weight) { attempt.contact_impulse.col(node) += weight * impulse; });
 
-    const double room = candidate.thickness > 0 ? candidate.thickness : mesh_.bodies[site.body].element_size;
-    attempt.sinking = std::max(attempt.sinking, -relative[3 * i] * scheme_.span / room);
+    attempt.sinking = std::max(attempt.sinking, -relative[3 * i] * scheme_.span / sinking_room(mesh_, site));
 
     // Impulses and slips that the tolerance cannot tell from zero do not count. Only the exact law says
     // that an open contact carries nothing, not even friction.
