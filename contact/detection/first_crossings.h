@@ -15,8 +15,9 @@ struct PairResult {
   double time;  ///< The fraction of the motion at which it was linearised.
   bool crosses;
 
-  /// Its candidate only gives the depth at the end. Without a whole thickness, the one from the time of
-  /// impact alone constrains the pair.
+  /// Its candidate only gives the depth at the end, of a pair that was also linearised at its time of impact.
+  /// As a second constraint it could form a wedge with that one, which would strain the bodies and add
+  /// energy.
   bool only_measures = false;
 };
 

@@ -127,10 +127,8 @@ Candidate make_candidate(const SweptSurfaces& swept, const FeaturePair& pair, co
                     (uses_inset ? inset_skin_slack : surface_skin_slack) * distance.skin;
   candidate.slack +=
       std::min(move_slack * relative_move(swept, pair), overlap_recovery_share * distance.skin);
-  // The test for crossings keeps inset surfaces apart. That would let a solid's corner through a thin sheet,
-  // and two sheets come as close as they like.
-  if (distance.has_whole_thickness() || (distance.thickness > 0 && distance.skin > 0))
-    candidate.last_slack = relaxed_slacks * candidate.slack;
+  // The test for crossings keeps inset surfaces apart. That would let a solid's corner through a thin sheet.
+  if (distance.thickness > 0 && distance.skin > 0) candidate.last_slack = relaxed_slacks * candidate.slack;
 
   const PairVertices from = pair.in(uses_inset ? swept.start_inset : swept.start);
   candidate.start_gap = candidate.still_gap =

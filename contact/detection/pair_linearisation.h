@@ -24,10 +24,6 @@ struct ContactDistance {
   bool is_guard =
       false;  ///< Mortar contact bears the load, and the pair only keeps the inset surfaces apart.
 
-  /// Its sheets have given up thickness, as the lips of a cut do. What is left may be too thin to keep.
-  bool is_reduced = false;
-
-  bool has_whole_thickness() const { return thickness > 0 && !is_reduced; }
   double total() const { return thickness + skin; }
 
   /// How far the pair may overlap while its inset surfaces stay apart, m.

@@ -4,8 +4,7 @@
 //
 // A pair that stays clear is linearised at the end of the swept motion, so that its gap there is exact. A
 // pair that would penetrate deeply is linearised at its time of impact, while its features are still on the
-// right sides of each other, and unless it crosses, at the end as well. All distances in this file are those
-// of the inset surfaces.
+// right sides of each other. All distances in this file are those of the inset surfaces.
 
 #include "contact/detection/surface_candidates.h"
 
@@ -198,7 +197,7 @@ class NarrowPhase {
     double thickness = share * (first.radius + second.radius);
     if (&first == &second && fold_chord * first.least_height < thickness)
       thickness = std::min(thickness, width_of_fold(pair));
-    return {thickness, skins[0] + skins[1], false, share < 1};
+    return {thickness, skins[0] + skins[1]};
   }
 
  private:
@@ -295,7 +294,7 @@ class NarrowPhase {
                           (approach_margin + swept_.lead) * std::max(0.0, before - at_end.distance) +
                           2 * swept_.extra_margin * distance.thickness;
     if (at_end.distance > distance.total() + margin) return;
-    const bool only_measures = impact == Impact::near_miss && !distance.has_whole_thickness();
+    const bool only_measures = impact == Impact::near_miss;
     add({pair, linearise_pair(positions_, pair, distance, 1, at_end, false), 1, false, only_measures}, found);
   }
 

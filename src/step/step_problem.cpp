@@ -130,6 +130,12 @@ void StepProblem::call_method(int pass, const ChangeTest& would_change, double t
   }
 }
 
+/// The same, but it aims lower in a tightened step.
+void StepProblem::call_method_tightly(int pass, const ChangeTest& would_change, double tolerance) {
+  call_method(pass, would_change, std::pow(tightened_share, tightenings_) * tolerance);
+  if (tightenings_ > 0) attempt_.converged = attempt_.residual <= tolerance;
+}
+
 void StepProblem::settle_lagged_force(int pass) {
   const SolverSpec& solver = workspace_.solver();
   const Unknowns& unknowns = workspace_.unknowns();
@@ -154,8 +160,8 @@ void StepProblem::settle_lagged_force(int pass) {
     balance_.set_lagged_force(next.value_or(used));
     if (!next) break;
     if (workspace_.is_taping) attempt_.passes.pop_back();
-    call_method(++pass, {},
-                may_be_rough ? std::max(solver.tolerance, rough_share * error) : solver.tolerance);
+    call_method_tightly(++pass, {},
+                        may_be_rough ? std::max(solver.tolerance, rough_share * error) : solver.tolerance);
   }
   attempt_.converged = attempt_.converged && solver.accepts(solution_, attempt_.residual);
   attempt_.lagged_force = balance_.lagged_force();
@@ -172,9 +178,7 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
   // method's passes start again.
   StrainLimitIteration limits(*state_.mesh, workspace_.solver().max_strain_limit_solves);
   for (;; pass = 0) {
-    const double tolerance = workspace_.solver().tolerance;
-    call_method(pass, would_change, std::pow(tightened_share, tightenings_) * tolerance);
-    if (tightenings_ > 0) attempt_.converged = attempt_.residual <= tolerance;
+    call_method_tightly(pass, would_change, workspace_.solver().tolerance);
     if (lagged_) settle_lagged_force(pass);
     if (!limits.is_needed() || (!attempt_.converged && !(attempt_.residual < near_solution))) return;
     attempt_.internal = scheme().internal;

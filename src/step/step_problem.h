@@ -57,6 +57,7 @@ class StepProblem {
   ContactProblem pose(WarpedInverse& inverse, const Vector& velocity, const Vector& impulses,
                       const Vector& memory, int pass);
   void call_method_once(int pass, const ChangeTest& would_change, double tolerance);
+  void call_method_tightly(int pass, const ChangeTest& would_change, double tolerance);
   void call_method(int pass, const ChangeTest& would_change, double tolerance);
   void settle_lagged_force(int pass);
   void end_rigid_step(const RigidStep& rigid);

@@ -78,6 +78,24 @@ TEST(Crush, IsNotBlamedOnLightClothBesideAHeavyLoad) {
   }
 }
 
+TEST(Drops, ASheetThatCrumplesEdgeFirstGainsNoEnergy) {
+  const History run = simulate(R"toml(
+    time.duration = 0.1
+    contact.friction = 0.3
+    obstacles.floor.plane = {}
+    [cloths.sheet]
+    grid = { size = [0.5, 0.5], cells = [16, 16] }
+    translate = [0, 0.3, 0]
+    thickness = 0.001
+    material = { young = 5e4, poisson = 0.3, density = 100 }
+    rotate = { axis = [1, 0, 0.1], degrees = 81.9 }
+    velocity = [0, -7.1, 0]
+  )toml");
+  // Its 25 g start with ½ m v², and can fall by 0.3 m.
+  const double supply = 0.025 * (7.1 * 7.1 / 2 + 9.81 * 0.3);
+  EXPECT_LT((run["kinetic_energy"] + run["elastic_energy"]).maxCoeff(), supply);
+}
+
 TEST(Drops, FiftySpinningBodiesConvergeAndGainNoEnergy) {
   const std::vector<std::string> shapes{"box={ size = [0.1, 0.2, 0.1], cells = [4, 8, 4] }",
                                         "sphere={ radius = 0.07, cells = 4 }",

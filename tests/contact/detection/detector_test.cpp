@@ -38,14 +38,14 @@ std::vector<Stage> bodies_over_floors() {
   return stages;
 }
 
-TEST(Detector, MeasuresAndRejectsADeepPairThatCrossesNothing) {
+TEST(Detector, MeasuresADeepPairThatCrossesNothing) {
   // Within their thickness of 0.01, the tip ends 0.002 above the floor's mid-surface.
   const Stage sheets(
       {spike_sheet({0, 0.1, 0}, 0.01), triangle_sheet({-2, 0, -2}, {-2, 0, 5}, {5, 0, -2}, 0.01)});
   const Points deep = sheets.shifted(0, {0, -0.098, 0});
   Detector detector = sheets.detector();
   detector.look_ahead(sheets.still);
-  EXPECT_FALSE(detector.confirm(deep, {lenient_refinements}));
+  EXPECT_FALSE(detector.confirm(deep, {0}));
   EXPECT_TRUE(detector.crossings().empty());
   EXPECT_NEAR(detector.penetration(deep).depth, 0.008, 1e-14);
 
