@@ -15,7 +15,8 @@ SolverSpec projection_solver() {
   return {.method = contact_methods().front(),
           .settings = default_settings(contact_methods().front()),
           .tolerance = projection_tolerance,
-          .max_strain_limit_solves = 1};
+          .max_strain_limit_solves = 1,
+          .max_tightenings = 0};
 }
 
 /// All is at rest, and stays so until `time`: pins and obstacles too.

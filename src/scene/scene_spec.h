@@ -301,6 +301,10 @@ struct SolverSpec {
   std::optional<int> max_iterations;
   int max_strain_limit_solves = 30;  ///< In one contact pass.
 
+  /// How often a step may be solved again, more tightly, for a contact that has sunk. Two resolve a light
+  /// vertex of cloth beside a load of many tonnes.
+  int max_tightenings = 2;
+
   int iteration_limit() const { return max_iterations.value_or(method.max_iterations); }
 
   /// Whether a solution with this residual counts as converged.

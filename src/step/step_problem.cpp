@@ -16,10 +16,8 @@ constexpr double tightest_with_early_passes = 1e-8;
 /// While Newmark's lagged force still changes, a solve needs only this part of that change as its tolerance.
 constexpr double rough_share = 0.01;
 
-// Each tightening of a step aims at this part of the tolerance before. Two resolve a light vertex of cloth
-// beside a million times its weight.
+/// Each tightening of a step aims at this part of the tolerance before.
 constexpr double tightened_share = 0.01;
-constexpr int most_tightenings = 2;
 
 /// Each round leaves the part of the error by which friction weakens faster than the bodies resist. A step
 /// that needs more is near an instability, and is better halved.
@@ -194,7 +192,7 @@ void StepProblem::solve(std::span<Candidate> candidates, int pass, const ChangeT
 }
 
 bool StepProblem::tighten() {
-  if (tightenings_ == most_tightenings) return false;
+  if (tightenings_ == workspace_.solver().max_tightenings) return false;
   ++tightenings_;
   if (workspace_.is_taping) attempt_.passes.pop_back();
   return true;
