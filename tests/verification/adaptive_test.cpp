@@ -51,7 +51,7 @@ TEST(Adaptive, ASheetThatIsTornAndRemeshedKeepsItsMassAndMomentum) {
 TEST(Adaptive, TheStartIsRefinedWithoutStrainOrLossOfSpin) {
   // A square has the moment of inertia m a² / 6. The given mesh's vertices have half as much again.
   const History run = simulate(
-      adaptive_scene, {"world.gravity=[0, 0, 0]", "time.duration=0.005",
+      adaptive_scene, {"world.gravity=[0, 0, 0]", "time.duration=0.005", "contact.tolerance=1e-6",
                        "cloths.sheet.remesh.size=[0.03, 0.03]", "cloths.sheet.angular_velocity=[0, 1, 0]",
                        "loads.pull={ body = 'sheet', where = 'x > 0.19', force = [5, 0, 0] }"});
   EXPECT_NEAR(run["kinetic_energy"][0], 0.064 * 0.16 / 12, 0.01 * 0.064 * 0.16 / 12);
