@@ -5,12 +5,16 @@
 #include <set>
 
 #include "fem/cloth/sheet.h"
+#include "geometry/simd/parallel.h"
 
 namespace slipstick {
 namespace {
 
 /// A spring counts as at least this part of its rest length, which keeps its force finite.
 constexpr double shortest = 1e-9;
+
+/// A thread measures this many springs at a time, which takes about 20 µs.
+constexpr Index springs_in_range = 4096;
 
 double cosine_at(const Points& x, int corner, int a, int b) {
   return (x.col(a) - x.col(corner)).normalized().dot((x.col(b) - x.col(corner)).normalized());
@@ -94,8 +98,8 @@ void Springs::soften(const Vector& bearable) {
   }
 }
 
-Springs::Response Springs::respond(std::size_t index, const Points& displacement,
-                                   const StrainHistory& history) const {
+inline Springs::Response Springs::respond(std::size_t index, const Points& displacement,
+                                          const StrainHistory& history) const {
   const Spring& spring = springs_[index];
   const Vector3 move = displacement.col(spring.nodes[1]) - displacement.col(spring.nodes[0]);
   const Vector3 edge = spring.rest + move;
@@ -122,15 +126,17 @@ void Springs::couple(Couplings& couplings) const {
 
 Potentials Springs::measure(const Points& displacement, const StrainHistory& history,
                             std::span<double> strain) const {
-  Potentials total;
-  for (std::size_t s = 0; s < springs_.size(); ++s) {
-    const Response now = respond(s, displacement, history);
-    strain[s] = now.strain;
-    total.elastic += springs_[s].stiffness * now.extension * now.extension / 2;
-    total.viscous +=
-        springs_[s].stiffness * properties_.stiffness_damping / history.span * now.change * now.change / 2;
-  }
-  return total;
+  const double viscosity = properties_.stiffness_damping / history.span;
+  return sum_over_ranges(std::ssize(springs_), springs_in_range, [&](Index begin, Index end) {
+    Potentials total;
+    for (Index s = begin; s < end; ++s) {
+      const Response now = respond(s, displacement, history);
+      strain[s] = now.strain;
+      total.elastic += springs_[s].stiffness * now.extension * now.extension / 2;
+      total.viscous += springs_[s].stiffness * viscosity * now.change * now.change / 2;
+    }
+    return total;
+  });
 }
 
 void Springs::add_gradient(const Points& displacement, const StrainHistory& history, Points& gradient) const {

@@ -6,6 +6,7 @@
 
 #include "fem/loads/surface_loads.h"
 #include "geometry/calculus/rotation.h"
+#include "src/model/node_sums.h"
 #include "src/step/contact_sites.h"
 
 namespace slipstick {
@@ -30,14 +31,20 @@ double tilt(const Body& body, const Matrix3& rotation) {
 Spin::Spin(const Discretisation& mesh, const Body& body, const Points& displacement, const Points& velocity) {
   const Vector3 shift = mass_mean(mesh, body, displacement);
   const Vector3 drift = velocity.col(body.first_node);
-  Matrix3 moment = Matrix3::Zero();
-  Vector3 momentum = Vector3::Zero();
-  for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
+  struct Moments {
+    Matrix3 second = Matrix3::Zero();
+    Vector3 momentum = Vector3::Zero();
+
+    Moments operator+(const Moments& other) const {
+      return {second + other.second, momentum + other.momentum};
+    }
+  };
+  const auto [moment, momentum] = sum_over_nodes(body, Moments{}, [&](Index node, Moments& sum) {
     const Vector3 arm = (mesh.rest.col(node) - body.centre) + (displacement.col(node) - shift);
     const Vector3 weighted = mesh.mass[node] * arm;
-    add_outer_product(weighted, arm, moment);
-    momentum += weighted.cross(velocity.col(node) - drift);
-  }
+    add_outer_product(weighted, arm, sum.second);
+    sum.momentum += weighted.cross(velocity.col(node) - drift);
+  });
   inertia = moment.trace() * Matrix3::Identity() - moment;
   angular_velocity = inertia.inverse() * momentum;
 }

@@ -4,6 +4,7 @@
 
 #include "contact/detection/detector.h"
 #include "geometry/calculus/rotation.h"
+#include "src/model/node_sums.h"
 
 namespace slipstick {
 namespace {
@@ -96,20 +97,16 @@ Points at_placed_nodes(const Discretisation& mesh, const Points& displacement) {
 }
 
 Vector3 mass_mean(const Discretisation& mesh, const Body& body, const Points& by_node) {
-  Vector3 sum = Vector3::Zero();
-  for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
-    sum += mesh.mass[node] * by_node.col(node);
-  }
-  return sum / body.mass;
+  const auto add = [&](Index node, Vector3& sum) { sum += mesh.mass[node] * by_node.col(node); };
+  return sum_over_nodes<Vector3>(body, Vector3::Zero(), add) / body.mass;
 }
 
 Matrix3 best_fit_rotation(const Discretisation& mesh, const Body& body, const Points& displacement) {
   const Vector3 shift = displacement.col(body.first_node);
-  Matrix3 moment = Matrix3::Zero();
-  for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
+  const auto moment = sum_over_nodes<Matrix3>(body, Matrix3::Zero(), [&](Index node, Matrix3& sum) {
     add_outer_product(mesh.mass[node] * (displacement.col(node) - shift), mesh.rest.col(node) - body.centre,
-                      moment);
-  }
+                      sum);
+  });
   return moment.isZero(0) ? Matrix3::Identity() : nearest_rotation(body.second_moment + moment);
 }
 

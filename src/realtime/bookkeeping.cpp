@@ -6,6 +6,7 @@
 #include <Eigen/Geometry>
 #include <utility>
 
+#include "src/model/node_sums.h"
 #include "src/step/derived_state.h"
 #include "src/step/forces.h"
 #include "src/step/slip_distance.h"
@@ -20,10 +21,22 @@ double clearance_of(const State& state, int node) {
 }
 
 /// The sums in three planes from this one on.
-Eigen::Vector3f sum_at(const StepSums& sums, int plane, int node) {
+Eigen::Vector3f sum_at(const StepSums& sums, int plane, Index node) {
   const std::size_t stride = sums.stride;
   const float* x = &sums.planes[(plane - hold_plane) * stride + node];
   return {x[0], x[stride], x[2 * stride]};
+}
+
+/// The nodes whose sum is not zero, ascending.
+std::vector<int> nodes_pushed(const StepSums& sums, int plane, Index count) {
+  std::vector<std::vector<int>> by_range((count + nodes_in_range - 1) / nodes_in_range);
+  for_each_in_ranges(count, nodes_in_range, [&](Index node) {
+    if (!sum_at(sums, plane, node).isZero(0))
+      by_range[node / nodes_in_range].push_back(static_cast<int>(node));
+  });
+  std::vector<int> nodes;
+  for (const std::vector<int>& part : by_range) nodes.insert(nodes.end(), part.begin(), part.end());
+  return nodes;
 }
 
 Shape shape_of(const Obstacle& obstacle) { return obstacle.shape.value_or(Plane{Vector3::UnitY()}); }
@@ -32,36 +45,33 @@ Shape shape_of(const Obstacle& obstacle) { return obstacle.shape.value_or(Plane{
 class StepBooks {
  public:
   StepBooks(const Model& model, const StepSums& sums, State& state)
-      : report(empty_report(model)),
-        model_(model),
-        sums_(sums),
-        state_(state),
-        mesh_(*state.mesh),
-        move_(state.displacement - state.previous_displacement) {}
+      : report(empty_report(model)), model_(model), sums_(sums), state_(state), mesh_(*state.mesh) {}
 
   void book_bodies() {
     EnergyBudget& energy = state_.energy;
     const Points before = std::move(state_.applied_force);
     update_forces(model_, state_);
-    energy.external_work += (before + state_.applied_force).cwiseProduct(move_).sum() / 2;
     energy.kinetic = kinetic_energy(mesh_, state_.velocity);
     energy.elastic = measure_potentials(mesh_, state_.displacement, {}, state_.strain).elastic;
     for (const Body& body : mesh_.bodies) {
-      if (body.mass_damping == 0) continue;
-      energy.damping_loss += body.mass_damping / model_.time.step *
-                             body.part(move_).colwise().squaredNorm().dot(body.part(mesh_.mass));
+      const auto sums = sum_over_nodes<Vector2>(body, Vector2::Zero(), [&](Index node, Vector2& sum) {
+        const Vector3 move = move_of(node);
+        sum += Vector2((before.col(node) + state_.applied_force.col(node)).dot(move),
+                       mesh_.mass[node] * move.squaredNorm());
+      });
+      energy.external_work += sums[0] / 2;
+      energy.damping_loss += body.mass_damping / model_.time.step * sums[1];
     }
   }
 
   /// A tether's force belongs to the pin at its end.
   void book_holds(const Attachments& attachments) {
-    for (int node = 0; node < mesh_.node_count(); ++node) {
+    for (const int node : nodes_pushed(sums_, hold_plane, mesh_.node_count())) {
       const Vector3 force = force_on(node, hold_plane);
-      if (force.isZero(0)) continue;
       const bool is_dragged = std::ranges::binary_search(state_.controls.dragged_nodes, node);
       const int anchor =
           is_dragged || attachments.tethered_to[node] < 0 ? node : attachments.tethered_to[node];
-      state_.energy.external_work += force.dot(move_.col(anchor));
+      state_.energy.external_work += force.dot(move_of(anchor));
       if (is_dragged) continue;
       const int pin = attachments.holders[anchor];
       exert(anchor, force, mesh_.pins[pin].pivot + model_.pins[pin].motion.at(state_.time).translation,
@@ -73,9 +83,8 @@ class StepBooks {
   void book_pairs() {
     for (int partner = 0; partner < sums_.partners; ++partner) {
       const int plane = partner_plane(static_cast<int>(model_.obstacles.size()), partner);
-      for (int node = 0; node < mesh_.node_count(); ++node) {
+      for (const int node : nodes_pushed(sums_, plane, mesh_.node_count())) {
         const Vector3 force = force_on(node, plane);
-        if (force.isZero(0)) continue;
         const Vector3 pressing = force_on(node, plane + normal_part);
         // Both sides book the same friction.
         book_contact(site_of(node, nobody, partner), plane,
@@ -109,6 +118,10 @@ class StepBooks {
   StepReport report;
 
  private:
+  Vector3 move_of(Index node) const {
+    return state_.displacement.col(node) - state_.previous_displacement.col(node);
+  }
+
   /// Mass damping is implicit, so in a substep a particle resists an impulse as a heavier one would.
   Vector3 force_on(int node, int plane) const {
     const double damping = mesh_.bodies[mesh_.body_of_node[node]].mass_damping;
@@ -142,9 +155,8 @@ class StepBooks {
     const Pose earlier = obstacle.pose(static_cast<double>(state_.step - 1) * model_.time.step);
     const Vector3 pivot = obstacle.motion.pivot + obstacle.motion.at(state_.time).translation;
     const int plane = obstacle_plane + planes_of_obstacle * number;
-    for (int node = 0; node < mesh_.node_count(); ++node) {
+    for (const int node : nodes_pushed(sums_, plane, mesh_.node_count())) {
       const Vector3 force = force_on(node, plane);
-      if (force.isZero(0)) continue;
       const Vector3 local = pose.to_local(mesh_.rest.col(node), state_.displacement.col(node));
       const Distance away = distance(shape, local);
       book_contact(site_of(node, number, nobody), plane, pose.rotation * away.normal, 1);
@@ -158,7 +170,6 @@ class StepBooks {
   const StepSums& sums_;
   State& state_;
   const Discretisation& mesh_;
-  Points move_;
 };
 
 }  // namespace
@@ -166,14 +177,14 @@ class StepBooks {
 void require_room(const Model& model, const State& state, const StepSums& sums, const Points& displacement) {
   const Discretisation& mesh = *state.mesh;
   const double time = static_cast<double>(state.step + 1) * model.time.step;
-  const auto push = [&](int node, std::size_t obstacle) {
-    return sum_at(sums, obstacle_plane + planes_of_obstacle * static_cast<int>(obstacle), node);
+  const auto plane_of = [](std::size_t obstacle) {
+    return obstacle_plane + planes_of_obstacle * static_cast<int>(obstacle);
   };
+  const auto push = [&](int node, std::size_t obstacle) { return sum_at(sums, plane_of(obstacle), node); };
   // The last obstacle to act has its way, so a pinched particle is left in an earlier one.
   for (std::size_t one = 0; one + 1 < model.obstacles.size(); ++one) {
     const Pose pose = model.obstacles[one].pose(time);
-    for (int node = 0; node < mesh.node_count(); ++node) {
-      if (push(node, one).isZero(0)) continue;
+    for (const int node : nodes_pushed(sums, plane_of(one), mesh.node_count())) {
       const Body& body = mesh.bodies[mesh.body_of_node[node]];
       const Vector3 local = pose.to_local(mesh.rest.col(node), displacement.col(node));
       if (clearance_of(state, node) - distance(shape_of(model.obstacles[one]), local).value <

@@ -1,5 +1,6 @@
 #include "src/step/derived_state.h"
 
+#include "src/model/node_sums.h"
 #include "src/step/forces.h"
 #include "src/step/integrator.h"
 #include "src/step/loads.h"
@@ -7,7 +8,10 @@
 namespace slipstick {
 
 double kinetic_energy(const Discretisation& mesh, const Points& velocity) {
-  return velocity.colwise().squaredNorm().dot(mesh.mass) / 2;
+  return sum_over_ranges(mesh.node_count(), nodes_in_range, [&](Index begin, Index end) {
+    const Index count = end - begin;
+    return velocity.middleCols(begin, count).colwise().squaredNorm().dot(mesh.mass.segment(begin, count)) / 2;
+  });
 }
 
 void update_forces(const Model& model, State& state) {

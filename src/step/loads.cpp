@@ -1,5 +1,7 @@
 #include "src/step/loads.h"
 
+#include "src/model/node_sums.h"
+
 namespace slipstick {
 
 LoadValues::LoadValues(const Model& model, double time) : LoadValues(model) {
@@ -22,7 +24,9 @@ double LoadValues::change_between(const LoadValues& low, const LoadValues& high)
 }
 
 Points Loads::dead(const Controls& controls) const {
-  Points force = values_.gravity * mesh_.mass.transpose();
+  Points force(3, mesh_.node_count());
+  for_each_in_ranges(force.cols(), nodes_in_range,
+                     [&](Index node) { force.col(node) = mesh_.mass[node] * values_.gravity; });
   if (controls.force.size() > 0) force += controls.force;
   for (Index l = 0; l < values_.forces.cols(); ++l) {
     if (!model_.loads[l].force) continue;

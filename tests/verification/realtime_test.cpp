@@ -87,6 +87,41 @@ TEST_P(Realtime, SticksAndSlidesByCoulombAtAnyHeading) {
   }
 }
 
+// Threads book such a sheet in several ranges of particles and of springs.
+TEST_P(Realtime, BooksEveryParticleOfAFineSheet) {
+  constexpr int cells = 130;
+  const Overrides fine{fmt::format("cloths.net.grid.cells=[{0}, {0}]", cells),
+                       "time.duration=0.03",
+                       "realtime.iterations=20",
+                       "cloths.net.material.structural=1",
+                       "cloths.net.material.shear=0",
+                       "cloths.net.material.bend=0"};
+  const auto run_fine = [&](Overrides more) {
+    more.insert(more.end(), fine.begin(), fine.end());
+    return run_net(more);
+  };
+  const History slid =
+      run_fine({"obstacles.ground.plane={}", "contact.friction=0.25", "world.gravity=[5, -8, 0]"});
+  const double speed = (5 - 0.25 * 8) * 0.03;
+  EXPECT_EQ(slid.last("contacts"), (cells + 1) * (cells + 1));
+  EXPECT_NEAR(slid.last("ground.fy") / (8 * net_mass), 1, 1e-4);
+  EXPECT_NEAR(slid.last("net.vx") / speed, 1, 1e-4);
+  EXPECT_NEAR(slid.last("kinetic_energy") / (net_mass * speed * speed / 2), 1, 1e-3);
+  EXPECT_NEAR(slid.last("external_work") / (5 * net_mass * slid.last("net.x")), 1, 1e-4);
+
+  // Each half moves as a whole, so the springs across the middle alone are stretched.
+  const History parted =
+      run_fine({"pins.left={ body = 'net', where = 'x < 0.001' }",
+                "pins.right={ body = 'net', where = 'x > 0.001', motion.translate = ['t', 0, 0] }"});
+  EXPECT_NEAR(parted.last("elastic_energy") / ((cells + 1) * 0.03 * 0.03 / 2), 1, 1e-4);
+
+  const History turned =
+      run_fine({"pins.all={ body = 'net', where = 'x < 1', motion.rotate = { axis = [0, 1, 0], degrees = "
+                "'1000 * t', pivot = [0, 0, 0] } }"});
+  EXPECT_NEAR(turned.last("net.wy") / (1000 * degree), 1, 1e-3);
+  EXPECT_NEAR(turned.last("net.qy"), std::sin(15 * degree), 1e-5);
+}
+
 TEST_P(Realtime, AMovingBeltTakesItAlongAndAMovingPinLeadsIt) {
   const History belt =
       run_net({"obstacles.belt={ plane = {}, motion.translate = ['t', 0, 0] }", "contact.friction=0.3"});
