@@ -10,6 +10,8 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
   // Normals within this cosine (11°) count as the same. Nearly parallel constraints at one place make the
   // contact problem ill-conditioned, while a vertex in a groove needs the normals of both walls.
   constexpr double duplicate_cosine = 0.98;
+  // A sheet's slack is wide. All of it would let an edge displace the face beside it, and tilt its normal.
+  constexpr double sheet_tie_share = 1e-3;
   struct Rank {
     ContactKey key;
     bool leans;
@@ -25,10 +27,10 @@ void remove_duplicates(std::vector<Candidate>& candidates, const Points& move) {
     // The whole overlap of solids counts. A pair of inset surfaces would otherwise displace the true ones,
     // and they would never part.
     const double gap = candidate.gap(move) - (candidate.thickness == 0 ? candidate.deferred_gap : 0);
+    const double tie = (candidate.thickness > 0 ? sheet_tie_share : 1) * candidate.slack;
     const ContactKey& key = candidate.site.key;
-    numbered[i] = {
-        key[1] - nobody,
-        {key, candidate.leans, gap - candidate.slack * std::ranges::max(candidate.site.weights), i}};
+    numbered[i] = {key[1] - nobody,
+                   {key, candidate.leans, gap - tie * std::ranges::max(candidate.site.weights), i}};
   }
   std::vector<Rank> ranks = Buckets<Rank>(numbered).sorted_by(
       [](const Rank& rank) { return std::tie(rank.key, rank.leans, rank.gap, rank.index); });

@@ -30,8 +30,9 @@ bool faces_a_side(const Shape& shape, const Vector3& normal) {
          (std::holds_alternative<Cylinder>(shape) && std::abs(normal.y()) > facing_side_cosine);
 }
 
-FlushPoints corners_over(const Shape& shape, const Simplex& face) {
-  const Vector3 outward = area_vector(face.col(0), face.col(1), face.col(2)).normalized();
+FlushPoints corners_over(const Shape& shape, const Simplex& face, bool is_two_sided) {
+  Vector3 outward = area_vector(face.col(0), face.col(1), face.col(2)).normalized();
+  if (is_two_sided && outward.dot(face.col(0)) > 0) outward = -outward;
   if (outward.dot(face.col(0)) >= 0 || !faces_a_side(shape, outward)) return {};
   FlushPoints found;
   const double lowest = outward.dot(support_point(shape, -outward));
@@ -73,9 +74,9 @@ FlushPoints rim_crossings(const Shape& shape, const Simplex& edge,
 }  // namespace
 
 FlushPoints flush_points(const Shape& shape, const Simplex& corners,
-                         const std::function<bool(const Nearest&)>& admits) {
+                         const std::function<bool(const Nearest&)>& admits, bool is_two_sided) {
   if (corners.cols() == 2) return rim_crossings(shape, corners, admits);
-  FlushPoints found = corners_over(shape, corners);
+  FlushPoints found = corners_over(shape, corners, is_two_sided);
   if (std::erase_if(found.points, [&](const FlushPoint& point) { return !admits(point.nearest); }) > 0)
     found.has_nearest = false;
   return found;

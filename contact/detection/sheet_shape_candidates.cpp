@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "contact/detection/flush_points.h"
 #include "contact/detection/shape_sweep.h"
 #include "contact/detection/thresholds.h"
 
@@ -14,6 +15,10 @@ namespace {
 /// An edge that sags by less than this many radii gets no candidate. The contacts at its ends then hold it
 /// closely enough, and a third one would be nearly redundant.
 constexpr double least_sag = 0.05;
+
+/// A sheet that wraps a shape leaves a face's plane by at least half the angle that an edge subtends. Below
+/// this part of that angle it is flat, and a shape that rolls over it must not drop between its vertices.
+constexpr double flat_share = 0.15;
 
 class SheetOnShape {
  public:
@@ -45,19 +50,34 @@ class SheetOnShape {
     return sweep_.corners(nodes, when);
   }
 
+  /// Whether the neighbours of an edge's ends start within this sine of the plane of its face.
+  bool is_flat(const Edge& edge, double sine) const {
+    const auto start = [&](int node) -> const Vector3& { return sweep_.path_of(node).from; };
+    const auto [a, b, c] = swept_.surfaces.faces[edge.faces[0]];
+    const Vector3 normal = area_vector(start(a), start(b), start(c)).normalized();
+    return std::ranges::all_of(edge.ends, [&](int end) {
+      return std::ranges::all_of(swept_.surfaces.neighbours[end], [&](int other) {
+        const Vector3 way = start(other) - start(end);
+        return std::abs(normal.dot(way)) < sine * way.norm();
+      });
+    });
+  }
+
   /// How much closer to the shape an edge's midpoint is than the mean of its ends, m. It is infinite unless
-  /// the shape is smooth there, with a radius of at least the edge's length.
-  double measure_sag(int from, int to) const {
-    const Path& a = sweep_.path_of(from);
-    const Path& b = sweep_.path_of(to);
-    if ((a.to - b.to).norm() > sweep_.roundness(std::array{from, to})) return INFINITY;
-    return (a.distance + b.distance) / 2 - distance(shape_, (a.to + b.to) / 2).value;
+  /// the shape is smooth there, with a radius of at least the edge's length, and the sheet curves too.
+  double measure_sag(const Edge& edge) const {
+    const Path& a = sweep_.path_of(edge.ends[0]);
+    const Path& b = sweep_.path_of(edge.ends[1]);
+    const double length = (a.to - b.to).norm();
+    if (length > sweep_.roundness(edge.ends)) return INFINITY;
+    const double sag = (a.distance + b.distance) / 2 - distance(shape_, (a.to + b.to) / 2).value;
+    // A chord's sag is an eighth of its length times the angle that it subtends.
+    return is_flat(edge, flat_share * 8 * sag / length) ? INFINITY : sag;
   }
 
   double sag(int edge) {
     double& known = sags_[edge - sheet_.first_edge];
-    const auto [from, to] = swept_.surfaces.topology.edges[edge].ends;
-    if (std::isnan(known)) known = measure_sag(from, to);
+    if (std::isnan(known)) known = measure_sag(swept_.surfaces.topology.edges[edge]);
     return known;
   }
 
@@ -95,34 +115,60 @@ class SheetOnShape {
     if (is_released && (!may_push_released(sweep_.rotation() * at_end.plane.normal) ||
                         gap_at(at_end, from) - thickness < -sheet_.radius))
       return;
-    ContactSite site{.key = {obstacle_}, .body = sheet_.body};
-    std::ranges::copy(nodes, site.nodes.begin());
-    const auto place_at = [&](const Nearest& nearest) {
-      std::ranges::copy(at_midpoint ? Vector3(0.5, 0.5, 0) : nearest.weights, site.weights.begin());
-    };
-    place_at(at_end);
-    found_.penetration.add(thickness - gap_at(at_end, to), 2 * sheet_.radius, site);
+    found_.penetration.add(thickness - gap_at(at_end, to), 2 * sheet_.radius,
+                           site_of(nodes, at_midpoint, at_end));
+    // A sheet that only lies on an obstacle needs no flush contacts, and they would leave its pressure open.
+    const bool is_pressed = swept_.has_rigid_shapes || share < 1;
+    if (from.cols() > 1 && is_pressed && !is_released && examine_flush(nodes, from, to, thickness)) return;
+    if (const auto meeting = sweep_.meet(from, to, at_end, sheet_.radius, thickness))
+      add(nodes, at_midpoint, *meeting, thickness);
+  }
 
-    const auto meeting = sweep_.meet(from, to, at_end, sheet_.radius, thickness);
-    if (!meeting) return;
-    const Nearest& nearest = meeting->nearest;
-    place_at(nearest);
+  /// Adds the ends of a flush contact. True if the nearest point is among them.
+  bool examine_flush(std::span<const int> nodes, const Simplex& from, const Simplex& to, double thickness) {
+    const FlushPoints flush =
+        flush_points(shape_, to, [&](const Nearest& point) { return gap_at(point, from) >= 0; }, true);
+    const double move = (to - from).colwise().norm().maxCoeff();
+    for (const auto& [nearest, feature] : flush.points) {
+      const double gap = gap_at(nearest, to);
+      if (nearest.weights.maxCoeff() > 1 - least_share ||
+          gap - thickness > sweep_.margin(sheet_.radius, move, gap_at(nearest, from) - gap))
+        continue;
+      Candidate& candidate = add(nodes, false, {nearest}, thickness);
+      candidate.site.key.back() = nobody - 1 - feature;
+      candidate.derivation.is_flush = true;
+    }
+    return flush.has_nearest;
+  }
+
+  ContactSite site_of(std::span<const int> nodes, bool at_midpoint, const Nearest& nearest) const {
+    ContactSite site{.body = sheet_.body};
+    std::ranges::copy(nodes, site.nodes.begin());
+    std::ranges::copy(at_midpoint ? Vector3(0.5, 0.5, 0) : nearest.weights, site.weights.begin());
     site.key = key_of(obstacle_, site.nodes, site.weights);
+    return site;
+  }
+
+  Candidate& add(std::span<const int> nodes, bool at_midpoint, const ShapeSweep::Meeting& meeting,
+                 double thickness) {
+    const auto gap_when = [&](Vector3 Path::* when) {
+      return gap_at(meeting.nearest, corners(nodes, when, at_midpoint)) - thickness;
+    };
     const double slack = sheet_.tolerance + thickness_slack * sheet_.radius;
-    found_.candidates.push_back(
-        {.site = site,
-         .normal = sweep_.rotation() * nearest.plane.normal,
-         .start_gap = gap_at(nearest, from) - thickness,
-         .still_gap = gap_at(nearest, corners(nodes, &Path::still, at_midpoint)) - thickness,
-         .thickness = thickness,
-         .tolerance = sheet_.tolerance,
-         .slack = slack,
-         .last_slack = relaxed_slacks * slack,
-         .derivation = {.time = meeting->time,
-                        .clearance_slope = static_cast<float>(meeting->clearance / sheet_.radius),
-                        .own_corners = static_cast<std::uint8_t>(nodes.size()),
-                        .location = at_midpoint ? Derivation::Location::fixed : Derivation::Location::closest,
-                        .is_swept = sweep_.is_swept()}});
+    return found_.candidates.emplace_back(Candidate{
+        .site = site_of(nodes, at_midpoint, meeting.nearest),
+        .normal = sweep_.rotation() * meeting.nearest.plane.normal,
+        .start_gap = gap_when(&Path::from),
+        .still_gap = gap_when(&Path::still),
+        .thickness = thickness,
+        .tolerance = sheet_.tolerance,
+        .slack = slack,
+        .last_slack = relaxed_slacks * slack,
+        .derivation = {.time = meeting.time,
+                       .clearance_slope = static_cast<float>(meeting.clearance / sheet_.radius),
+                       .own_corners = static_cast<std::uint8_t>(nodes.size()),
+                       .location = at_midpoint ? Derivation::Location::fixed : Derivation::Location::closest,
+                       .is_swept = sweep_.is_swept()}});
   }
 
   const SweptMotion& swept_;

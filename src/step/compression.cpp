@@ -53,18 +53,26 @@ void Compression::for_each_squeezed(const ContactSite& site, const Vector3& norm
     visit(place, share,
           Shear((normal.dot(axis) > 0 ? share : -share) * frame_from_normal(axis).rightCols<2>()));
   };
-  site.for_each_share([&](int node, double share, double /*side*/) {
+  const auto squeezed_around = [&](int node) {
+    return std::ranges::count_if(mesh_.surfaces.neighbours[node],
+                                 [&](int other) { return place_of(other).has_value(); });
+  };
+  // Under a jaw's corner, a face may have a vertex with no squeezed neighbour. The others take its share.
+  std::array<double, 2> unbacked{};
+  site.for_each_share([&](int node, double share, double side) {
+    if (!place_of(node) && squeezed_around(node) == 0) unbacked[side > 0 ? 0 : 1] += share;
+  });
+  site.for_each_share([&](int node, double share, double side) {
+    share /= std::max(least_share, 1 - unbacked[side > 0 ? 0 : 1]);
     if (const std::optional<Index> place = place_of(node)) {
       visit_at(*place, share);
       return;
     }
     // An edge that runs out of a jaw is as thin at the rim as within. So a node beside the squeezed ones
     // follows them, and adds no stiffness.
-    const std::vector<int>& around = mesh_.surfaces.neighbours[node];
-    const auto count = std::ranges::count_if(around, [&](int other) { return place_of(other).has_value(); });
-    for (const int other : around) {
-      if (const std::optional<Index> place = place_of(other))
-        visit_at(*place, share / static_cast<double>(count));
+    const auto count = static_cast<double>(squeezed_around(node));
+    for (const int other : mesh_.surfaces.neighbours[node]) {
+      if (const std::optional<Index> place = place_of(other)) visit_at(*place, share / count);
     }
   });
 }
