@@ -67,6 +67,7 @@ slipstick_layer(contact
   solvers/active_set.cpp
   solvers/anderson.cpp
   solvers/augmented_newton.cpp
+  solvers/borne_masses.cpp
   solvers/cone_newton.cpp
   solvers/cone_path.cpp
   solvers/cone_program.cpp

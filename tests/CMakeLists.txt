@@ -62,6 +62,7 @@ add_executable(slipstick_tests
   support/history.cpp
   support/surfaces.cpp
   verification/adaptive_test.cpp
+  verification/bodies_on_cloth_test.cpp
   verification/bodies_test.cpp
   verification/choice_test.cpp
   verification/cloth_test.cpp

@@ -73,6 +73,7 @@ class CompliantBalance final : public MomentumBalance, public BalanceHooks {
     while (std::ssize(sets) < mass_.size()) sets.push_back(static_cast<int>(sets.size()));
     return sets;
   }
+  Index spring_count() const override { return masses_.size(); }
   QuickChange local_model(const Vector& /*velocity*/, double /*unit_mass*/) override { return nullptr; }
   std::unique_ptr<MomentumBalance> shifted_damping(const Vector& /*about*/,
                                                    const Vector& /*shift*/) const override {

@@ -60,6 +60,11 @@ QuickChange local_model(MomentumBalance& balance, const Vector& velocity, double
   return balance.nearby(velocity, unit_mass);
 }
 
+Index spring_count(const MomentumBalance& balance) {
+  const auto* hooks = dynamic_cast<const BalanceHooks*>(&balance);
+  return hooks != nullptr ? hooks->spring_count() : 0;
+}
+
 bool is_short_lived(const ApproximateInverse& inverse) { return inverse.ages_quickly(); }
 
 #pragma GCC diagnostic pop

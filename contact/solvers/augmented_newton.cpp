@@ -70,7 +70,7 @@ AugmentedNewton::Point AugmentedNewton::moved(const Vector& change) {
 
 void AugmentedNewton::set_centre(Vector centre) {
   centre_ = std::move(centre);
-  weights_ = stiffness_ * system_.masses();
+  weights_ = stiffness_ * system_.masses_under(centre_);
   now_.trials = centre_ - scale_contacts(weights_, system_.relative_velocity(now_.iterate.velocity));
   project(now_);
   at_centre_ = now_;

@@ -31,6 +31,9 @@ class ContactSystem {
   /// By contact: the mass that its normal impulse meets in the stiffest way of moving, about 1 / Wₙₙ, kg.
   virtual const Vector& masses() const = 0;
 
+  /// The same for a penalty or a barrier near these impulses. It is greater where a contact bears more mass.
+  virtual Vector masses_under(const Vector& /*impulses*/) const { return masses(); }
+
   /// By contact: the ρ by which the residual weighs its velocity, kg.
   virtual const Vector& weights() const = 0;
 

@@ -137,11 +137,12 @@ struct InteriorPoint::Linearised {
 InteriorPoint::InteriorPoint(ContactSystem& system, const PrimalDual& near, double tau_scale)
     : system_(system),
       friction_(system.friction().coefficients.cwiseMax(least_friction)),
+      masses_(system.masses_under(near.impulses)),
       now_(near),
       imbalance_(system.imbalance(near.velocity)),
       slack_(system.relative_velocity(near.velocity)),
       speeds_(system.size()) {
-  const Vector masses = system.masses() / (system.is_linear() ? 1 : held_mass_ratio);
+  const Vector masses = masses_ / (system.is_linear() ? 1 : held_mass_ratio);
   double tau = 0;
   double count = 0;
   for (Index i = 0; i < system_.size(); ++i) {
@@ -235,10 +236,9 @@ bool InteriorPoint::advances() const {
 
 bool InteriorPoint::step(double residual) {
   const Index count = system_.size();
-  const Vector& masses = system_.masses();
   const Vector normals = now_.impulses.reshaped(3, count).row(0);
-  const double energy = normals.cwiseAbs2().cwiseQuotient(masses).mean();
-  Linearised law{.give = std::min(greatest_give, give_share * taus_.back() / energy) * masses.cwiseInverse(),
+  const double energy = normals.cwiseAbs2().cwiseQuotient(masses_).mean();
+  Linearised law{.give = std::min(greatest_give, give_share * taus_.back() / energy) * masses_.cwiseInverse(),
                  .lag = system_.relative_velocity(now_.velocity) - slack_,
                  .scale = residual * now_.impulses.norm()};
   std::vector<Scaling>& scalings = law.scalings;

@@ -43,6 +43,7 @@ class InteriorPoint {
   ContactSystem& system_;
 
   Vector friction_;
+  Vector masses_;
   PrimalDual now_;
   Vector imbalance_;             ///< g
   std::vector<double> taus_;     ///< At the start, and after each step.

@@ -26,6 +26,9 @@ constexpr double block_change = 2;
 /// Round-off leaves a solve on two grids about this part of its right side.
 constexpr double least_grid_error = 1e-12;
 
+/// Contacts in series share a body's mass, though each of them must stop all of it. This suits three layers.
+constexpr double borne_factor = 3;
+
 }  // namespace
 
 SparseSystem::SparseSystem(VelocityProblem& problem, const Vector& velocity, Cholesky& factor,
@@ -36,6 +39,11 @@ SparseSystem::SparseSystem(VelocityProblem& problem, const Vector& velocity, Cho
   compliances_ = Vector(lower_.diagonal()).cwiseAbs().cwiseInverse();
   const Vector compliance = jacobian_.cwiseAbs2() * compliances_;
   held_masses_ = compliance.reshaped(3, compliance.size() / 3).row(0).cwiseInverse();
+}
+
+Vector SparseSystem::masses_under(const Vector& impulses) const {
+  // The weights exceed the held masses where a contact loads a spring, as in squeezed cloth.
+  return held_masses_.cwiseMax(weights()).cwiseMax(borne_factor * problem_.borne_masses(impulses));
 }
 
 Vector SparseSystem::relative_velocity(const Vector& velocity) const {

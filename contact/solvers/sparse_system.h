@@ -20,6 +20,7 @@ class SparseSystem final : public ContactSystem {
 
   const Frictions& friction() const override { return friction_; }
   const Vector& masses() const override { return held_masses_; }
+  Vector masses_under(const Vector& impulses) const override;
   const Vector& weights() const override { return problem_.contacts().weight; }
   Vector relative_velocity(const Vector& velocity) const override;
   Vector relative_change(const Vector& change) const override;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "contact/problem/hooks.h"
+#include "contact/solvers/borne_masses.h"
 #include "contact/solvers/velocity_problem.h"
 
 namespace slipstick {
@@ -11,6 +14,9 @@ class StepVelocityProblem : public VelocityProblem {
   explicit StepVelocityProblem(const ContactProblem& step) : step_(step) {}
 
   const Contacts& contacts() const override { return step_.contacts; }
+  Vector borne_masses(const Vector& impulses) override {
+    return (borne_ ? *borne_ : borne_.emplace(step_)).under(impulses);
+  }
   const Vector& imbalance(const Vector& velocity) override { return step_.balance.imbalance(velocity); }
   Eigen::SparseMatrix<double> tangent(const Vector& velocity) override {
     return step_.balance.tangent(velocity);
@@ -39,6 +45,7 @@ class StepVelocityProblem : public VelocityProblem {
 
  private:
   const ContactProblem& step_;
+  std::optional<BorneMasses> borne_;
 };
 
 }  // namespace slipstick

@@ -142,7 +142,7 @@ double gentle_stiffness(const ContactSystem& system, const PrimalDual& start, do
   };
   const Vector depths = (-normals(system.relative_velocity(start.velocity))).cwiseMax(0);
   const double speed = std::max(depths.maxCoeff(), normals(start.impulses).sum() / mass);
-  const double penalty = depths.cwiseAbs2().dot(system.masses());
+  const double penalty = depths.cwiseAbs2().dot(system.masses_under(start.impulses));
   return penalty > mass * speed * speed ? first_stiffness * mass * speed * speed / penalty : first_stiffness;
 }
 

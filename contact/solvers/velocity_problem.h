@@ -12,6 +12,9 @@ class VelocityProblem {
 
   virtual const Contacts& contacts() const = 0;
 
+  /// As in `BorneMasses`. They are zero if only the matrices are known.
+  virtual Vector borne_masses(const Vector& /*impulses*/) { return Vector::Zero(contacts().size()); }
+
   /// g. It is not finite where a material is undefined.
   virtual const Vector& imbalance(const Vector& velocity) = 0;
 

@@ -96,24 +96,6 @@ TEST(Drops, ASheetThatCrumplesEdgeFirstGainsNoEnergy) {
   EXPECT_LT((run["kinetic_energy"] + run["elastic_energy"]).maxCoeff(), supply);
 }
 
-TEST(Drops, ARigidBoxComesToRestOnClothOnAFloor) {
-  const History run = simulate(R"toml(
-    time.duration = 0.2
-    contact.friction = 0.3
-    obstacles.floor.plane = {}
-    rigids.box = { box.size = [0.1, 0.1, 0.1], mass = 1, translate = [0.003, 0.056, 0] }
-    [cloths.sheet]
-    grid = { size = [0.4, 0.4], cells = [12, 12] }
-    translate = [0, 0.001, 0]
-    thickness = 0.002
-    material = { young = 5e4, poisson = 0.3, density = 100 }
-  )toml");
-  EXPECT_THAT(run.warnings, ::testing::IsEmpty());
-  // The sheet has 32 g.
-  EXPECT_NEAR(run.last("floor.fy"), 1.032 * 9.81, 0.05);
-  EXPECT_NEAR(run.last("box.y"), 0.052, 1e-5);
-}
-
 TEST(Drops, FiftySpinningBodiesConvergeAndGainNoEnergy) {
   const std::vector<std::string> shapes{"box={ size = [0.1, 0.2, 0.1], cells = [4, 8, 4] }",
                                         "sphere={ radius = 0.07, cells = 4 }",

@@ -1,0 +1,92 @@
+// Hard and heavy things on light cloth that lies on a floor. The cloth must pass their forces on unchanged.
+
+#include <gtest/gtest.h>
+
+#include "tests/support/history.h"
+
+namespace slipstick::testing {
+namespace {
+
+/// The sheet has 32 g.
+constexpr const char* spread_cloth = R"toml(
+  time.duration = 0.12
+  contact.friction = 0.3
+  obstacles.floor.plane = {}
+  [cloths.sheet]
+  grid = { size = [0.4, 0.4], cells = [12, 12] }
+  translate = [0, 0.001, 0]
+  thickness = 0.002
+  material = { young = 5e4, poisson = 0.3, density = 100 }
+)toml";
+
+/// It has 18 g.
+constexpr const char* second_layer =
+    "cloths.cover={ grid = { size = [0.3, 0.3], cells = [9, 9] }, translate = [0, 0.003, 0], rotate = { axis "
+    "= "
+    "[0, 1, 0], degrees = 20 }, thickness = 0.002, material = { young = 5e4, poisson = 0.3, density = 100 } "
+    "}";
+
+/// The greatest relative error of the floor's force, from this step on.
+double force_error(const History& run, double mass, Index first_step) {
+  const Vector forces = run["floor.fy"];
+  return (forces.tail(forces.size() - first_step).array() / (mass * g) - 1).abs().maxCoeff();
+}
+
+TEST(OnCloth, ARigidBoxComesToRest) {
+  const History run = simulate(
+      spread_cloth, {"rigids.box={ box.size = [0.1, 0.1, 0.1], mass = 1, translate = [0.003, 0.056, 0] }"});
+  EXPECT_THAT(run.warnings, ::testing::IsEmpty());
+  EXPECT_LT(force_error(run, 1.032, 6), 0.005);
+  EXPECT_NEAR(run.last("box.y"), 0.052, 1e-5);
+}
+
+TEST(OnCloth, FlatSidesOfAnyWeightRestOnTwoLayers) {
+  for (const std::string shape :
+       {"box.size = [0.1, 0.1, 0.1]", "cylinder = { radius = 0.06, length = 0.1 }"}) {
+    for (const double mass : {1.0, 100.0}) {
+      const History run = simulate(
+          spread_cloth,
+          {second_layer,
+           fmt::format("rigids.weight={{ {}, mass = {}, translate = [0.003, 0.056, 0] }}", shape, mass)});
+      EXPECT_THAT(run.warnings, ::testing::IsEmpty()) << shape << mass;
+      EXPECT_LT(force_error(run, mass + 0.05, 6), 0.005) << shape << mass;
+      EXPECT_NEAR(run.last("weight.y"), 0.054, 1e-5) << shape << mass;
+    }
+  }
+}
+
+TEST(OnCloth, RoundBodiesRollWithoutFeelingTheMesh) {
+  for (const double radius : {0.02, 0.06, 0.2}) {
+    for (const std::string shape :
+         {"sphere = { radius = 'r' }", "capsule = { radius = 'r', length = 0.1 }"}) {
+      const History run =
+          simulate(spread_cloth, {fmt::format("parameters.r={}", radius), "time.step=0.004",
+                                  "cloths.sheet.rotate={ axis = [0, 1, 0], degrees = 17 }",
+                                  "rigids.roller={ " + shape +
+                                      ", mass = 1, rotate = { axis = [1, 0, 0], degrees = 90 }, translate = "
+                                      "[-0.03, 'r + 0.002', 0.003], "
+                                      "velocity = [0.5, 0, 0], angular_velocity = [0, 0, '-0.5 / r'] }"});
+      EXPECT_THAT(run.warnings, ::testing::IsEmpty()) << shape << radius;
+      EXPECT_LT(force_error(run, 1.032, 1), 0.01) << shape << radius;
+      EXPECT_NEAR(run.last("roller.vx"), 0.5, 2e-4) << shape << radius;
+    }
+  }
+}
+
+/// The thickness obeys Hooke's law, so the force grows by the same amount in every step.
+TEST(OnCloth, APunchLoadsTwoLayersSteadily) {
+  const History run =
+      simulate(spread_cloth, {second_layer, "time.duration=0.08",
+                              "obstacles.punch={ box.size = [0.2, 0.02, 0.2], translate = [0, "
+                              "0.014, 0], motion.translate = [0, '-0.008 * t', 0] }"});
+  const Vector forces = run["floor.fy"];
+  const double rise = (forces[8] - forces[2]) / 6;
+  for (Index step = 3; step <= 8; ++step)
+    EXPECT_NEAR((forces[step] - forces[step - 1]) / rise, 1, 0.01) << step;
+  // The squeezed area is uncertain by half an element along its rim.
+  EXPECT_NEAR(rise / (5e4 * 0.2 * 0.2 * 0.008 * 0.01 / 0.004), 1, 0.2);
+  EXPECT_GT(run["numerical_loss"].minCoeff(), -1e-3 * run.last("external_work"));
+}
+
+}  // namespace
+}  // namespace slipstick::testing
