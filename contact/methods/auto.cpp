@@ -102,7 +102,7 @@ class Auto final : public ContactMethod {
     const bool is_soft = is_short_lived(problem.inverse)
                              ? suits_matrix_free(problem)
                              : problem.balance.stiffness_ratio() < stiffest_soft_solid;
-    if (!is_soft || pause_.lasts() || !has_plain_contacts_only(problem))
+    if (!is_soft || pause_.lasts() || !contacts_suit_matrix_free(problem))
       return finished_by("newton", newton_.solve(problem));
     const Costs costs(problem);
     if (is_short_lived(problem.inverse)) return begin_matrix_free(problem, costs);

@@ -72,6 +72,9 @@ class FactoredDescent final : public Descent {
         for (const auto& [column, right] : penalty.columns) {
           if (column <= row) entries.emplace_back(row, column, left.dot(factored_[i] * right));
         }
+        const Vector3 force = factored_[i] * left;
+        for (int a = 0; a < 3 * penalty.count; ++a)
+          entries.emplace_back(row, penalty.unknowns[a / 3] + a % 3, penalty.weights[a / 3] * force[a % 3]);
       }
       for (int a = 0; a < 3 * penalty.count; ++a) {
         for (int b = 0; b <= a; ++b) {

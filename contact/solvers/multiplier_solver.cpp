@@ -129,25 +129,24 @@ std::pair<Matrix3, double> read_contact(const SparseRows& jacobian, Index i, con
   const int* unknowns = jacobian.innerIndexPtr() + begin;
   const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
   const Index first_axis = 3 * std::ssize(diagonal.nodes);
-  double compliance = 0;
-  if (unknowns[width - 1] >= first_axis || width > Penalty::most_unknowns || penalty.law != nullptr) {
-    penalty.normal = Vector3::UnitX();
-    for (int k = 0; k < width; ++k) {
-      penalty.columns.emplace_back(unknowns[k], rows.row(k));
-      const double own = unknowns[k] >= first_axis ? diagonal.axes[unknowns[k] - first_axis]
-                                                   : diagonal.nodes[unknowns[k] / 3].trace() / 3;
-      compliance += rows(k, 0) * rows(k, 0) / own;
-    }
-    return {Matrix3::Identity(), compliance};
-  }
+  auto of_nodes = static_cast<int>(std::lower_bound(unknowns, unknowns + width, first_axis) - unknowns);
+  if (of_nodes > Penalty::most_unknowns || penalty.law != nullptr) of_nodes = 0;
   // Each node's block of J is its weight times the frame.
-  const Matrix3 frame = rows.topRows<3>() / rows.col(0).head<3>().norm();
+  const Matrix3 frame =
+      of_nodes > 0 ? Matrix3(rows.topRows<3>() / rows.col(0).head<3>().norm()) : Matrix3::Identity();
   penalty.normal = frame.col(0);
-  for (int first = 0; first < width; first += 3) {
+  double compliance = 0;
+  for (int first = 0; first < of_nodes; first += 3) {
     penalty.unknowns[penalty.count] = unknowns[first];
     const double weight = penalty.weights[penalty.count++] =
         penalty.normal.dot(rows.col(0).segment<3>(first));
     compliance += 3 * weight * weight / diagonal.nodes[unknowns[first] / 3].trace();
+  }
+  for (int k = of_nodes; k < width; ++k) {
+    penalty.columns.emplace_back(unknowns[k], frame * rows.row(k).transpose());
+    const double own = unknowns[k] >= first_axis ? diagonal.axes[unknowns[k] - first_axis]
+                                                 : diagonal.nodes[unknowns[k] / 3].trace() / 3;
+    compliance += rows(k, 0) * rows(k, 0) / own;
   }
   return {frame, compliance};
 }
@@ -342,16 +341,21 @@ bool suits_matrix_free(const ContactProblem& problem) {
          problem.tolerance >= tightest_matrix_free_tolerance && problem.balance.stiffness_ratio() < stiffest;
 }
 
-bool has_plain_contacts_only(const ContactProblem& problem) {
-  if (std::ranges::any_of(problem.contacts.laws, [](const auto& law) { return law != nullptr; }))
-    return false;
-  const SparseRows& jacobian = problem.contacts.jacobian;
-  const std::span unknowns(jacobian.innerIndexPtr(), jacobian.nonZeros());
-  for (Index row = 0; row < jacobian.rows(); row += 3) {
-    if (jacobian.outerIndexPtr()[row + 1] - jacobian.outerIndexPtr()[row] > Penalty::most_unknowns)
-      return false;
+bool contacts_suit_matrix_free(const ContactProblem& problem) {
+  const Contacts& contacts = problem.contacts;
+  if (std::ranges::any_of(contacts.laws, [](const auto& law) { return law != nullptr; })) return false;
+  const Index first_axis = 3 * free_node_count(problem.balance);
+  const int* starts = contacts.jacobian.outerIndexPtr();
+  const int* unknowns = contacts.jacobian.innerIndexPtr();
+  bool moves_axes = false;
+  for (Index row = 0; row < contacts.jacobian.rows(); row += 3) {
+    const int beyond = starts[row] + Penalty::most_unknowns;
+    if (beyond < starts[row + 1] && unknowns[beyond] < first_axis) return false;
+    moves_axes = moves_axes || unknowns[starts[row + 1] - 1] >= first_axis;
   }
-  return unknowns.empty() || std::ranges::max(unknowns) < 3 * free_node_count(problem.balance);
+  // A few such contacts, a heap of rigid bodies and stiff springs all cost less by Newton's method.
+  return !moves_axes || (contacts.size() > many_contacts && 2 * first_axis > problem.velocity.size() &&
+                         spring_count(problem.balance) == 0);
 }
 
 MatrixFreeSolution solve_matrix_free(const ContactProblem& problem, const Patience& patience) {
@@ -360,7 +364,7 @@ MatrixFreeSolution solve_matrix_free(const ContactProblem& problem, const Patien
 
 ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& factor) {
   const bool is_matrix_free =
-      problem.velocity.size() == 0 || (suits_matrix_free(problem) && has_plain_contacts_only(problem));
+      problem.velocity.size() == 0 || (suits_matrix_free(problem) && contacts_suit_matrix_free(problem));
   return Lagrangian(problem, is_matrix_free ? nullptr : &factor).run({}).solution;
 }
 

@@ -15,9 +15,9 @@ ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& fa
 /// Whether iterations without a matrix cost less than the factorisations that the step would need.
 bool suits_matrix_free(const ContactProblem& problem);
 
-/// False if some contact acts on a pin's free axis or on more than four nodes, or has a friction law. Such a
-/// step needs the factorisation.
-bool has_plain_contacts_only(const ContactProblem& problem);
+/// False if some contact acts on more than four nodes or has a friction law, since that needs the
+/// factorisation. Also false where contacts on rigid bodies or on pins' free axes make it the cheaper way.
+bool contacts_suit_matrix_free(const ContactProblem& problem);
 
 /// When a solve gives up, before the problem's own limit.
 struct Patience {
@@ -30,7 +30,7 @@ struct MatrixFreeSolution {
   bool is_outdated;  ///< It has ended early, since the step will change its contacts.
 };
 
-/// The same without a matrix, whatever the problem. It needs `has_plain_contacts_only`.
+/// The same without a matrix, whatever the problem. It needs `contacts_suit_matrix_free`.
 MatrixFreeSolution solve_matrix_free(const ContactProblem& problem, const Patience& patience);
 
 }  // namespace slipstick

@@ -26,18 +26,18 @@ struct Penalty {
   /// Under a law, `bound` is the normal impulse that the law sees.
   const ContactLaw* law = nullptr;
 
-  /// A contact on a pin's free axis, on more nodes or with a law has no `unknowns`. It has these columns of
-  /// J, in its own axes.
+  /// The rest of J: its columns for the free axes of pins and rigid bodies. A contact on more nodes or with a
+  /// law has all its columns here. One without `unknowns` is in its own axes.
   std::vector<std::pair<int, Vector3>> columns;
 
   [[gnu::always_inline]] Vector3 trial(const Vector& velocity) const {
     Vector3 relative = Vector3::Zero();
-    for (const auto& [unknown, column] : columns) relative += velocity[unknown] * column;
     // Unused weights are zero. A loop of fixed length is quicker than one that the processor cannot predict.
     if (count > 0) {
       const auto term = [&](int k) { return weights[k] * velocity.segment<3>(unknowns[k]); };
       relative = term(0) + term(1) + term(2) + term(3);
     }
+    for (const auto& [unknown, column] : columns) relative += velocity[unknown] * column;
     return shift - stiffness * relative;
   }
 

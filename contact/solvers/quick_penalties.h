@@ -7,7 +7,7 @@
 
 namespace slipstick {
 
-/// Penalties on whole nodes in single precision, on the change of velocity from an anchor. Their impulses are
+/// Penalties in single precision, on the change of velocity from an anchor. Their impulses are
 /// divided by a mean mass, so that all their numbers are velocities.
 ///
 /// Open ones are evaluated too. One that was left out could sink far within a descent, and then throw its
@@ -17,36 +17,49 @@ class QuickPenalties {
   /// The penalties must outlive it. Their nodes, weights and normals must stay.
   QuickPenalties(std::span<const Penalty> penalties, Index nodes);
 
-  /// Takes up their shifts, stiffnesses and bounds as they are now. It also calls `visit(penalty)` for each.
+  /// Takes up their shifts, stiffnesses and bounds as they are now. It also visits each, as `for_each` does.
   template <class Visit>
   void follow(const Vector& anchor, double per_mass, const Visit& visit) {
-    colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        take_up(i, anchor, per_mass);
-        visit(penalties_[i]);
-      }
+    per_mass_ = per_mass;
+    for (OnAxes& one : on_axes_) one.trial = one.penalty->trial(anchor);
+    for_each([&](const Penalty& penalty) {
+      if (penalty.columns.empty()) take_up(&penalty - penalties_.data(), anchor);
+      visit(penalty);
     });
   }
 
-  /// Calls `visit(penalty)` for each. Here and above, those that share no node may be visited at the same
-  /// time.
+  /// Calls `visit(penalty)` for each. Those that share no unknown may be visited at the same time.
   template <class Visit>
   void for_each(const Visit& visit) const {
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
-      for (const Penalty& penalty : penalties_.subspan(begin, end - begin)) visit(penalty);
+      for (const Penalty& penalty : penalties_.subspan(begin, end - begin)) {
+        if (penalty.columns.empty()) visit(penalty);
+      }
     });
+    for (const OnAxes& one : on_axes_) visit(*one.penalty);
   }
 
   /// Takes Jᵀ times their impulses from a gradient.
   void subtract_from(Quads& gradient, const Quads& change) const;
 
  private:
-  void take_up(std::size_t i, const Vector& anchor, double per_mass);
+  /// A penalty with `columns`. Many share one rigid body, so they are taken one by one, and have no weights
+  /// in their batches.
+  struct OnAxes {
+    const Penalty* penalty;
+    Vector3 trial;  ///< At the anchor.
+  };
+
+  void take_up(std::size_t i, const Vector& anchor);
+  void subtract_on_axes(const OnAxes& one, Quads& gradient, const Quads& change) const;
 
   std::span<const Penalty> penalties_;
   std::vector<PenaltyBatch> batches_;
   std::vector<int> widths_;  ///< By chunk: the most nodes that one of its penalties has.
   Colouring colouring_;
+  std::vector<OnAxes> on_axes_;
+  int nodes_;
+  double per_mass_ = 0;
 };
 
 }  // namespace slipstick

@@ -21,20 +21,26 @@ constexpr float least_stiffness_share = 1e-3F;
 void TwoLevelPreconditioner::add_coarse_level(std::span<const Penalty> penalties) {
   const Aggregates* aggregates = aggregates_of(balance_);
   if (aggregates == nullptr || aggregates->count() == 0) return;
+  const auto nodes = static_cast<int>(aggregates->of_node.size());
   std::vector<Aggregates::Link> couplings;
+  std::vector<int> places;
   for (const Penalty& penalty : penalties) {
-    for (int a = 0; a < penalty.count; ++a) {
-      for (int b = 0; b < a; ++b) couplings.push_back({penalty.unknowns[a] / 3, penalty.unknowns[b] / 3});
+    places.clear();
+    for (int k = 0; k < penalty.count; ++k) places.push_back(penalty.unknowns[k] / 3);
+    for (const auto& [unknown, column] : penalty.columns) places.push_back(quad_of_axis(unknown, nodes));
+    for (std::size_t a = 0; a < places.size(); ++a) {
+      for (std::size_t b = 0; b < a; ++b) couplings.push_back({places[a], places[b]});
     }
   }
   coarse_penalties_ = penalties;
-  coarse_.emplace(*aggregates, couplings);
+  coarse_.emplace(*aggregates, couplings, balance_.mass().size() - 3 * Index{nodes});
 }
 
 void TwoLevelPreconditioner::set_bodies(const BlockDiagonal& diagonal, const Vector& velocity) {
   const auto add = [&](const Matrix3& block) {
     diagonal_.push_back({quad_of(block.col(0)), quad_of(block.col(1)), quad_of(block.col(2))});
   };
+  nodes_ = static_cast<int>(diagonal.nodes.size());
   diagonal_.clear();
   for (const Matrix3& block : diagonal.nodes) add(per_mass_ * block);
   for (const double entry : diagonal.axes) add(per_mass_ * entry * Matrix3::Identity());
@@ -43,7 +49,7 @@ void TwoLevelPreconditioner::set_bodies(const BlockDiagonal& diagonal, const Vec
   entries_.assign(diagonal_.size(), Entry::outdated);
   if (!coarse_) return;
   coarse_->set_bodies(free_node_places(balance_, velocity), diagonal.nodes,
-                      balance_.mass()(Eigen::seqN(0, std::ssize(diagonal.nodes), 3)));
+                      balance_.mass()(Eigen::seqN(0, std::ssize(diagonal.nodes), 3)), diagonal.axes);
   uses_left_ = 0;
 }
 
@@ -64,6 +70,15 @@ void TwoLevelPreconditioner::add_penalty(const Penalty& penalty, const Vector& v
     sum.x += weight * block.x;
     sum.y += weight * block.y;
     sum.z += weight * block.z;
+  }
+  for (const auto& [unknown, column] : penalty.columns) {
+    const double across = penalty.normal.dot(column);
+    const auto entry = static_cast<float>(per_mass_ * penalty.stiffness *
+                                          (grip * column.squaredNorm() + (1 - grip) * across * across));
+    const int axis = quad_of_axis(unknown, nodes_);
+    entries_[axis] = Entry::lacks_penalties;
+    Block& sum = penalty_sums_[axis];
+    sum.x[0] = sum.y[1] = sum.z[2] += entry;
   }
 }
 
@@ -93,7 +108,7 @@ void TwoLevelPreconditioner::follow_coarsely(const Vector& velocity, int uses) {
     if (penalty.is_open(trial)) continue;
     std::array<int, 4> nodes{};
     std::ranges::transform(penalty.unknowns, nodes.begin(), [](int unknown) { return unknown / 3; });
-    coarse_->add_contact({std::span(nodes).first(penalty.count), penalty.weights},
+    coarse_->add_contact({std::span(nodes).first(penalty.count), penalty.weights, penalty.columns},
                          penalty.block(penalty.grip(trial)));
   }
   is_factored_ = coarse_->factor();

@@ -43,6 +43,7 @@ class TwoLevelPreconditioner {
 
   MomentumBalance& balance_;
   double per_mass_;
+  int nodes_ = 0;  ///< The blocks after theirs stand for one axis each.
   std::vector<Block> diagonal_;
   std::vector<Block> penalty_sums_;  ///< Zero after each inversion.
   std::vector<Block> inverse_;

@@ -13,6 +13,9 @@ inline Eigen::Vector4f quad_of(const Vector3& v) {
   return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2]), 0};
 }
 
+/// The free axes of pins and rigid bodies follow the nodes, each in the first place of a quad of its own.
+inline int quad_of_axis(int unknown, int nodes) { return unknown - 2 * nodes; }
+
 /// The nodes that a thread takes at a time.
 inline constexpr Index quads_per_range = 1024;
 

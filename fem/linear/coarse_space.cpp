@@ -23,27 +23,30 @@ constexpr Index aggregates_per_range = 64;
 
 }  // namespace
 
-CoarseSpace::CoarseSpace(const Aggregates& aggregates, std::span<const Aggregates::Link> couplings)
-    : aggregates_(aggregates), starts_(aggregates.count() + 1, 0) {
+CoarseSpace::CoarseSpace(const Aggregates& aggregates, std::span<const Aggregates::Link> couplings,
+                         Index axes)
+    : aggregates_(aggregates), nodes_(static_cast<int>(aggregates.of_node.size())), axes_(axes) {
+  const Index count = aggregates.count() + (axes + 5) / 6;
+  starts_.assign(count + 1, 0);
   std::vector<std::pair<int, int>> pairs;
-  pairs.reserve(aggregates.count() + aggregates.links.size());
-  for (int own = 0; own < aggregates.count(); ++own) pairs.emplace_back(own, own);
+  pairs.reserve(count + aggregates.links.size());
+  for (int own = 0; own < count; ++own) pairs.emplace_back(own, own);
   for (const auto& list : {std::span(aggregates.links), couplings}) {
     for (const auto& [node, other] : list) {
-      if (other == Aggregates::held || aggregates.of_node[node] == aggregates.of_node[other]) continue;
-      const std::pair<int, int> pair = std::minmax(aggregates.of_node[node], aggregates.of_node[other]);
+      if (other == Aggregates::held || block_of(node) == block_of(other)) continue;
+      const std::pair<int, int> pair = std::minmax({block_of(node), block_of(other)});
       if (pair != pairs.back()) pairs.push_back(pair);
     }
   }
   const Buckets<int> by_column(pairs);
-  for (int column = 0; column < aggregates.count(); ++column) {
+  for (int column = 0; column < count; ++column) {
     for (const int row : by_column[column]) {
       if (std::find(rows_.begin() + starts_[column], rows_.end(), row) == rows_.end()) rows_.push_back(row);
     }
     std::sort(rows_.begin() + starts_[column], rows_.end());
     starts_[column + 1] = static_cast<int>(rows_.size());
   }
-  lower_.resize(6 * aggregates.count(), 6 * aggregates.count());
+  lower_.resize(6 * count, 6 * count);
   lower_.reserve(36 * std::ssize(rows_));
   for (int column = 0; column < lower_.cols(); ++column) {
     lower_.startVec(column);
@@ -53,6 +56,10 @@ CoarseSpace::CoarseSpace(const Aggregates& aggregates, std::span<const Aggregate
     }
   }
   lower_.finalize();
+}
+
+int CoarseSpace::block_of(int place) const {
+  return place < nodes_ ? aggregates_.of_node[place] : aggregates_.count() + (place - nodes_) / 6;
 }
 
 std::size_t CoarseSpace::slot_of(int row, int column) const {
@@ -76,8 +83,13 @@ void CoarseSpace::add_spring(std::span<const Lever> levers, const Matrix3& stiff
   }
 }
 
-void CoarseSpace::set_bodies(const Points& places, std::span<const Matrix3> diagonal, const Vector& masses) {
+void CoarseSpace::set_bodies(const Points& places, std::span<const Matrix3> diagonal, const Vector& masses,
+                             const Vector& axis_diagonal) {
   body_blocks_.assign(rows_.size(), Block::Zero());
+  // Unused places in the last block get any positive entry.
+  for (Index axis = 0; axis < (axes_ + 5) / 6 * 6; ++axis)
+    body_blocks_[starts_[aggregates_.count() + axis / 6]].diagonal()[axis % 6] =
+        axis_diagonal[std::min(axis, axes_ - 1)];
   node_arms_.resizeLike(places);
   members_.resize(places.cols());
   const Vector& radii = aggregates_.radii;
@@ -128,6 +140,28 @@ void CoarseSpace::add_contact(const Stencil& stencil, const Matrix3& stiffness) 
     lever->arm += stencil.weights[k] * node_arms_.col(stencil.nodes[k]);
   }
   add_spring({levers.begin(), end}, stiffness, blocks_);
+  if (!stencil.axes.empty()) add_contact_on_axes({levers.begin(), end}, stencil.axes, stiffness);
+}
+
+/// Adds the rows of the axes, which lie below those of all aggregates.
+void CoarseSpace::add_contact_on_axes(std::span<const Lever> levers,
+                                      std::span<const std::pair<int, Vector3>> axes,
+                                      const Matrix3& stiffness) {
+  for (const auto& [unknown, column] : axes) {
+    const int own = block_of(quad_of_axis(unknown, nodes_));
+    const int row = (unknown - 3 * nodes_) % 6;
+    const Vector3 force = stiffness * column;
+    for (const Lever& lever : levers) {
+      Block& block = blocks_[slot_of(own, lever.aggregate)];
+      block.row(row).head<3>() += lever.weight * force;
+      block.row(row).tail<3>() += lever.arm.cross(force);
+    }
+    for (const auto& [other, other_column] : axes) {
+      if (other <= unknown)
+        blocks_[slot_of(own, block_of(quad_of_axis(other, nodes_)))](row, (other - 3 * nodes_) % 6) +=
+            force.dot(other_column);
+    }
+  }
 }
 
 bool CoarseSpace::factor() {
@@ -142,7 +176,8 @@ bool CoarseSpace::factor() {
 }
 
 Vector CoarseSpace::restricted(const Quads& values) const {
-  Vector loads(lower_.cols());
+  Vector loads = Vector::Zero(lower_.cols());
+  loads.segment(6 * Index{aggregates_.count()}, axes_) = values.row(0).segment(nodes_, axes_).cast<double>();
   const float* first = values.data();
   for_each_in_ranges(aggregates_.count(), aggregates_per_range, [&](Index own) {
     // Sums of the values, and of their products with each coordinate of the arms.
@@ -163,6 +198,8 @@ Vector CoarseSpace::restricted(const Quads& values) const {
 }
 
 void CoarseSpace::add_motion(const Vector& motions, Quads& values) const {
+  values.row(0).segment(nodes_, axes_) +=
+      motions.segment(6 * Index{aggregates_.count()}, axes_).cast<float>();
   for_each_in_ranges(aggregates_.count(), aggregates_per_range, [&](Index own) {
     const Eigen::Vector<float, 6> motion = motions.segment<6>(6 * own).cast<float>();
     const Eigen::Vector4f shift(motion[0], motion[1], motion[2], 0);

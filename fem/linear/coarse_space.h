@@ -12,19 +12,24 @@ namespace slipstick {
 ///
 /// A is never assembled. A rigid aggregate strains only the elements on its border, and springs on the links
 /// stand in for those, with their nodes' share of A's diagonal.
+///
+/// The free axes of pins and rigid bodies are kept as they are, six to a block. They follow the nodes, in the
+/// unknowns and in the columns of `Quads`.
 class CoarseSpace {
  public:
-  /// A contact moves a weighted sum of these free nodes.
+  /// A contact moves a weighted sum of these free nodes, and each of the `axes` by its column of J.
   struct Stencil {
     std::span<const int> nodes;
     std::span<const double> weights;
+    std::span<const std::pair<int, Vector3>> axes;  ///< With the numbers of their unknowns.
   };
 
-  /// The aggregates must outlive it. `couplings` are pairs of nodes that contacts may join.
-  CoarseSpace(const Aggregates& aggregates, std::span<const Aggregates::Link> couplings);
+  /// The aggregates must outlive it. `couplings` are pairs of nodes or axes that contacts may join.
+  CoarseSpace(const Aggregates& aggregates, std::span<const Aggregates::Link> couplings, Index axes = 0);
 
   /// Takes A's diagonal blocks without contacts, and the masses in them, at these places of the free nodes.
-  void set_bodies(const Points& places, std::span<const Matrix3> diagonal, const Vector& masses);
+  void set_bodies(const Points& places, std::span<const Matrix3> diagonal, const Vector& masses,
+                  const Vector& axis_diagonal = {});
 
   /// Returns to the bodies alone. Then add each closed contact's stiffness, and factor.
   void clear_contacts() { blocks_ = body_blocks_; }
@@ -33,7 +38,7 @@ class CoarseSpace {
   /// False if round-off spoils it. The correction must then be left out.
   bool factor();
 
-  /// Pᵀ times the first columns of `values`, one for each free node.
+  /// Pᵀ times the first columns of `values`.
   Vector restricted(const Quads& values) const;
 
   /// (Pᵀ A P)⁻¹ times that.
@@ -64,9 +69,14 @@ class CoarseSpace {
 
   /// Adds the energy ½ uᵀ K u of the sum u of these motions, each of another aggregate.
   void add_spring(std::span<const Lever> levers, const Matrix3& stiffness, std::vector<Block>& blocks) const;
+  void add_contact_on_axes(std::span<const Lever> levers, std::span<const std::pair<int, Vector3>> axes,
+                           const Matrix3& stiffness);
+  int block_of(int place) const;
   std::size_t slot_of(int row, int column) const;
 
   const Aggregates& aggregates_;
+  int nodes_;
+  Index axes_;
   std::vector<int> starts_;  ///< Of the columns of the lower triangle of blocks.
   std::vector<int> rows_;
   std::vector<Block> body_blocks_;

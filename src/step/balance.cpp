@@ -255,17 +255,19 @@ BlockDiagonal StepBalance::diagonal(const Vector& velocity) {
 }
 
 QuickChange StepBalance::local_model(const Vector& velocity, double unit_mass) {
-  if (!rigids_.empty()) return {};
+  if (!std::ranges::all_of(unknowns_.rigids, [](const auto& rigid) { return rigid.pinned_bodies.empty(); }))
+    return {};
   evaluate(velocity);
   std::vector<QuickChange> terms;
   Eigen::VectorXf inertia(mesh_.node_count());
   for (const Body& body : mesh_.bodies) {
-    terms.push_back(body.elements->nearby(shape_, history().of(body), scheme_.span / unit_mass));
-    if (!terms.back()) return {};
     body.part(inertia) =
         ((1 + scheme_.span * body.mass_damping) / unit_mass * body.part(mesh_.mass)).cast<float>();
+    if (body.element_count() == 0) continue;
+    terms.push_back(body.elements->nearby(shape_, history().of(body), scheme_.span / unit_mass));
+    if (!terms.back()) return {};
   }
-  return unknowns_.coordinates.reduce(
+  QuickChange of_nodes = unknowns_.coordinates.reduce(
       [terms = std::move(terms), inertia = std::move(inertia)](const Quads& change, Quads& sums) {
         for_each_range(inertia.size(), quads_per_range, [&](Index begin, Index end) {
           sums.middleCols(begin, end - begin) +=
@@ -273,6 +275,19 @@ QuickChange StepBalance::local_model(const Vector& velocity, double unit_mass) {
         });
         for (const QuickChange& add : terms) add(change, sums);
       });
+  if (rigids_.empty()) return of_nodes;
+  // The gyroscopic terms are left to the corrections of the model.
+  const int first = unknowns_.rigids.front().first;
+  Eigen::RowVectorXf masses(velocity.size() - first);
+  for (const RigidUnknowns& rigid : unknowns_.rigids) {
+    masses.segment(rigid.first - first, rigid.count)
+        .setConstant(
+            static_cast<float>((1 + scheme_.span * rigid.body->mass_damping) / unit_mass * rigid.body->mass));
+  }
+  return [of_nodes = std::move(of_nodes), masses = std::move(masses)](const Quads& change, Quads& sums) {
+    of_nodes(change, sums);
+    sums.row(0).tail(masses.size()) += masses.cwiseProduct(change.row(0).tail(masses.size()));
+  };
 }
 
 Index StepBalance::free_node_count() const {

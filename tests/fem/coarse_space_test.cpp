@@ -83,5 +83,29 @@ TEST(CoarseSpace, AContactJoinsTwoBodiesAsASpringDoes) {
   EXPECT_LT((moves.row(1).tail(49).array() - 1.0 / 3).abs().maxCoeff(), 1e-3);
 }
 
+TEST(CoarseSpace, AContactJoinsABodyToTheAxesOfAnother) {
+  const Sheets sheet(7, 1);
+  const Aggregates aggregates(sheet.places, sheet.edges);
+  // Of eight axes, the contact moves the first and the last, which lie in different blocks.
+  const std::vector<Aggregates::Link> couplings{{24, 49}, {24, 56}, {49, 56}};
+  CoarseSpace coarse(aggregates, couplings, 8);
+  coarse.set_bodies(sheet.places, std::vector<Matrix3>(49, 1e8 * Matrix3::Identity()), Vector::Ones(49),
+                    Vector::Constant(8, 98));
+  coarse.clear_contacts();
+  const std::vector<std::pair<int, Vector3>> axes{{3 * 49, -Vector3::UnitY()},
+                                                  {3 * 49 + 7, Vector3::UnitY()}};
+  coarse.add_contact({std::array{24}, std::array{1.0}, axes}, Vector3(0, 49, 0).asDiagonal());
+  ASSERT_TRUE(coarse.factor());
+  Quads loads = Quads::Zero(4, 57);
+  loads.row(1).head(49).setOnes();
+  Quads moves = Quads::Zero(4, 57);
+  coarse.add_motion(coarse.solve(coarse.restricted(loads)), moves);
+  // The two axes together have the sheet's mass, as in the test above.
+  EXPECT_NEAR(moves(1, 0), 2.0 / 3, 1e-3);
+  EXPECT_NEAR(moves(0, 49), 1.0 / 6, 1e-3);
+  EXPECT_NEAR(moves(0, 56), -1.0 / 6, 1e-3);
+  EXPECT_NEAR(moves(0, 50), 0, 1e-6);
+}
+
 }  // namespace
 }  // namespace slipstick::testing

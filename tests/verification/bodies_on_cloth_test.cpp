@@ -73,6 +73,33 @@ TEST(OnCloth, RoundBodiesRollWithoutFeelingTheMesh) {
   }
 }
 
+// Loose tolerances take the solver without a matrix, and tight ones a factorisation.
+TEST(OnCloth, ABoxSlidesByCoulombWithEverySolver) {
+  for (const auto& [method, tolerance, solver] : {std::tuple{"auto", 1e-4, "multipliers"},
+                                                  {"auto", 1e-8, "newton"},
+                                                  {"multipliers", 1e-7, "multipliers"}}) {
+    const History run =
+        simulate(spread_cloth,
+                 {fmt::format("contact.method={}", method), fmt::format("contact.tolerance={}", tolerance),
+                  "time.duration=0.06", "contact.pairs=[{ between = ['box', 'sheet'], friction = 0.1 }]",
+                  "rigids.box={ box.size = [0.1, 0.04, 0.1], mass = 1, translate = [0.003, 0.022, 0], "
+                  "velocity = [0.3, 0, 0.4] }"});
+    EXPECT_TRUE(run.converged()) << method << tolerance;
+    EXPECT_EQ(run.solvers.at(solver), 6);
+    EXPECT_NEAR(run.last("box.vx"), 0.6 * (0.5 - 0.1 * g * 0.06), 1e-4) << method << tolerance;
+    EXPECT_NEAR(run.last("box.vz"), 0.8 * (0.5 - 0.1 * g * 0.06), 1e-4) << method << tolerance;
+  }
+}
+
+TEST(OnCloth, ALoadedPinWithAFreeAxisPressesItsSheetOnAnother) {
+  const History run =
+      simulate(spread_cloth,
+               {second_layer, "pins.pad={ body = 'cover', where = 'x * x + z * z < 0.01', free = ['y'] }",
+                "loads.push={ body = 'cover', where = 'x * x + z * z < 0.01', force = [0, -2, 0] }"});
+  EXPECT_EQ(run.solvers.at("multipliers"), 12);
+  EXPECT_LT(force_error(run, 0.05 + 2 / g, 2), 0.002);
+}
+
 /// The thickness obeys Hooke's law, so the force grows by the same amount in every step.
 TEST(OnCloth, APunchLoadsTwoLayersSteadily) {
   const History run =
