@@ -73,15 +73,6 @@ Candidate as_fence(const Candidate& candidate) {
 /// Whether it must be found afresh before it may carry force.
 bool is_provisional(const Candidate& candidate) { return candidate.leans || candidate.is_fence; }
 
-/// A plane round the rim of a shape, from a solve that threw a sheet up there, may cut through where the
-/// sheet starts. If the sheet no longer goes that way, the plane would throw the two apart.
-bool is_false_plane(const Candidate& candidate, std::span<const Candidate> fresh, const Points& move) {
-  if (candidate.thickness == 0 || !candidate.meets_shape() || candidate.start_gap >= -candidate.slack)
-    return false;
-  const Candidate* now = find_contact(fresh, candidate.site.key, candidate.normal);
-  return now == nullptr || now->gap(move) > std::max(0.0, candidate.gap(move)) + now->slack;
-}
-
 bool presses_fence(std::span<const Candidate> known) {
   return std::ranges::any_of(known, [](const Candidate& one) { return one.pressed && one.is_fence; });
 }
@@ -116,12 +107,12 @@ bool presses_leaning(std::span<const Candidate> fresh, std::span<const Candidate
 /// stays, because the penetration that it prevented would otherwise return. While the checks are
 /// `strict`, that does not hold for a local one, which may have prevented nothing.
 std::vector<Candidate> replace_known(std::vector<Candidate> fresh, std::span<const Candidate> known,
-                                     const Points& move, bool strict) {
+                                     bool strict) {
   std::vector<Candidate> kept;
   std::optional<SimilarCandidates> similar;
   for (const Candidate& candidate : known) {
     if (may_fence(candidate, fresh)) kept.push_back(as_fence(candidate));
-    if (!candidate.pressed || is_false_plane(candidate, fresh, move)) continue;
+    if (!candidate.pressed) continue;
     Candidate* heir = find_contact(fresh, candidate.site.key, candidate.normal);
     if (heir == nullptr) {
       if (!similar) similar.emplace(fresh);
@@ -145,7 +136,6 @@ std::vector<Candidate> extend_known(std::span<const Candidate> fresh, std::span<
                                     const Points& move) {
   std::vector<Candidate> all;
   for (const Candidate& candidate : known) {
-    if (is_false_plane(candidate, fresh, move)) continue;
     if (!is_provisional(candidate)) {
       all.push_back(candidate);
     } else if (may_fence(candidate, fresh)) {
@@ -154,7 +144,7 @@ std::vector<Candidate> extend_known(std::span<const Candidate> fresh, std::span<
   }
   std::ranges::copy_if(fresh, std::back_inserter(all), [&](const Candidate& candidate) {
     const Candidate* match = find_contact(known, candidate.site.key, candidate.normal);
-    return match == nullptr || is_provisional(*match) || is_false_plane(*match, fresh, move) ||
+    return match == nullptr || is_provisional(*match) ||
            candidate.gap(move) < std::min(0.0, match->gap(move)) - added_slacks * candidate.slack;
   });
   std::ranges::transform(all, all.begin(), [](const Candidate& one) { return without_push(one, false); });
@@ -169,16 +159,15 @@ bool candidates_fit(std::span<const Candidate> fresh, std::span<const Candidate>
     return needs_another_solve(candidate, find_contact(known, candidate.site.key, candidate.normal), move,
                                refinements);
   };
-  const auto throws = [&](const Candidate& one) { return one.pressed && is_false_plane(one, fresh, move); };
-  return std::ranges::none_of(fresh, is_off) && std::ranges::none_of(known, throws) &&
-         !presses_fence(known) && (refinements >= lenient_refinements || !presses_leaning(fresh, known)) &&
+  return std::ranges::none_of(fresh, is_off) && !presses_fence(known) &&
+         (refinements >= lenient_refinements || !presses_leaning(fresh, known)) &&
          (refinements >= strict_refinements || !presses_on_nothing(fresh, known, move));
 }
 
 std::vector<Candidate> revise_candidates(std::vector<Candidate> fresh, std::span<const Candidate> known,
                                          const Points& move, int refinements, bool solids_cross) {
   return refinements < lenient_refinements && !solids_cross
-             ? replace_known(std::move(fresh), known, move, refinements < strict_refinements)
+             ? replace_known(std::move(fresh), known, refinements < strict_refinements)
              : extend_known(fresh, known, move);
 }
 
