@@ -12,6 +12,7 @@ slipstick_layer(contact
   detection/first_crossings.cpp
   detection/flush_points.cpp
   detection/gap_work.cpp
+  detection/grazes.cpp
   detection/levers.cpp
   detection/mortar_candidates.cpp
   detection/mortar_integrals.cpp

@@ -102,6 +102,10 @@ struct Candidate {
   /// a collision of an earlier solve that the latest search did not find, or for the far side of a valley.
   bool is_fence = false;
 
+  /// After the step it will pass a curved shape, though it heads into the tangent plane. An integrator that
+  /// looks ahead must not stop it for that.
+  bool grazes = false;
+
   /// The latest solve made it rebound. Its features then end apart, so it stays as it was found.
   bool bounces = false;
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "contact/detection/gap_work.h"
+#include "contact/detection/grazes.h"
 #include "contact/detection/mortar_candidates.h"
 #include "contact/detection/shape_pairs.h"
 #include "contact/detection/sheet_shape_candidates.h"
@@ -79,6 +80,14 @@ struct Detector::Rigids {
                 : std::vector<Obstacle>()),
         vertices(shapes, soft_nodes(scene), scene.rest, start, 0, 1, scene.lead, scene.reach) {}
 
+  SweptMotion as_obstacles(SweptMotion swept) const {
+    swept.obstacles = shapes;
+    swept.start_time = 0;
+    swept.end_time = 1;
+    swept.has_rigid_shapes = true;
+    return swept;
+  }
+
   std::vector<RigidSweep> sweeps;
   std::vector<Obstacle> shapes;
   SolidShapeDetector vertices;
@@ -124,17 +133,16 @@ Detection Detector::search_afresh(const SweptMotion& swept) const {
   Detection found;
   find_sheets_on_shapes(swept, found);
   find_solids_on_shapes(swept, found);
+  mark_grazes(swept, found.candidates);
   find_on_surfaces(swept, found);
   find_mortar_contacts(swept, found);
   if (rigids_) {
-    SweptMotion on_rigids = swept;
-    on_rigids.obstacles = rigids_->shapes;
-    on_rigids.start_time = 0;
-    on_rigids.end_time = 1;
-    on_rigids.has_rigid_shapes = true;
     if (!rigids_->shapes.empty()) {
+      const SweptMotion on_rigids = rigids_->as_obstacles(swept);
+      const std::size_t first = found.candidates.size();
       find_sheets_on_shapes(on_rigids, found);
       find_solids_on_shapes(on_rigids, found);
+      mark_grazes(on_rigids, std::span(found.candidates).subspan(first));
     }
     name_rigid_partner(swept, found.penetration.site);
     add_levers(swept, rigids_->sweeps, scene_.rigid, found.candidates);
@@ -160,6 +168,11 @@ std::vector<Candidate> Detector::vertex_candidates(const Points& end) const {
         static_cast<std::uint8_t>(searches_);
   for (Candidate& candidate : candidates)
     candidate.site.body = scene_.surfaces.part_of(candidate.site.nodes[0]).body;
+  if (scene_.lead > 0) {
+    const SweptMotion swept = swept_to(end);
+    mark_grazes(swept, std::span(candidates).first(node_planes_.size()));
+    if (rigids_) mark_grazes(rigids_->as_obstacles(swept), std::span(candidates).subspan(node_planes_.size()));
+  }
   if (rigids_) add_levers(swept_to(end), rigids_->sweeps, scene_.rigid, candidates);
   return candidates;
 }

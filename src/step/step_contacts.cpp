@@ -93,7 +93,9 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
         (compression_.is_behind(candidate.site) ? whole_thickness_gap(mesh_.surfaces, candidate, lead)
                                                 : candidate.gap(lead)) +
         scheme_.span * candidate.normal.dot(obstacle_velocity);
-    const double closing_share = scheme_.closing_share(gap);
+    const bool passes =
+        candidate.grazes && find_contact(state_.contacts, candidate.site.key, candidate.normal) == nullptr;
+    const double closing_share = passes ? 1 : scheme_.closing_share(gap);
     Contact contact{&candidate.site, frame_from_normal(candidate.normal), closing_share * gap,
                     friction.in(model_.contact), obstacle_velocity};
     if (candidate.site.lever) {
