@@ -3,11 +3,8 @@
 namespace slipstick {
 namespace {
 
-// These are parts of the distance by which the tangent plane comes nearer during the lead. A point that only
-// touches a round shape is held by that plane once the shape curves away by a quarter of it. One that would
-// go in by the second part really collides.
-constexpr double least_curving_share = 0.2;
-constexpr double colliding_share = 0.5;
+/// A shape counts as curved if it falls away from the tangent plane by this part of the approach to that plane.
+constexpr double least_curving_share = 0.01;
 
 }  // namespace
 
@@ -28,10 +25,11 @@ void mark_grazes(const SweptMotion& swept, std::span<Candidate> candidates) {
     const Vector3 to = after.to_local(rest, site.sum(swept.end));
     const Vector3 ahead = swept.lead * (to - before.to_local(rest, site.sum(swept.start)));
     const double closing = -candidate.normal.dot(after.rotation * ahead);
-    if (closing <= 0) continue;
-    const double change = distance(*obstacle.shape, to + ahead).value - distance(*obstacle.shape, to).value;
-    candidate.grazes = change + closing > least_curving_share * closing &&
-                       candidate.gap(move) + change > -colliding_share * closing;
+    // A point that already slides on the shape starts behind the plane at its end.
+    if (closing <= 0 || candidate.start_gap <= candidate.tolerance) continue;
+    const double curving = distance(*obstacle.shape, to + ahead).value - distance(*obstacle.shape, to).value + closing;
+    // It grazes unless most of its depth under the plane is depth in the shape too.
+    candidate.grazes = curving > least_curving_share * closing && closing - candidate.gap(move) < 2 * curving;
   }
 }
 

@@ -84,6 +84,8 @@ std::vector<RigidUnknowns> rigid_unknowns(const Model& model, const State& state
 }
 
 SparseMatrix rigid_inertia(std::span<const RigidUnknowns> rigids, Index size, double span) {
+  // Eigen 3.4 cannot convert an empty diagonal.
+  if (size == 0) return {};
   Vector diagonal = Vector::Zero(size);
   for (const RigidUnknowns& own : rigids)
     own.part(diagonal).setConstant(own.body->mass * (1 + span * own.body->mass_damping) / (span * span));

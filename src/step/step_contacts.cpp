@@ -70,6 +70,35 @@ Vector3 lagged_slip(const Candidate& candidate, const StepTimes& times) {
   return (move - candidate.normal.dot(move) * candidate.normal) / times.move_span();
 }
 
+double StepContacts::burden(const Vector& velocity) const {
+  const Points& applied = balance_.applied_force(velocity);
+  double force = 0;
+  for (const Body& body : mesh_.bodies) {
+    if (!body.traits.has_thickness) force += body.part(applied).rowwise().sum().norm();
+  }
+  for (const PinSpec& pin : model_.pins) force += pin.force ? pin.force(scheme_.end_time).norm() : 0;
+  return force;
+}
+
+// In a static step a penetration has no momentum, and the residual would not see it.
+void StepContacts::raise_weights(const Vector& velocity, Contacts& contacts) const {
+  const double span_squared = scheme_.span * scheme_.span;
+  const bool may_be_burdened = scheme_.is_static() && !mesh_.cloths.empty() && contacts.size() > 0;
+  const double mean_load = may_be_burdened ? burden(velocity) / static_cast<double>(contacts.size()) : 0;
+  for (Index i = 0; i < contacts.size(); ++i) {
+    const Candidate& candidate = *gathered_[i].candidate;
+    // Once a node's stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that stiffness.
+    double ratio = INFINITY;
+    candidate.site.for_each_node([&](int node, double /*weight*/) {
+      if (mesh_.stiffness[node] > 0) ratio = std::min(ratio, span_squared * mesh_.stiffness[node] / mesh_.mass[node]);
+    });
+    if (ratio < INFINITY) contacts.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
+    // A sheet bears far more than its stiffness would suggest. Sinking through it counts as the whole load.
+    if (mean_load > 0 && candidate.thickness > 0)
+      contacts.weight[i] = std::max(contacts.weight[i], span_squared * mean_load / sinking_room(mesh_, candidate.site));
+  }
+}
+
 Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& velocity) {
   Points lead = scheme_.base_displacement - state_.displacement;
   if (const Points swelling = retraction_change(model_, mesh_, scheme_.start_time, scheme_.end_time);
@@ -93,9 +122,7 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
         (compression_.is_behind(candidate.site) ? whole_thickness_gap(mesh_.surfaces, candidate, lead)
                                                 : candidate.gap(lead)) +
         scheme_.span * candidate.normal.dot(obstacle_velocity);
-    const bool passes =
-        candidate.grazes && find_contact(state_.contacts, candidate.site.key, candidate.normal) == nullptr;
-    const double closing_share = passes ? 1 : scheme_.closing_share(gap);
+    const double closing_share = candidate.grazes ? 1 : scheme_.closing_share(gap);
     Contact contact{&candidate.site, frame_from_normal(candidate.normal), closing_share * gap,
                     friction.in(model_.contact), obstacle_velocity};
     if (candidate.site.lever) {
@@ -111,16 +138,7 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
     if (laws_.is_needed()) laws_.add(candidate, contact.frame, friction, start_velocity);
   }
   Contacts assembled = assemble(contacts, balance_.coordinates(), mesh_.mass, node_velocity, scheme_.span);
-  // In a static step a penetration has no momentum, and the residual would not see it. So once a node's
-  // stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that stiffness.
-  for (Index i = 0; i < assembled.size(); ++i) {
-    double ratio = INFINITY;
-    gathered_[i].candidate->site.for_each_node([&](int node, double /*weight*/) {
-      if (mesh_.stiffness[node] > 0)
-        ratio = std::min(ratio, scheme_.span * scheme_.span * mesh_.stiffness[node] / mesh_.mass[node]);
-    });
-    if (ratio < INFINITY) assembled.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
-  }
+  raise_weights(velocity, assembled);
   if (laws_.is_needed()) laws_.attach(assembled);
   if (compression_.is_possible()) compression_.couple(responding(), assembled);
   return assembled;
