@@ -171,7 +171,8 @@ std::vector<Candidate> Detector::vertex_candidates(const Points& end) const {
   if (scene_.lead > 0) {
     const SweptMotion swept = swept_to(end);
     mark_grazes(swept, std::span(candidates).first(node_planes_.size()));
-    if (rigids_) mark_grazes(rigids_->as_obstacles(swept), std::span(candidates).subspan(node_planes_.size()));
+    if (rigids_)
+      mark_grazes(rigids_->as_obstacles(swept), std::span(candidates).subspan(node_planes_.size()));
   }
   if (rigids_) add_levers(swept_to(end), rigids_->sweeps, scene_.rigid, candidates);
   return candidates;

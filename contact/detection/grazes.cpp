@@ -3,7 +3,8 @@
 namespace slipstick {
 namespace {
 
-/// A shape counts as curved if it falls away from the tangent plane by this part of the approach to that plane.
+/// A shape counts as curved if it falls away from the tangent plane by this part of the approach to that
+/// plane.
 constexpr double least_curving_share = 0.01;
 
 }  // namespace
@@ -27,7 +28,8 @@ void mark_grazes(const SweptMotion& swept, std::span<Candidate> candidates) {
     const double closing = -candidate.normal.dot(after.rotation * ahead);
     // A point that already slides on the shape starts behind the plane at its end.
     if (closing <= 0 || candidate.start_gap <= candidate.tolerance) continue;
-    const double curving = distance(*obstacle.shape, to + ahead).value - distance(*obstacle.shape, to).value + closing;
+    const double curving =
+        distance(*obstacle.shape, to + ahead).value - distance(*obstacle.shape, to).value + closing;
     // It grazes unless most of its depth under the plane is depth in the shape too.
     candidate.grazes = curving > least_curving_share * closing && closing - candidate.gap(move) < 2 * curving;
   }

@@ -13,7 +13,8 @@ BorneMasses::BorneMasses(const ContactProblem& problem)
   const Vector& mass = problem.balance.mass();
   Vector body_masses = Vector::Zero(mass.size());
   const Index first_spring = mass.size() - spring_count(problem.balance);
-  // A node's mass stands there once for each axis.
+  // A node's mass stands there three times. A rigid body's does so once for each free axis, which is near
+  // enough for a penalty.
   for (Index k = 0; k < first_spring; ++k) body_masses[bodies[k]] += mass[k] / 3;
 
   DisjointSets joined(mass.size());

@@ -41,8 +41,11 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh,
   std::vector<Vector2> scales;
   for (int i = 0; i < std::ssize(contacts); ++i) {
     const TapedContact& taped = pass.contacts[i];
+    // The error of a solve tilts a sheet's redundant contacts against each other by about the tolerance.
+    const double exact_give =
+        std::max(least_give, taped.candidate.thickness > 0 ? model.contact.solver.tolerance : 0);
     const double share =
-        is_stabilised && taped.candidate.site.other_body != nobody ? stabilising_give : least_give;
+        is_stabilised && taped.candidate.site.other_body != nobody ? stabilising_give : exact_give;
     const auto add_row = [&](int axis, double own_give) {
       holds.emplace_back(scales.size(), 3 * i + axis, 1);
       scales.emplace_back(own_give + share * compliance_of(taped.candidate.site, mesh, span),

@@ -29,6 +29,13 @@ bool is_short_of_room(const Discretisation& mesh, const Candidate& candidate) {
   return candidate.thickness < (1 - 1e-6) * whole;
 }
 
+/// The contacts under a flat side are so redundant that the errors of a looser solve can spoil the adjoint.
+constexpr double loosest_flush_tolerance = 1e-8;
+
+bool is_flush_on_cloth(const TapedContact& contact) {
+  return contact.candidate.derivation.is_flush && contact.candidate.thickness > 0;
+}
+
 }  // namespace
 
 void Kinks::add(const Model& model, const Tape& tape) {
@@ -50,6 +57,9 @@ void Kinks::add(const Model& model, const Tape& tape) {
           return is_short_of_room(*step.before.mesh, contact.candidate);
         }))
       causes.insert("cloth pressed where it had started closer than its thickness");
+    if (model.contact.solver.tolerance > loosest_flush_tolerance &&
+        std::ranges::any_of(contacts, is_flush_on_cloth))
+      causes.insert("a rigid body lay flush on cloth, which needs a contact.tolerance of 1e-8 or less,");
   }
   for (const std::string& cause : causes) {
     Count& count = counts_[cause];

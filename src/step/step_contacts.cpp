@@ -87,15 +87,18 @@ void StepContacts::raise_weights(const Vector& velocity, Contacts& contacts) con
   const double mean_load = may_be_burdened ? burden(velocity) / static_cast<double>(contacts.size()) : 0;
   for (Index i = 0; i < contacts.size(); ++i) {
     const Candidate& candidate = *gathered_[i].candidate;
-    // Once a node's stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that stiffness.
+    // Once a node's stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that
+    // stiffness.
     double ratio = INFINITY;
     candidate.site.for_each_node([&](int node, double /*weight*/) {
-      if (mesh_.stiffness[node] > 0) ratio = std::min(ratio, span_squared * mesh_.stiffness[node] / mesh_.mass[node]);
+      if (mesh_.stiffness[node] > 0)
+        ratio = std::min(ratio, span_squared * mesh_.stiffness[node] / mesh_.mass[node]);
     });
     if (ratio < INFINITY) contacts.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
     // A sheet bears far more than its stiffness would suggest. Sinking through it counts as the whole load.
     if (mean_load > 0 && candidate.thickness > 0)
-      contacts.weight[i] = std::max(contacts.weight[i], span_squared * mean_load / sinking_room(mesh_, candidate.site));
+      contacts.weight[i] =
+          std::max(contacts.weight[i], span_squared * mean_load / sinking_room(mesh_, candidate.site));
   }
 }
 

@@ -19,6 +19,29 @@ std::string thrown_rigid(const std::string& shape) {
          "force = ['2 * p', 0, 0], torque = [0, '0.02 * p', 0] }";
 }
 
+TEST(Adjoint, FollowsABoxThatSlidesOnClothAndAsksForATightTolerance) {
+  const auto gradient_at = [](const std::string& tolerance) {
+    return gradient_of(
+        request_of(rigid_ground, "mu",
+                   {"time.duration=0.1",
+                    "contact={ friction = 1, pairs = [{ between = ['body', 'sheet'], friction = 'mu' }] }",
+                    "contact.tolerance=" + tolerance, "loss.targets=[{ column = 'body.vx', value = 0 }]",
+                    "cloths.sheet={ grid = { size = [0.3, 0.2], cells = [12, 8] }, translate = [0, 0.0005, "
+                    "0], thickness = 0.001, "
+                    "material = { young = 1e6, poisson = 0.3, density = 300 } }",
+                    "rigids.body={ box.size = [0.08, 0.04, 0.06], mass = 0.5, translate = [-0.03, 0.021, "
+                    "0.004], velocity = [0.5, 0, 0] }"}));
+  };
+  // The loss is the square of the last speed, 0.5 − μ g t.
+  const double slope = -2 * (0.5 - 0.3 * 9.81 * 0.1) * 9.81 * 0.1;
+  const Gradient tight = gradient_at("1e-8");
+  EXPECT_NEAR(tight.slopes[0] / slope, 1, 1e-5);
+  EXPECT_THAT(tight.warnings, ::testing::IsEmpty());
+  const Gradient loose = gradient_at("1e-4");
+  EXPECT_NEAR(loose.slopes[0] / slope, 1, 1e-2);
+  EXPECT_THAT(loose.warnings, ::testing::Contains(::testing::HasSubstr("lay flush on cloth")));
+}
+
 TEST(Adjoint, FollowsRigidShapesOnHardOnes) {
   const std::string ball = thrown_rigid("sphere.radius = 0.05");
   for (const std::string integrator : {"backward-euler", "bdf2", "newmark"})

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "geometry/calculus/rotation.h"
 #include "tests/support/history.h"
 
 namespace slipstick::testing {
@@ -71,6 +72,43 @@ TEST(OnCloth, RoundBodiesRollWithoutFeelingTheMesh) {
       EXPECT_NEAR(run.last("roller.vx"), 0.5, 2e-4) << shape << radius;
     }
   }
+}
+
+// Newmark looks half a step ahead, where the vertices in front of a body head into its tangent planes.
+TEST(OnCloth, NothingCatchesUnderNewmark) {
+  const double slope = 25 * degree;
+  const double sliding = g * (std::sin(slope) - 0.3 * std::cos(slope));
+  for (const auto& [shape, acceleration] : {std::pair{"box.size = [0.08, 0.04, 0.06]", sliding},
+                                            {"cylinder = { radius = 0.04, length = 0.04 }", sliding},
+                                            {"sphere.radius = 0.02", 5 * g * std::sin(slope) / 7}}) {
+    const History run =
+        simulate(spread_cloth,
+                 {"time.integrator=newmark", "time.duration=0.3", "contact.friction=1",
+                  "contact.pairs=[{ between = ['body', 'sheet'], friction = 0.3 }]",
+                  "world.gravity=" + toml(Vector3(g * std::sin(slope), -g * std::cos(slope), 0)),
+                  fmt::format("rigids.body={{ {}, mass = 0.5, translate = [-0.1, 0.022, 0.004] }}", shape)});
+    EXPECT_NEAR(run.last("body.vx") / (0.3 * acceleration), 1, 1e-3) << shape;
+  }
+}
+
+TEST(OnCloth, AHeavyPuckStaysOnASlopeInStatics) {
+  const History run = simulate(spread_cloth, {"time.integrator=static", "cloths.sheet.material.young=1e6",
+                                              "world.gravity=[0.9, -9.81, 0]",
+                                              "rigids.puck={ cylinder = { radius = 0.05, length = 0.04 }, "
+                                              "mass = 50, translate = [0, 0.022, 0.004] }"});
+  EXPECT_TRUE(run.converged());
+  EXPECT_LT(force_error(run, 50.032, 1), 1e-3);
+  EXPECT_LT(run["puck.tilt"].maxCoeff(), 0.01);
+  EXPECT_LT(run["puck.x"].cwiseAbs().maxCoeff(), 1e-5);
+  EXPECT_NEAR(run.last("puck.y"), 0.022, 1e-6);
+}
+
+TEST(OnCloth, ABoxRestsOnASheetThatIsRemeshed) {
+  const History run = simulate(
+      spread_cloth, {"cloths.sheet.remesh.size=[0.02, 0.15]",
+                     "rigids.box={ box.size = [0.1, 0.1, 0.1], mass = 1, translate = [0.003, 0.052, 0] }"});
+  EXPECT_LT(run.last("sheet.elements"), 288);
+  EXPECT_LT(force_error(run, 1.032, 6), 0.005);
 }
 
 // Loose tolerances take the solver without a matrix, and tight ones a factorisation.
