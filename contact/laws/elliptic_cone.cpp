@@ -9,6 +9,10 @@ namespace {
 /// An ellipse needs an interior, so a coefficient of zero becomes this.
 constexpr double least_semi_axis = 1e-9;
 
+/// A smaller normal impulse, beside the trial's friction, counts as this part of it. Its powers would
+/// underflow.
+constexpr double least_normal_share = 1e-30;
+
 /// Newton's method takes about five.
 constexpr int most_ellipse_iterations = 50;
 
@@ -25,13 +29,13 @@ EllipticCone::EllipticCone(const FrictionEllipse& ellipse, const Vector3& direct
 }
 
 // The nearest point is zₖ aₖ² / (aₖ² + λ). The reciprocal of its elliptic norm is concave in λ, so Newton's
-// method on that rises to the root from zero (Moré and Sorensen 1983).
+// method on that rises to the root from any lower bound (Moré and Sorensen 1983).
 EllipticCone::Nearest EllipticCone::nearest(const Vector3& trial) const {
   const Eigen::Array2d z = axes_.transpose() * trial.tail<2>();
-  const Eigen::Array2d axes =
-      trial[0] * Eigen::Array2d(z[0] < 0 ? ellipse_.along : ellipse_.backward, ellipse_.across);
+  const Eigen::Array2d axes = std::max(trial[0], least_normal_share * z.abs().maxCoeff()) *
+                              Eigen::Array2d(z[0] < 0 ? ellipse_.along : ellipse_.backward, ellipse_.across);
   if ((z / axes).square().sum() <= 1) return {axes, Eigen::Array2d::Ones(), z, true};
-  double lambda = 0;
+  double lambda = std::max(0.0, (axes * z).matrix().norm() - axes.square().maxCoeff());
   for (int iteration = 0; iteration < most_ellipse_iterations; ++iteration) {
     const Eigen::Array2d sums = axes.square() + lambda;
     const Eigen::Array2d squares = (axes * z / sums).square();

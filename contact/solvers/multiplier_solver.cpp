@@ -130,7 +130,7 @@ std::pair<Matrix3, double> read_contact(const SparseRows& jacobian, Index i, con
   const auto rows = Eigen::Matrix<double, Eigen::Dynamic, 3>::Map(jacobian.valuePtr() + begin, width, 3);
   const Index first_axis = 3 * std::ssize(diagonal.nodes);
   auto of_nodes = static_cast<int>(std::lower_bound(unknowns, unknowns + width, first_axis) - unknowns);
-  if (of_nodes > Penalty::most_unknowns || penalty.law != nullptr) of_nodes = 0;
+  if (of_nodes > Penalty::most_unknowns) of_nodes = 0;
   // Each node's block of J is its weight times the frame.
   const Matrix3 frame =
       of_nodes > 0 ? Matrix3(rows.topRows<3>() / rows.col(0).head<3>().norm()) : Matrix3::Identity();
@@ -177,6 +177,7 @@ class Lagrangian {
                                                         std::min(carried * impulses_[3 * i], 1 / compliance));
       penalty.bound = wanted_bound(i);
       multipliers_[i] = {frame, frame * impulses_.segment<3>(3 * i), greatest_stiffening * penalty.stiffness};
+      penalty.frame = &multipliers_[i].frame;
       set_shift(i);
     });
     descent_ = factor_ != nullptr
@@ -343,7 +344,6 @@ bool suits_matrix_free(const ContactProblem& problem) {
 
 bool contacts_suit_matrix_free(const ContactProblem& problem) {
   const Contacts& contacts = problem.contacts;
-  if (std::ranges::any_of(contacts.laws, [](const auto& law) { return law != nullptr; })) return false;
   const Index first_axis = 3 * free_node_count(problem.balance);
   const int* starts = contacts.jacobian.outerIndexPtr();
   const int* unknowns = contacts.jacobian.innerIndexPtr();

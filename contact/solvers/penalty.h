@@ -25,10 +25,19 @@ struct Penalty {
 
   /// Under a law, `bound` is the normal impulse that the law sees.
   const ContactLaw* law = nullptr;
+  const Matrix3* frame = nullptr;  ///< The axes in which the law works.
 
-  /// The rest of J: its columns for the free axes of pins and rigid bodies. A contact on more nodes or with a
-  /// law has all its columns here. One without `unknowns` is in its own axes.
+  /// The rest of J: its columns for the free axes of pins and rigid bodies. A contact on more nodes has all
+  /// its columns here. One without `unknowns` is in its own axes.
   std::vector<std::pair<int, Vector3>> columns;
+
+  /// Whether it obeys Coulomb's law on whole nodes alone.
+  bool is_plain() const { return law == nullptr && columns.empty(); }
+
+  /// What the law sees of a trial.
+  Vector3 for_law(const Vector3& trial) const {
+    return {bound, frame->col(1).dot(trial), frame->col(2).dot(trial)};
+  }
 
   [[gnu::always_inline]] Vector3 trial(const Vector& velocity) const {
     Vector3 relative = Vector3::Zero();
@@ -47,7 +56,7 @@ struct Penalty {
     const double squared = trial.squaredNorm() - pressure * pressure;
     if (bound == 0) return 0;
     if (law != nullptr) {
-      const FrictionSlope slope = law->slope({bound, trial[1], trial[2]}, stiffness);
+      const FrictionSlope slope = law->slope(for_law(trial), stiffness);
       return std::max(slope.grip_along, slope.grip_across);
     }
     return squared > bound * bound ? bound / std::sqrt(squared) : 1;
@@ -56,8 +65,8 @@ struct Penalty {
   Vector3 impulse(const Vector3& trial) const {
     const double pressure = normal.dot(trial);
     if (law != nullptr) {
-      const Vector3 friction = law->project({bound, trial[1], trial[2]}, stiffness);
-      return {std::max(pressure, 0.0), friction[1], friction[2]};
+      const Vector3 friction = law->project(for_law(trial), stiffness);
+      return *frame * Vector3(std::max(pressure, 0.0), friction[1], friction[2]);
     }
     const double share = grip(trial);
     return share * trial + (std::max(pressure, 0.0) - share * pressure) * normal;

@@ -13,7 +13,7 @@ QuickPenalties::QuickPenalties(std::span<const Penalty> penalties, Index nodes)
     const std::size_t lane = i % PenaltyBatch::size;
     for (int axis = 0; axis < 3; ++axis) batch.normal[axis][lane] = static_cast<float>(penalty.normal[axis]);
     for (int k = 0; k < 4; ++k) {
-      batch.weights[lane][k] = penalty.columns.empty() ? static_cast<float>(penalty.weights[k]) : 0;
+      batch.weights[lane][k] = penalty.is_plain() ? static_cast<float>(penalty.weights[k]) : 0;
       batch.nodes[lane][k] = penalty.unknowns[k < penalty.count ? k : 0] / 3;
     }
     int& width = widths_[i / penalties_per_chunk];
@@ -24,7 +24,7 @@ QuickPenalties::QuickPenalties(std::span<const Penalty> penalties, Index nodes)
         .first(std::max(1, penalties[i].count));
   });
   for (const Penalty& penalty : penalties) {
-    if (!penalty.columns.empty()) on_axes_.push_back({&penalty, Vector3::Zero()});
+    if (!penalty.is_plain()) singles_.push_back({&penalty, Vector3::Zero()});
   }
 }
 
@@ -43,10 +43,10 @@ void QuickPenalties::subtract_from(Quads& gradient, const Quads& change) const {
     subtract_pushes(&batches_[begin / PenaltyBatch::size], end - begin, widths_[begin / penalties_per_chunk],
                     change.data(), gradient.data());
   });
-  for (const OnAxes& one : on_axes_) subtract_on_axes(one, gradient, change);
+  for (const Single& one : singles_) subtract_single(one, gradient, change);
 }
 
-void QuickPenalties::subtract_on_axes(const OnAxes& one, Quads& gradient, const Quads& change) const {
+void QuickPenalties::subtract_single(const Single& one, Quads& gradient, const Quads& change) const {
   const Penalty& penalty = *one.penalty;
   Eigen::Vector4f of_nodes = Eigen::Vector4f::Zero();
   for (int k = 0; k < penalty.count; ++k)

@@ -21,9 +21,9 @@ class QuickPenalties {
   template <class Visit>
   void follow(const Vector& anchor, double per_mass, const Visit& visit) {
     per_mass_ = per_mass;
-    for (OnAxes& one : on_axes_) one.trial = one.penalty->trial(anchor);
+    for (Single& one : singles_) one.trial = one.penalty->trial(anchor);
     for_each([&](const Penalty& penalty) {
-      if (penalty.columns.empty()) take_up(&penalty - penalties_.data(), anchor);
+      if (penalty.is_plain()) take_up(&penalty - penalties_.data(), anchor);
       visit(penalty);
     });
   }
@@ -33,31 +33,31 @@ class QuickPenalties {
   void for_each(const Visit& visit) const {
     colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
       for (const Penalty& penalty : penalties_.subspan(begin, end - begin)) {
-        if (penalty.columns.empty()) visit(penalty);
+        if (penalty.is_plain()) visit(penalty);
       }
     });
-    for (const OnAxes& one : on_axes_) visit(*one.penalty);
+    for (const Single& one : singles_) visit(*one.penalty);
   }
 
   /// Takes Jᵀ times their impulses from a gradient.
   void subtract_from(Quads& gradient, const Quads& change) const;
 
  private:
-  /// A penalty with `columns`. Many share one rigid body, so they are taken one by one, and have no weights
-  /// in their batches.
-  struct OnAxes {
+  /// A penalty that is not plain. Those are taken one by one, since many may share a rigid body, and have no
+  /// weights in their batches.
+  struct Single {
     const Penalty* penalty;
     Vector3 trial;  ///< At the anchor.
   };
 
   void take_up(std::size_t i, const Vector& anchor);
-  void subtract_on_axes(const OnAxes& one, Quads& gradient, const Quads& change) const;
+  void subtract_single(const Single& one, Quads& gradient, const Quads& change) const;
 
   std::span<const Penalty> penalties_;
   std::vector<PenaltyBatch> batches_;
   std::vector<int> widths_;  ///< By chunk: the most nodes that one of its penalties has.
   Colouring colouring_;
-  std::vector<OnAxes> on_axes_;
+  std::vector<Single> singles_;
   int nodes_;
   double per_mass_ = 0;
 };

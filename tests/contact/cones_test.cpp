@@ -56,5 +56,14 @@ TEST(Cones, AnEllipticOneDissipatesMost) {
   }
 }
 
+TEST(EllipticCone, AVanishingPressureGivesAVanishingFriction) {
+  const EllipticCone cone({0.2, 0.9, 0.5}, Vector3::UnitY());
+  for (const double normal : {1e-20, 1e-90, 1e-300}) {
+    const Vector3 trial(normal, 1e-3, -2e-3);
+    EXPECT_LT(cone.project(trial, 1).norm(), 2e-20) << normal;
+    EXPECT_LT(cone.slope(trial, 1).grip_across, 1e-15) << normal;
+  }
+}
+
 }  // namespace
 }  // namespace slipstick::testing

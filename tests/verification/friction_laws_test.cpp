@@ -84,6 +84,16 @@ TEST(FrictionLaws, TheTerminalSpeedHoldsForLongStepsClothAndTwoBodies) {
   }
 }
 
+TEST(FrictionLaws, ClothReachesItsTerminalSpeedWithoutAMatrix) {
+  const History run =
+      slide(strengthening,
+            {"solids={}", "angle=25", "contact.tolerance=1e-4",
+             "cloths.slab={ grid = { size = [0.2, 0.2], cells = [6, 6] }, thickness = 0.002, "
+             "translate = [0, 0.001, 0], material = { young = 1e5, poisson = 0.3, density = 200 } }"});
+  EXPECT_FALSE(run.solvers.contains("newton"));
+  EXPECT_NEAR(run.last("slab.vx") / terminal_speed(), 1, 2e-3);
+}
+
 TEST(FrictionLaws, UnderAStribeckCurveABodyAtRestStaysAndAMovingOneGoesOn) {
   const std::string stribeck = "'0.3 + 0.4 * exp(-slip_speed / 0.002)'";
   EXPECT_NEAR(slide(stribeck, {"angle=25"}).last("slab.vx"), 0, 1e-8);
