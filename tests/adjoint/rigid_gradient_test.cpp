@@ -20,17 +20,25 @@ std::string thrown_rigid(const std::string& shape) {
 }
 
 TEST(Adjoint, FollowsABoxThatSlidesOnClothAndAsksForATightTolerance) {
-  const auto gradient_at = [](const std::string& tolerance) {
-    return gradient_of(
-        request_of(rigid_ground, "mu",
-                   {"time.duration=0.1",
-                    "contact={ friction = 1, pairs = [{ between = ['body', 'sheet'], friction = 'mu' }] }",
-                    "contact.tolerance=" + tolerance, "loss.targets=[{ column = 'body.vx', value = 0 }]",
-                    "cloths.sheet={ grid = { size = [0.3, 0.2], cells = [12, 8] }, translate = [0, 0.0005, "
-                    "0], thickness = 0.001, "
-                    "material = { young = 1e6, poisson = 0.3, density = 300 } }",
-                    "rigids.body={ box.size = [0.08, 0.04, 0.06], mass = 0.5, translate = [-0.03, 0.021, "
-                    "0.004], velocity = [0.5, 0, 0] }"}));
+  const std::string scene = R"toml(
+    parameters.mu = 0.3
+    time.duration = 0.1
+    contact = { friction = 1, pairs = [{ between = ["body", "sheet"], friction = "mu" }] }
+    obstacles.ground.plane = {}
+    loss.targets = [{ column = "body.vx", value = 0 }]
+    [cloths.sheet]
+    grid = { size = [0.3, 0.2], cells = [12, 8] }
+    translate = [0, 0.0005, 0]
+    thickness = 0.001
+    material = { young = 1e6, poisson = 0.3, density = 300 }
+    [rigids.body]
+    box.size = [0.08, 0.04, 0.06]
+    mass = 0.5
+    translate = [-0.03, 0.021, 0.004]
+    velocity = [0.5, 0, 0]
+  )toml";
+  const auto gradient_at = [&](const std::string& tolerance) {
+    return gradient_of(request_of(scene, "mu", {"contact.tolerance=" + tolerance}));
   };
   // The loss is the square of the last speed, 0.5 − μ g t.
   const double slope = -2 * (0.5 - 0.3 * 9.81 * 0.1) * 9.81 * 0.1;

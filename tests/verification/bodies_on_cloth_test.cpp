@@ -120,8 +120,8 @@ TEST(OnCloth, ABoxSlidesByCoulombWithEverySolver) {
         simulate(spread_cloth,
                  {fmt::format("contact.method={}", method), fmt::format("contact.tolerance={}", tolerance),
                   "time.duration=0.06", "contact.pairs=[{ between = ['box', 'sheet'], friction = 0.1 }]",
-                  "rigids.box={ box.size = [0.1, 0.04, 0.1], mass = 1, translate = [0.003, 0.022, 0], "
-                  "velocity = [0.3, 0, 0.4] }"});
+                  "rigids.box={ box.size = [0.1, 0.04, 0.1], mass = 1, translate = [0.003, 0.022, 0] }",
+                  "rigids.box.velocity=[0.3, 0, 0.4]"});
     EXPECT_TRUE(run.converged()) << method << tolerance;
     EXPECT_EQ(run.solvers.at(solver), 6);
     EXPECT_NEAR(run.last("box.vx"), 0.6 * (0.5 - 0.1 * g * 0.06), 1e-4) << method << tolerance;
