@@ -7,6 +7,10 @@ namespace {
 /// plane.
 constexpr double least_curving_share = 0.01;
 
+/// A point really collides if it goes into the shape by this part of that fall. Less is the error of the
+/// path.
+constexpr double colliding_share = 0.3;
+
 }  // namespace
 
 void mark_grazes(const SweptMotion& swept, std::span<Candidate> candidates) {
@@ -30,8 +34,8 @@ void mark_grazes(const SweptMotion& swept, std::span<Candidate> candidates) {
     if (closing <= 0 || candidate.start_gap <= candidate.tolerance) continue;
     const double curving =
         distance(*obstacle.shape, to + ahead).value - distance(*obstacle.shape, to).value + closing;
-    // It grazes unless most of its depth under the plane is depth in the shape too.
-    candidate.grazes = curving > least_curving_share * closing && closing - candidate.gap(move) < 2 * curving;
+    const double least_gap = candidate.gap(move) + std::min(0.0, curving - closing);
+    candidate.grazes = curving > least_curving_share * closing && least_gap > -colliding_share * curving;
   }
 }
 

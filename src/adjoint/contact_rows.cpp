@@ -39,17 +39,20 @@ ContactRows::ContactRows(const Model& model, const Discretisation& mesh,
   std::vector<Eigen::Triplet<double>> holds;
   std::vector<Eigen::Triplet<double>> leans;
   std::vector<Vector2> scales;
+  const double total_mass = mesh.mass.sum();
   for (int i = 0; i < std::ssize(contacts); ++i) {
     const TapedContact& taped = pass.contacts[i];
-    // The error of a solve tilts a sheet's redundant contacts against each other by about the tolerance.
-    const double exact_give =
-        std::max(least_give, taped.candidate.thickness > 0 ? model.contact.solver.tolerance : 0);
+    const double compliance = compliance_of(taped.candidate.site, mesh, span);
     const double share =
-        is_stabilised && taped.candidate.site.other_body != nobody ? stabilising_give : exact_give;
+        is_stabilised && taped.candidate.site.other_body != nobody ? stabilising_give : least_give;
+    // The error of a solve tilts a sheet's contacts against each other by about the tolerance, and many of
+    // them are redundant. So they give that much, but no more beside the mass that they may bear.
+    const double sheet_give = taped.candidate.thickness > 0
+                                  ? model.contact.solver.tolerance * std::min(compliance, 1 / total_mass)
+                                  : 0;
     const auto add_row = [&](int axis, double own_give) {
       holds.emplace_back(scales.size(), 3 * i + axis, 1);
-      scales.emplace_back(own_give + share * compliance_of(taped.candidate.site, mesh, span),
-                          assembled.mass[i]);
+      scales.emplace_back(own_give + std::max(share * compliance, sheet_give), assembled.mass[i]);
     };
     const FrictionSlopes friction(model.contact, mesh, taped);
     for (int axis = 1; axis < 3 && taped.slides; ++axis) {

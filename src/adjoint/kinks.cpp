@@ -29,11 +29,13 @@ bool is_short_of_room(const Discretisation& mesh, const Candidate& candidate) {
   return candidate.thickness < (1 - 1e-6) * whole;
 }
 
-/// The contacts under a flat side are so redundant that the errors of a looser solve can spoil the adjoint.
-constexpr double loosest_flush_tolerance = 1e-8;
+/// A body on cloth has redundant contacts on nodes that are far lighter than their load. The errors of a
+/// looser solve can spoil the adjoint there.
+constexpr double loosest_tolerance_on_cloth = 1e-8;
 
-bool is_flush_on_cloth(const TapedContact& contact) {
-  return contact.candidate.derivation.is_flush && contact.candidate.thickness > 0;
+bool is_of_body_on_cloth(const Discretisation& mesh, const ContactSite& site) {
+  return site.other_body != nobody &&
+         mesh.bodies[site.body].traits.has_thickness != mesh.bodies[site.other_body].traits.has_thickness;
 }
 
 }  // namespace
@@ -57,9 +59,11 @@ void Kinks::add(const Model& model, const Tape& tape) {
           return is_short_of_room(*step.before.mesh, contact.candidate);
         }))
       causes.insert("cloth pressed where it had started closer than its thickness");
-    if (model.contact.solver.tolerance > loosest_flush_tolerance &&
-        std::ranges::any_of(contacts, is_flush_on_cloth))
-      causes.insert("a rigid body lay flush on cloth, which needs a contact.tolerance of 1e-8 or less,");
+    if (model.contact.solver.tolerance > loosest_tolerance_on_cloth &&
+        std::ranges::any_of(contacts, [&](const TapedContact& contact) {
+          return is_of_body_on_cloth(*step.before.mesh, contact.candidate.site);
+        }))
+      causes.insert("a body pressed on cloth at a contact.tolerance above 1e-8");
   }
   for (const std::string& cause : causes) {
     Count& count = counts_[cause];

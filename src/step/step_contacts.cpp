@@ -7,6 +7,7 @@
 #include "contact/guard/squeeze.h"
 #include "contact/problem/contact.h"
 #include "geometry/calculus/rotation.h"
+#include "geometry/mesh/disjoint_sets.h"
 #include "src/step/contact_sites.h"
 
 namespace slipstick {
@@ -26,9 +27,9 @@ double sinking_room(const Discretisation& mesh, const ContactSite& site) {
 }
 
 /// At a contact that pressed.
-FrictionSlope law_slope(const Contacts& contacts, Index i, Vector3 impulse, const Vector3& velocity) {
-  impulse.tail<2>() -= contacts.weight[i] * velocity.tail<2>();
-  return contacts.law(i)->slope(impulse, contacts.weight[i]);
+FrictionSlope law_slope(const ContactLaw& law, double weight, Vector3 impulse, const Vector3& velocity) {
+  impulse.tail<2>() -= weight * velocity.tail<2>();
+  return law.slope(impulse, weight);
 }
 
 }  // namespace
@@ -181,20 +182,45 @@ Vector StepContacts::impulses() const {
   return impulses;
 }
 
+// Under a heavy body, the slip of a sheet's nodes has less momentum than the error in their friction. The
+// residual weighs it by the mass that they carry, and so must the choice between sticking and sliding.
+Vector StepContacts::regime_weights(const Contacts& contacts, const Vector& impulses) const {
+  if (mesh_.cloths.empty() || mesh_.cloths.size() == mesh_.bodies.size()) return contacts.weight;
+  const auto site_of = [&](Index i) -> const ContactSite& { return gathered_[i].candidate->site; };
+  DisjointSets groups(std::ssize(mesh_.bodies));
+  for (Index i = 0; i < contacts.size(); ++i) {
+    if (impulses[3 * i] > 0 && site_of(i).other_body != nobody)
+      groups.join(site_of(i).body, site_of(i).other_body);
+  }
+  Vector burdens = Vector::Zero(std::ssize(mesh_.bodies));
+  Vector totals = burdens;
+  for (const Body& body : mesh_.bodies)
+    burdens[groups.root(body.number)] += body.traits.has_thickness ? 0 : body.mass;
+  for (Index i = 0; i < contacts.size(); ++i)
+    totals[groups.root(site_of(i).body)] += std::max(0.0, impulses[3 * i]);
+  Vector weights = contacts.weight;
+  for (Index i = 0; i < contacts.size(); ++i) {
+    const Index group = groups.root(site_of(i).body);
+    if (impulses[3 * i] > 0 && gathered_[i].candidate->thickness > 0)
+      weights[i] = std::max(weights[i], burdens[group] * impulses[3 * i] / totals[group]);
+  }
+  return weights;
+}
+
 /// `noise` is the impulse that the tolerance cannot tell from zero.
-bool StepContacts::is_sliding(const Contacts& contacts, Index i, const Vector3& impulse,
+bool StepContacts::is_sliding(const Contacts& contacts, Index i, double weight, const Vector3& impulse,
                               const Vector3& velocity, double noise) const {
   const double friction = impulse.tail<2>().norm();
   const double slip_speed = velocity.tail<2>().norm();
   double limit = contacts.friction[i] * impulse[0];
   if (contacts.law(i) != nullptr)
-    limit = law_slope(contacts, i, impulse, velocity).slides ? friction : INFINITY;
+    limit = law_slope(*contacts.law(i), weight, impulse, velocity).slides ? friction : INFINITY;
   // An iterative solve leaves some slip even inside the cone. A tight one must be clearly inside, or an error
   // in the friction would hide a creep.
   constexpr double loose_tolerance = 1e-6;
   constexpr double clear_share = 0.999;
   const double inside = (solver_.tolerance > loose_tolerance ? 1 : clear_share) * limit;
-  if (solver_.method.solves_exact_cone && friction + contacts.weight[i] * slip_speed < inside) return false;
+  if (solver_.method.solves_exact_cone && friction + weight * slip_speed < inside) return false;
   // Over a long step a slip has next to no momentum, but it has its length and its friction.
   const bool creeps =
       slip_speed * scheme_.span > gathered_[i].candidate->tolerance && friction >= 0.49 * limit;
@@ -212,6 +238,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
   const Contacts yielded = compliance.empty() ? Contacts() : compliance.yielded(rigid, solution.impulses);
   const Contacts& contacts = compliance.empty() ? rigid : yielded;
   const Vector relative = contacts.relative_velocity(solution.velocity);
+  const Vector weights = regime_weights(contacts, solution.impulses);
   const Vector& round_off = balance_.sample(solution.velocity).round_off;
   for (Index i = 0; i < contacts.size(); ++i) {
     Candidate& candidate = *gathered_[i].candidate;
@@ -234,7 +261,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
     if (!candidate.pressed) continue;
 
     const double slip_speed = relative.segment<2>(3 * i + 1).norm();
-    const bool sliding = is_sliding(contacts, i, local, relative.segment<3>(3 * i),
+    const bool sliding = is_sliding(contacts, i, weights[i], local, relative.segment<3>(3 * i),
                                     resolution + std::max(round_off[site.body], round_off[other]));
     const ActiveContact* before = find_contact(state_.contacts, site.key, candidate.normal);
     const bool landing = before == nullptr;
@@ -257,13 +284,14 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
 TapedPass StepContacts::tape(const Contacts& contacts, const ContactSolution& solution) const {
   TapedPass pass{balance_.node_velocity(solution.velocity)};
   const Vector relative = contacts.relative_velocity(solution.velocity);
+  const Vector weights = regime_weights(contacts, solution.impulses);
   for (Index i = 0; i < contacts.size(); ++i) {
     const auto& [candidate, frame, start_velocity, friction, closing_share] = gathered_[i];
     if (!candidate->pressed) continue;
     const Vector3 impulse = solution.impulses.segment<3>(3 * i);
     const Vector3 velocity = relative.segment<3>(3 * i) - contacts.gap_rate[i] * Vector3::UnitX();
     // As in Π, the trial impulse tells the regime and the direction, however slow the slip.
-    const Vector2 drag = contacts.weight[i] * velocity.tail<2>() - impulse.tail<2>();
+    const Vector2 drag = weights[i] * velocity.tail<2>() - impulse.tail<2>();
     const double limit = contacts.friction[i] * impulse[0];
     const bool slides = limit == 0 || (drag.norm() > limit && drag.dot(velocity.tail<2>()) > 0);
     pass.contacts.push_back(
@@ -271,7 +299,7 @@ TapedPass StepContacts::tape(const Contacts& contacts, const ContactSolution& so
          frame.rightCols<2>() * (drag.isZero(0) ? Vector2::UnitX() : drag.stableNormalized()), closing_share,
          velocity.tail<2>().norm()});
     if (contacts.law(i) == nullptr) continue;
-    const FrictionSlope slope = law_slope(contacts, i, impulse, velocity);
+    const FrictionSlope slope = law_slope(*contacts.law(i), weights[i], impulse, velocity);
     TapedContact& taped = pass.contacts.back();
     taped.slides = slope.slides;
     taped.slip_direction = frame.rightCols<2>() * -slope.along;

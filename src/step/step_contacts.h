@@ -57,8 +57,9 @@ class StepContacts {
   double rebound_of(const Candidate& candidate, int pair, double approach, double room) const;
 
   std::vector<const Candidate*> responding() const;
-  bool is_sliding(const Contacts& contacts, Index i, const Vector3& impulse, const Vector3& velocity,
-                  double noise) const;
+  Vector regime_weights(const Contacts& contacts, const Vector& impulses) const;
+  bool is_sliding(const Contacts& contacts, Index i, double weight, const Vector3& impulse,
+                  const Vector3& velocity, double noise) const;
 
   const Model& model_;
   const State& state_;

@@ -47,7 +47,7 @@ TEST(Adjoint, FollowsABoxThatSlidesOnClothAndAsksForATightTolerance) {
   EXPECT_THAT(tight.warnings, ::testing::IsEmpty());
   const Gradient loose = gradient_at("1e-4");
   EXPECT_NEAR(loose.slopes[0] / slope, 1, 1e-2);
-  EXPECT_THAT(loose.warnings, ::testing::Contains(::testing::HasSubstr("lay flush on cloth")));
+  EXPECT_THAT(loose.warnings, ::testing::Contains(::testing::HasSubstr("a body pressed on cloth")));
 }
 
 TEST(Adjoint, FollowsRigidShapesOnHardOnes) {
