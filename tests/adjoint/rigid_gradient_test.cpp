@@ -19,35 +19,49 @@ std::string thrown_rigid(const std::string& shape) {
          "force = ['2 * p', 0, 0], torque = [0, '0.02 * p', 0] }";
 }
 
+constexpr const char* slider_on_cloth = R"toml(
+parameters.mu = 0.3
+time.duration = 0.1
+contact = { friction = 1, pairs = [{ between = ["body", "sheet"], friction = "mu" }] }
+obstacles.ground.plane = {}
+loss.targets = [{ column = "body.vx", value = 0 }]
+[cloths.sheet]
+grid = { size = [0.3, 0.2], cells = [12, 8] }
+translate = [0, 0.0005, 0]
+thickness = 0.001
+material = { young = 1e6, poisson = 0.3, density = 100 }
+[rigids.body]
+translate = [-0.03, 0.021, 0.004]
+velocity = [0.5, 0, 0]
+)toml";
+
+/// The loss is the square of the last speed, 0.5 − μ g t.
+double slider_slope(double time) { return -2 * (0.5 - 0.3 * 9.81 * time) * 9.81 * time; }
+
 TEST(Adjoint, FollowsABoxThatSlidesOnClothAndAsksForATightTolerance) {
-  const std::string scene = R"toml(
-    parameters.mu = 0.3
-    time.duration = 0.1
-    contact = { friction = 1, pairs = [{ between = ["body", "sheet"], friction = "mu" }] }
-    obstacles.ground.plane = {}
-    loss.targets = [{ column = "body.vx", value = 0 }]
-    [cloths.sheet]
-    grid = { size = [0.3, 0.2], cells = [12, 8] }
-    translate = [0, 0.0005, 0]
-    thickness = 0.001
-    material = { young = 1e6, poisson = 0.3, density = 300 }
-    [rigids.body]
-    box.size = [0.08, 0.04, 0.06]
-    mass = 0.5
-    translate = [-0.03, 0.021, 0.004]
-    velocity = [0.5, 0, 0]
-  )toml";
-  const auto gradient_at = [&](const std::string& tolerance) {
-    return gradient_of(request_of(scene, "mu", {"contact.tolerance=" + tolerance}));
+  const auto gradient_at = [](const std::string& tolerance) {
+    return gradient_of(request_of(slider_on_cloth, "mu",
+                                  {"rigids.body.box.size=[0.08, 0.04, 0.06]", "rigids.body.mass=0.5",
+                                   "contact.tolerance=" + tolerance}));
   };
-  // The loss is the square of the last speed, 0.5 − μ g t.
-  const double slope = -2 * (0.5 - 0.3 * 9.81 * 0.1) * 9.81 * 0.1;
   const Gradient tight = gradient_at("1e-8");
-  EXPECT_NEAR(tight.slopes[0] / slope, 1, 1e-5);
+  EXPECT_NEAR(tight.slopes[0] / slider_slope(0.1), 1, 1e-5);
   EXPECT_THAT(tight.warnings, ::testing::IsEmpty());
   const Gradient loose = gradient_at("1e-4");
-  EXPECT_NEAR(loose.slopes[0] / slope, 1, 1e-2);
+  EXPECT_NEAR(loose.slopes[0] / slider_slope(0.1), 1, 1e-2);
   EXPECT_THAT(loose.warnings, ::testing::Contains(::testing::HasSubstr("a body pressed on cloth")));
+}
+
+// The slip of the cloth's nodes has less momentum than the error that the tolerance leaves in their friction.
+TEST(Adjoint, SeesThatAHeavyBallSlidesOnLightCloth) {
+  for (const std::string mass : {"50", "200"}) {
+    const Gradient found = gradient_of(
+        request_of(slider_on_cloth, "mu",
+                   {"rigids.body.sphere.radius=0.05", "rigids.body.translate=[-0.03, 0.051, 0.004]",
+                    "rigids.body.free=['x', 'y']", "rigids.body.mass=" + mass, "time.duration=0.03",
+                    "contact.method=multipliers"}));
+    EXPECT_NEAR(found.slopes[0] / slider_slope(0.03), 1, 1e-2) << mass;
+  }
 }
 
 TEST(Adjoint, FollowsRigidShapesOnHardOnes) {

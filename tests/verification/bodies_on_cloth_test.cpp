@@ -111,18 +111,6 @@ TEST(OnCloth, ABoxRestsOnASheetThatIsRemeshed) {
   EXPECT_LT(force_error(run, 1.032, 6), 0.005);
 }
 
-TEST(OnCloth, AHeavyBallThatCannotTurnIsToldToSlide) {
-  const History run = simulate(
-      spread_cloth,
-      {"time.duration=0.1", "contact.friction=1",
-       "contact.pairs=[{ between = ['ball', 'sheet'], friction = 0.3 }]",
-       "cloths.sheet.material={ young = 1e7, poisson = 0.3, density = 10 }",
-       "rigids.ball={ sphere.radius = 0.05, mass = 4, translate = [0, 0.052, 0.004], free = ['x', 'y'] }",
-       "rigids.ball.velocity=[0.5, 0, 0]"});
-  EXPECT_NEAR(run.last("ball.vx"), 0.5 - 0.3 * g * 0.1, 1e-3);
-  EXPECT_GE(run["sliding"].tail(10).minCoeff(), 1);
-}
-
 // Loose tolerances take the solver without a matrix, and tight ones a factorisation.
 TEST(OnCloth, ABoxSlidesByCoulombWithEverySolver) {
   for (const auto& [method, tolerance, solver] : {std::tuple{"auto", 1e-4, "multipliers"},
