@@ -35,9 +35,11 @@ double force_error(const History& run, double mass, Index first_step) {
 
 TEST(OnCloth, ARigidBoxComesToRest) {
   const History run = simulate(
-      spread_cloth, {"rigids.box={ box.size = [0.1, 0.1, 0.1], mass = 1, translate = [0.003, 0.056, 0] }"});
+      spread_cloth, {"time.duration=0.2",
+                     "rigids.box={ box.size = [0.1, 0.1, 0.1], mass = 1, translate = [0.003, 0.056, 0] }"});
   EXPECT_THAT(run.warnings, ::testing::IsEmpty());
   EXPECT_LT(force_error(run, 1.032, 6), 0.005);
+  EXPECT_NEAR(run.last("floor.fy"), 1.032 * 9.81, 0.05);
   EXPECT_NEAR(run.last("box.y"), 0.052, 1e-5);
 }
 
