@@ -168,13 +168,12 @@ std::vector<Candidate> Detector::vertex_candidates(const Points& end) const {
         static_cast<std::uint8_t>(searches_);
   for (Candidate& candidate : candidates)
     candidate.site.body = scene_.surfaces.part_of(candidate.site.nodes[0]).body;
-  if (scene_.lead > 0) {
-    const SweptMotion swept = swept_to(end);
-    mark_grazes(swept, std::span(candidates).first(node_planes_.size()));
-    if (rigids_)
-      mark_grazes(rigids_->as_obstacles(swept), std::span(candidates).subspan(node_planes_.size()));
-  }
-  if (rigids_) add_levers(swept_to(end), rigids_->sweeps, scene_.rigid, candidates);
+  if (scene_.lead == 0 && !rigids_) return candidates;
+  const SweptMotion swept = swept_to(end);
+  mark_grazes(swept, std::span(candidates).first(node_planes_.size()));
+  if (!rigids_) return candidates;
+  mark_grazes(rigids_->as_obstacles(swept), std::span(candidates).subspan(node_planes_.size()));
+  add_levers(swept, rigids_->sweeps, scene_.rigid, candidates);
   return candidates;
 }
 

@@ -20,8 +20,8 @@ struct FlushPoints {
 };
 
 /// For an edge or a face in the shape's frame. A face must point at the shape, unless it `is_two_sided`.
-/// They are the shape's corners over a face, or the
-/// crossings of an edge with the rim of a flat side. Only those that `admits` accepts count.
+/// They are the shape's corners over a face, or the crossings of an edge with the rim of a flat side. Only
+/// those that `admits` accepts count.
 FlushPoints flush_points(const Shape& shape, const Simplex& corners,
                          const std::function<bool(const Nearest&)>& admits, bool is_two_sided = false);
 

@@ -15,8 +15,8 @@ ContactSolution solve_by_multipliers(const ContactProblem& problem, Cholesky& fa
 /// Whether iterations without a matrix cost less than the factorisations that the step would need.
 bool suits_matrix_free(const ContactProblem& problem);
 
-/// False if some contact acts on more than four nodes, since that needs the
-/// factorisation. Also false where contacts on rigid bodies or on pins' free axes make it the cheaper way.
+/// False if some contact acts on more than four nodes, since that needs the factorisation. Also false where
+/// contacts on rigid bodies or on pins' free axes make it the cheaper way.
 bool contacts_suit_matrix_free(const ContactProblem& problem);
 
 /// When a solve gives up, before the problem's own limit.

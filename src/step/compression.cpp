@@ -59,9 +59,15 @@ void Compression::for_each_squeezed(const ContactSite& site, const Vector3& norm
   };
   // Under a jaw's corner, a face may have a vertex with no squeezed neighbour. The others take its share.
   std::array<double, 2> unbacked{};
+  bool is_backed = false;
   site.for_each_share([&](int node, double share, double side) {
-    if (!place_of(node) && squeezed_around(node) == 0) unbacked[side > 0 ? 0 : 1] += share;
+    if (place_of(node) || squeezed_around(node) > 0) {
+      is_backed = true;
+    } else {
+      unbacked[side > 0 ? 0 : 1] += share;
+    }
   });
+  if (!is_backed) return;
   site.for_each_share([&](int node, double share, double side) {
     share /= std::max(least_share, 1 - unbacked[side > 0 ? 0 : 1]);
     if (const std::optional<Index> place = place_of(node)) {
