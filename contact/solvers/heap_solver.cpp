@@ -24,6 +24,11 @@ constexpr double gyroscopic_share = 0.02;
 constexpr long idle_sweeps = 1000;
 constexpr long idle_newton_steps = 40;
 
+// Within the first number of tolerances the sweeps get the second. A turn of Newton's method costs more than
+// that, and seldom gains the last digit sooner.
+constexpr double near_tolerances = 10;
+constexpr long near_idle_sweeps = 4000;
+
 /// Newton's first ρ, over a contact's mass. The sweeps have done what a softer one would.
 constexpr double stiffness_after_sweeps = 1e3;
 
@@ -115,7 +120,10 @@ class Heap {
     double own_least = INFINITY;
     double change_per_residual = INFINITY;
     double moved = INFINITY;  // N·s
-    for (IdleCount idle; idle.work() < idle_sweeps && goes_on();) {
+    const auto patience = [&] {
+      return own_least < near_tolerances * problem_.tolerance ? near_idle_sweeps : idle_sweeps;
+    };
+    for (IdleCount idle; idle.work() < patience() && goes_on();) {
       // This also brings the gyroscopic terms up to date.
       const Vector correction =
           problem_.contacts.jacobian.transpose() * now.impulses - problem_.balance.imbalance(now.velocity);
@@ -127,7 +135,7 @@ class Heap {
           goal_share * change_per_residual * std::max(problem_.tolerance, will_ask ? settled_residual : 0),
           gyroscopic_share * lag);
       // On a plateau the changes would promise the goal again and again.
-      const long least_sweeps = std::max(shortest_round, idle.work() / 2);
+      const long least_sweeps = std::clamp(idle.work() / 2, shortest_round, idle_sweeps);
       long sweeps = 0;
       double change = 0;
       for (; sweeps < least_sweeps || (change > goal && sweeps < longest_round); ++sweeps)
