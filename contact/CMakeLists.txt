@@ -9,6 +9,7 @@ slipstick_layer(contact
   detection/collision_mesh.cpp
   detection/dent.cpp
   detection/detector.cpp
+  detection/face_to_face.cpp
   detection/first_crossings.cpp
   detection/flush_points.cpp
   detection/gap_work.cpp
@@ -19,6 +20,7 @@ slipstick_layer(contact
   detection/neighbour_list.cpp
   detection/normal_cones.cpp
   detection/obstacle.cpp
+  detection/pair_examiner.cpp
   detection/pair_linearisation.cpp
   detection/rigid_sweep.cpp
   detection/shape_pairs.cpp
@@ -119,10 +121,10 @@ slipstick_own_unit(shapes detection/shape_sweep.cpp detection/sheet_shape_candid
   detection/solid_shape_candidates.cpp detection/solid_shape_detector.cpp)
 slipstick_own_unit(detection_adjoint detection/candidate_adjoint.cpp)
 slipstick_own_unit(pairs detection/braces.cpp detection/broad_phase.cpp detection/first_crossings.cpp
-  detection/neighbour_list.cpp detection/normal_cones.cpp detection/pair_linearisation.cpp
+  detection/neighbour_list.cpp detection/normal_cones.cpp detection/pair_examiner.cpp detection/pair_linearisation.cpp
   detection/surface_candidates.cpp detection/valleys.cpp)
 slipstick_own_unit(rigid_contacts detection/flush_points.cpp detection/levers.cpp detection/rigid_sweep.cpp detection/shape_pairs.cpp)
-slipstick_own_unit(mortar detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
+slipstick_own_unit(mortar detection/face_to_face.cpp detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
 slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp
   solvers/splitting.cpp)
 slipstick_own_unit(dense_newton solvers/cone_newton.cpp solvers/cone_path.cpp solvers/dense_cones.cpp

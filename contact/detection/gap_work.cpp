@@ -20,6 +20,7 @@ class EndGaps {
 
   /// The contact may have slid on to the next features, so the least gap of those and of its own counts.
   double at(const Candidate& candidate) const {
+    if (candidate.site.patch) return gap_of_patch(candidate.site);
     double gap = candidate.meets_shape() ? distance_to_shape(candidate) : distance_of_pair(candidate);
     for (const std::size_t heir : similar_.to(candidate.site, candidate.normal))
       gap = std::min(gap, fresh_[heir].gap(move_));
@@ -27,6 +28,18 @@ class EndGaps {
   }
 
  private:
+  /// The least among the slave's nodes in it. Where none is listed, it is open by more than a skin.
+  double gap_of_patch(const ContactSite& site) const {
+    double gap = swept_.surfaces.skins[site.nodes[0]];
+    ContactKey key = site.key;
+    site.for_each_node([&](int node, double /*weight*/) {
+      key[1] = node;
+      if (const Candidate* own = find_contact(fresh_, key, Vector3::Zero()))
+        gap = std::min(gap, own->gap(move_));
+    });
+    return gap;
+  }
+
   double distance_to_shape(const Candidate& candidate) const {
     const ContactSite& site = candidate.site;
     const auto distance_to = [&](const Obstacle& obstacle, double time) {
@@ -58,10 +71,10 @@ class EndGaps {
   Points move_;
 };
 
-/// A contact that bounces is meant to end open. Mortar contacts and those between shapes have no features to
+/// A contact that bounces is meant to end open. Those between shapes have no features to
 /// slide off, and a sheet's thickness rounds its features.
 bool may_slide_off(const Candidate& candidate) {
-  return candidate.pressed && candidate.thickness == 0 && !candidate.bounces && !candidate.site.patch &&
+  return candidate.pressed && candidate.thickness == 0 && !candidate.bounces &&
          !candidate.site.is_of_kind(Lever::Kind::between_shapes);
 }
 
@@ -76,8 +89,10 @@ Vector measure_gap_work(const SweptMotion& swept, std::span<const RigidSweep> ri
       Vector::Zero(std::ssize(parts) - std::ranges::count(parts, nobody, &CollisionMesh::Part::body));
   for (const Candidate& candidate : known) {
     if (!may_slide_off(candidate)) continue;
-    const double allowed = std::max(0.0, candidate.gap(move)) +
-                           CollisionMesh::longest_inset * swept.surfaces.skins[candidate.site.nodes[0]];
+    // The thick skins of mortar contact allow a point pair no more than the usual ones.
+    const double skin = swept.surfaces.skins[candidate.site.nodes[0]] * CollisionMesh::skin_ratio /
+                        parts[candidate.site.body].skin_share;
+    const double allowed = std::max(0.0, candidate.gap(move)) + CollisionMesh::longest_inset * skin;
     const Candidate* same = find_contact(fresh, candidate.site.key, candidate.normal);
     if (same != nullptr && same->gap(move) <= allowed) continue;
     if (!gaps) gaps.emplace(swept, rigids, fresh);

@@ -16,14 +16,15 @@
 
 #include "contact/detection/broad_phase.h"
 #include "contact/detection/mortar_integrals.h"
+#include "contact/detection/mortar_normal.h"
 #include "contact/detection/thresholds.h"
 
 namespace slipstick {
 namespace {
 
-/// Facets count fully if they are parallel, and less and less down to this cosine (60°). A sudden limit would
+/// Facets count fully if they are parallel, and less and less down to this cosine (30°). A sudden limit would
 /// make the gaps jump as bodies turn.
-constexpr double least_mortar_cosine = 0.5;
+constexpr double least_mortar_cosine = 0.866;
 
 /// Each facet is searched this many skins around, which is half an element. A node that is about to touch
 /// then has all of its faces in the mean.
@@ -48,6 +49,10 @@ constexpr double mortar_slack = 2e-4;
 constexpr double least_dual_cover = 0.8;
 constexpr double full_dual_cover = 0.95;
 
+/// At a tilt of this angle, rad, the part that is not covered counts twice. The dual weights extend the
+/// master over it, and would see a rim that only touches as an overlap.
+constexpr double doubling_tilt = 0.01;
+
 /// A master that is narrower than this many of the slave's elements would stand on partly covered faces, and
 /// tip early.
 constexpr double least_master_span = 4;
@@ -70,7 +75,8 @@ struct CoveredFace {
   std::span<const int> nodes;
   MortarIntegrals::Table own = MortarIntegrals::Table::Zero();
   std::vector<std::pair<int, Facet::Basis>> opposite;  ///< By node of the master.
-  Eigen::Matrix<double, 3, Facet::most_nodes> normals = decltype(normals)::Zero();
+  std::array<MortarNormal, Facet::most_nodes> normals;
+  double tilt = 0;   ///< The greatest against a facet of the master, rad.
   double cover = 0;  ///< The part of its area that lies on flat facets, if it is flat itself.
   double depth = 0;  ///< Of its deepest point, m.
 };
@@ -79,14 +85,14 @@ struct CoveredFace {
 struct Row {
   std::vector<std::pair<int, double>> own;
   std::vector<std::pair<int, double>> opposite;
-  Vector3 normal = Vector3::Zero();
+  MortarNormal normal;
   double area = 0;
   double depth = 0;
 };
 
 void add_rows(const CoveredFace& face, bool is_master_flat, std::map<int, Row>& rows) {
   using Table = MortarIntegrals::Table;
-  const double cover = is_master_flat ? face.cover : 0;
+  const double cover = is_master_flat ? 1 - (1 - face.cover) * (1 + face.tilt / doubling_tilt) : 0;
   const double dual = std::clamp((cover - least_dual_cover) / (full_dual_cover - least_dual_cover), 0.0, 1.0);
   const Facet::Basis areas = face.own.rowwise().sum();
   const Table own = (1 - dual) * face.own + dual * Table(areas.asDiagonal());
@@ -100,7 +106,7 @@ void add_rows(const CoveredFace& face, bool is_master_flat, std::map<int, Row>& 
     for (const auto& [other, integrals] : face.opposite)
       add_at(other, -weights.row(i).dot(integrals), row.opposite);
     row.area += areas[i];
-    row.normal += face.normals.col(i++);
+    row.normal += face.normals[i++];
     row.depth = std::max(row.depth, face.depth);
   }
 }
@@ -142,13 +148,11 @@ class Interface {
     if (&surfaces_.part_of(surfaces_.faces[face][0]) != &slave_) std::swap(face, other);
     const Facet& slave = facet(face);
     const Facet& master = facet(other);
-    const double weight = (-slave.area.normalized().dot(master.area.normalized()) - least_mortar_cosine) /
-                          (1 - least_mortar_cosine);
+    const Vector3 own = -slave.area.normalized();
+    const Vector3 opposite = master.area.normalized();
+    const double weight = (own.dot(opposite) - least_mortar_cosine) / (1 - least_mortar_cosine);
     if (!(weight > 0)) return;
-    // The softer surface conforms to the stiffer one, whose facets therefore tell the normal.
-    const Vector3 normal =
-        (master_.mortar.modulus * master.area.normalized() - slave_.mortar.modulus * slave.area.normalized())
-            .normalized();
+    const Vector3 normal = (own + master_share() * (opposite - own)).normalized();
     const std::optional<MortarIntegrals> sums = integrate_overlap(slave, master, normal);
     if (!sums || starts_behind(slave, master, *sums, normal)) return;
     const int parts = slave.is_quadratic() ? 4 : 1;
@@ -157,7 +161,15 @@ class Interface {
     covered.own += weight * sums->own;
     for (Index j = 0; const int node : master.nodes())
       add_at(node, Facet::Basis(weight * sums->opposite.col(j++)), covered.opposite);
-    covered.normals += weight * normal * sums->own.colwise().sum();
+    // Each outward normal would have to turn this way to oppose the other.
+    const Vector3 towards = (own - opposite).normalized();
+    const double own_bend = sums->own_sides.dot(turns_at_sides(face, towards)) / sums->own.sum();
+    const double opposite_bend = sums->opposite_sides.dot(turns_at_sides(other, towards)) / sums->own.sum();
+    for (Index i = 0; i < std::ssize(covered.nodes); ++i) {
+      const double area = weight * sums->own.col(i).sum();
+      covered.normals[i] += {area * own, area * opposite, area * own_bend, area * opposite_bend};
+    }
+    covered.tilt = std::max(covered.tilt, (own - opposite).norm());
     if (slave.rest_normal && master.rest_normal) {
       covered.cover += sums->share / parts;
       plane_ = plane_.value_or(*master.rest_normal);
@@ -181,7 +193,7 @@ class Interface {
                              .other_body = master_.body,
                              .nodes = {node},
                              .patch = std::make_shared<MortarPatch>(std::move(patch))};
-      const Vector3 normal = row.normal.normalized();
+      const Vector3 normal = row.normal.direction(master_share());
       const double start_gap = normal.dot(site.sum(start_));
       const Vector3 move = site.sum(end_) - site.sum(start_);
       const double gap = start_gap + normal.dot(move);
@@ -202,6 +214,24 @@ class Interface {
 
  private:
   const Facet& facet(int face) { return facets_.try_emplace(face, surfaces_, face, end_).first->second; }
+
+  /// Of the two moduli.
+  double master_share() const {
+    return master_.mortar.modulus / (master_.mortar.modulus + slave_.mortar.modulus);
+  }
+
+  /// How far the outward normal turns in a direction across each side of a face, rad. A turn away counts as
+  /// none.
+  Vector3 turns_at_sides(int face, const Vector3& direction) {
+    const Vector3 normal = facet(face).area.normalized();
+    Vector3 turns;
+    for (Index k = 0; const int edge : surfaces_.topology.face_edges[face]) {
+      const std::array<int, 2>& faces = surfaces_.topology.edges[edge].faces;
+      const int next = faces[0] != face || faces[1] == Edge::none ? faces[0] : faces[1];
+      turns[k++] = std::max(0.0, direction.dot(facet(next).area.normalized() - normal));
+    }
+    return turns;
+  }
 
   bool starts_behind(const Facet& slave, const Facet& master, const MortarIntegrals& sums,
                      const Vector3& normal) const {

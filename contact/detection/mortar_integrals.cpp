@@ -21,6 +21,9 @@ constexpr std::array<Orbit, 2> quadratic_rule{
 /// An overlap below this part of the slave is round-off, as along an edge that two facets share.
 constexpr double least_overlap = 1e-12;
 
+/// A point lies on a side if its barycentric coordinate is below this.
+constexpr double on_side = 1e-9;
+
 /// A convex polygon in the slave's barycentric coordinates. Each of three cuts adds at most one corner,
 /// unless round-off makes it more.
 struct Polygon {
@@ -51,6 +54,19 @@ Matrix3 projection(const Facet& slave, const Facet& master, const Vector3& norma
     map.row(k) = inwards.transpose() * (slave.corners.colwise() - from);
   }
   return map / (2 * master.area.dot(normal));
+}
+
+void measure_sides(const Facet& slave, const Matrix3& to_master, const Polygon& common,
+                   MortarIntegrals& sums) {
+  for (std::size_t k = 0; k < common.count; ++k) {
+    const Vector3& from = common.corners[k];
+    const Vector3& to = common.corners[(k + 1) % common.count];
+    const Vector3 middle = (from + to) / 2;
+    const double length = (slave.corners * (to - from)).norm();
+    const auto sides_at = [](const Vector3& at) -> Vector3 { return (at.array() < on_side).cast<double>(); };
+    sums.own_sides += length * sides_at(middle);
+    sums.opposite_sides += length * sides_at(to_master * middle);
+  }
 }
 
 }  // namespace
@@ -109,7 +125,9 @@ std::optional<MortarIntegrals> integrate_overlap(const Facet& slave, const Facet
       }
     }
   }
-  for (const Vector3& at : std::span(common.corners).first(sums ? common.count : 0))
+  if (!sums) return sums;
+  measure_sides(slave, to_master, common, *sums);
+  for (const Vector3& at : std::span(common.corners).first(common.count))
     sums->depth = std::max(sums->depth, normal.dot(master.point(to_master * at) - slave.point(at)));
   return sums;
 }

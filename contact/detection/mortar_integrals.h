@@ -45,6 +45,12 @@ struct MortarIntegrals {
   using Table = Eigen::Matrix<double, Facet::most_nodes, Facet::most_nodes>;
   Table own = Table::Zero();
   Table opposite = Table::Zero();
+
+  /// The lengths over which the sides of the slave, and those of the master, bound the overlap, m. Side k is
+  /// opposite corner k.
+  Vector3 own_sides = Vector3::Zero();
+  Vector3 opposite_sides = Vector3::Zero();
+
   double share = 0;  ///< Of the slave facet's area.
   double depth = 0;  ///< m: the greatest by which the surfaces overlap at a corner of the common polygon.
 };

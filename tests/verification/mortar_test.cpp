@@ -1,3 +1,4 @@
+#include "geometry/calculus/rotation.h"
 #include "tests/support/files.h"
 #include "tests/support/history.h"
 
@@ -81,6 +82,92 @@ TEST(Mortar, AStiffBlockOnACoarsePadTipsAtItsOwnAngle) {
   };
   EXPECT_EQ(outcome_at(13), "stick");
   EXPECT_EQ(outcome_at(16), "topple");
+}
+
+/// A tilted cube is pressed on a plate with 10 N, and dragged along it.
+constexpr const char* cube_on_edge = R"toml(
+parameters = { tilt = 10, height = "0.01 * (sin(tilt * deg) + cos(tilt * deg))", speed = 0.01 }
+world.gravity = [0, 0, 0]
+time = { step = 0.02, duration = 0.2 }
+contact.friction = 0.3
+pins.base = { body = "plate", where = "y < -0.0099" }
+[pins.holder]
+body = "cube"
+where = "(y - height) * cos(tilt * deg) - x * sin(tilt * deg) > 0.0099"
+free = ["y"]
+force = [0, -10, 0]
+motion.translate = ["speed * t", 0, 0]
+[solids.cube]
+box = { size = [0.02, 0.02, 0.02], cells = [1, 1, 1] }
+rotate.degrees = "tilt"
+translate = [0, "height", 0]
+order = 2
+material = { young = 2e11, poisson = 0.3, density = 1000 }
+[solids.plate]
+box = { size = [0.04, 0.01, 0.03], cells = [3, 1, 2] }
+translate = [0, -0.005, 0]
+order = 2
+material = { young = 2e11, poisson = 0.3, density = 1000 }
+)toml";
+
+void expect_coulomb_drag(const History& run, double coefficient, double allowed_depth) {
+  ASSERT_TRUE(run.converged());
+  EXPECT_LT((run["holder.fx"].tail(8).array() / 10 - coefficient).abs().maxCoeff(), 1e-3);
+  EXPECT_LT(run["penetration"].maxCoeff(), allowed_depth);
+}
+
+TEST(Mortar, AnEdgeOnAFlatPlateFeelsOnlyItsFriction) {
+  // The cube is the slave of the coarse plate, and the master of the fine one.
+  for (const char* plate : {"solids.plate.box.cells=[3, 1, 2]", "solids.plate.box.cells=[12, 1, 8]"}) {
+    for (const auto& [tilt, speed] : {std::pair(3, 0.01), {10, -0.01}, {25, 0.01}, {45, -0.01}}) {
+      SCOPED_TRACE(fmt::format("{} at {}", plate, tilt));
+      const History run =
+          simulate(cube_on_edge, {plate, fmt::format("tilt={}", tilt), fmt::format("speed={}", speed)});
+      expect_coulomb_drag(run, std::copysign(0.3, speed), 1e-7);
+      EXPECT_NEAR(run.last("cube.y"), run["cube.y"][0], 1e-6);
+    }
+  }
+}
+
+TEST(Mortar, ATiltOfHalfADegreeOrAFacetedBallAddsNoDrag) {
+  // Mean gaps hold both. The edge may sink by a hundredth of an element, and the ball by its sag.
+  expect_coulomb_drag(simulate(cube_on_edge, {"tilt=0.5", "contact.friction=0"}), 0, 1e-4);
+  expect_coulomb_drag(
+      simulate(cube_on_edge, {"tilt=5", "height=0.01", "contact.friction=0", "pins.holder.where='y > 0.012'",
+                              "solids.cube={ sphere = { radius = 0.01, cells = 4 }, rotate.degrees = 5, "
+                              "translate = [0, 0.01, 0], "
+                              "order = 2, material = { young = 2e11, poisson = 0.3, density = 1000 } }"}),
+      0, 3e-4);
+}
+
+TEST(Mortar, ALadderPushesASmoothWallAsStaticsSays) {
+  constexpr const char* ladder = R"toml(
+time = { integrator = "static", step = 1, duration = 1 }
+contact = { friction = 0.3, pairs = [{ between = ["ladder", "wall"], friction = 0 }] }
+pins.base = { body = "floor", where = "y < -0.099" }
+pins.back = { body = "wall", where = "x < -0.099" }
+[solids.ladder]
+box = { size = [0.02, 1, 0.1], cells = [1, 10, 2] }
+rotate.degrees = 25
+translate = ["0.5 * sin(25 * deg) + 0.01 * cos(25 * deg)", "0.5 * cos(25 * deg) + 0.01 * sin(25 * deg)", 0]
+order = 2
+material = { young = 2e11, poisson = 0.3, density = 1000 }
+[solids.floor]
+box = { size = [1, 0.1, 0.3], cells = [7, 1, 3] }
+translate = [0.55, -0.05, 0]
+material = { young = 2e11, poisson = 0.3, density = 1000 }
+[solids.wall]
+box = { size = [0.1, 1, 0.3], cells = [1, 7, 3] }
+translate = [-0.05, 0.6, 0]
+material = { young = 2e11, poisson = 0.3, density = 1000 }
+)toml";
+  // Moments about the foot. The ladder weighs 2 kg, and is 0.02 m thick.
+  const double push = 2 * 9.81 * (std::tan(25 * degree) - 0.02) / 2;
+  for (const char* floor : {"solids.floor.box.cells.0=7", "solids.floor.box.cells=[56, 1, 24]"}) {
+    const History run = simulate(ladder, {floor});
+    EXPECT_NEAR(run.last("back.fx") / push, 1, 1e-3) << floor;
+    EXPECT_NEAR(run.last("back.fy"), 30 * 9.81, 1e-4) << floor;
+  }
 }
 
 TEST(Mortar, ASmallOverlapIsRefusedOrPushedApartGradually) {
