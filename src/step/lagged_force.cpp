@@ -55,7 +55,9 @@ std::optional<Points> LaggedForce::next(const Points& used, const Points& fresh,
     return std::nullopt;
   if (changes_.size() == 1) first_size_ = fresh.norm();
   Points mixed = anderson_.mix(fresh.reshaped(), change, change).reshaped(3, fresh.cols());
-  if (balance_.scheme().is_static() && mixed.norm() > greatest_extension * first_size_) return std::nullopt;
+  // Mixing that turns the move back heads for an unstable equilibrium, or holds a body that should slide.
+  const bool strays = mixed.norm() > greatest_extension * first_size_ || mixed.cwiseProduct(fresh).sum() < 0;
+  if (balance_.scheme().is_static() && strays) return std::nullopt;
   return mixed;
 }
 

@@ -140,16 +140,17 @@ TEST(Mortar, ATiltOfHalfADegreeOrAFacetedBallAddsNoDrag) {
       0, 3e-4);
 }
 
-TEST(Mortar, ALadderPushesASmoothWallAsStaticsSays) {
-  constexpr const char* ladder = R"toml(
+/// The wall is smooth. The ladder slips where (tan(lean) − 0.02) / 2 exceeds 0.3, from 31.8° on.
+constexpr const char* ladder = R"toml(
+parameters.lean = 25
 time = { integrator = "static", step = 1, duration = 1 }
 contact = { friction = 0.3, pairs = [{ between = ["ladder", "wall"], friction = 0 }] }
 pins.base = { body = "floor", where = "y < -0.099" }
 pins.back = { body = "wall", where = "x < -0.099" }
 [solids.ladder]
 box = { size = [0.02, 1, 0.1], cells = [1, 10, 2] }
-rotate.degrees = 25
-translate = ["0.5 * sin(25 * deg) + 0.01 * cos(25 * deg)", "0.5 * cos(25 * deg) + 0.01 * sin(25 * deg)", 0]
+rotate.degrees = "lean"
+translate = ["0.5 * sin(lean * deg) + 0.01 * cos(lean * deg)", "0.5 * cos(lean * deg) + 0.01 * sin(lean * deg)", 0]
 order = 2
 material = { young = 2e11, poisson = 0.3, density = 1000 }
 [solids.floor]
@@ -161,12 +162,23 @@ box = { size = [0.1, 1, 0.3], cells = [1, 7, 3] }
 translate = [-0.05, 0.6, 0]
 material = { young = 2e11, poisson = 0.3, density = 1000 }
 )toml";
+
+TEST(Mortar, ALadderPushesASmoothWallAsStaticsSays) {
   // Moments about the foot. The ladder weighs 2 kg, and is 0.02 m thick.
   const double push = 2 * 9.81 * (std::tan(25 * degree) - 0.02) / 2;
   for (const char* floor : {"solids.floor.box.cells.0=7", "solids.floor.box.cells=[56, 1, 24]"}) {
     const History run = simulate(ladder, {floor});
     EXPECT_NEAR(run.last("back.fx") / push, 1, 1e-3) << floor;
     EXPECT_NEAR(run.last("back.fy"), 30 * 9.81, 1e-4) << floor;
+  }
+}
+
+TEST(Mortar, ALadderFallsInStaticsJustBeyondItsAngle) {
+  EXPECT_LT(simulate(ladder, {"lean=31.5"}).last("ladder.tilt"), 0.01);
+  for (const char* order : {"solids.ladder.order=1", "solids.ladder.order=2"}) {
+    const History run = simulate(ladder, {"lean=33", order});
+    EXPECT_GT(run.last("ladder.tilt"), 20) << order;
+    EXPECT_THAT(run.warnings, ::testing::Contains(HasSubstr("no equilibrium near by"))) << order;
   }
 }
 
