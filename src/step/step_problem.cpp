@@ -23,6 +23,13 @@ constexpr double tightened_share = 0.01;
 /// that needs more is near an instability, and is better halved.
 constexpr int most_law_rounds = 60;
 
+// Within the tolerance, load still drifts between nearly redundant contacts, and each round then finds other
+// pressures. So after a round that leaves over the first part of the error, the solves aim at the second part
+// of the tolerance. At the third tolerance or a looser one, first-order solvers could not afford that.
+constexpr double slow_law_round = 0.5;
+constexpr double driftless_share = 1e-4;
+constexpr double first_order_tolerance = 1e-6;
+
 }  // namespace
 
 StepProblem::StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
@@ -115,7 +122,10 @@ void StepProblem::call_method_once(int pass, const ChangeTest& would_change, dou
 /// Solves again until the parts of the friction laws that lag are those of the solution.
 void StepProblem::call_method(int pass, const ChangeTest& would_change, double tolerance) {
   call_method_once(pass, would_change, tolerance);
+  double aim = tolerance;
+  double last_residual = INFINITY;
   for (int round = 1; contacts_.laws().is_needed(); ++round) {
+    if (aim < tolerance) attempt_.converged = attempt_.residual <= tolerance;
     contacts_.laws().catch_up(assembled_);
     attempt_.residual = judge(solution_.velocity, solution_.impulses, project_on_cone).worst;
     if (!attempt_.converged || !workspace_.solver().method.solves_exact_cone ||
@@ -124,7 +134,9 @@ void StepProblem::call_method(int pass, const ChangeTest& would_change, double t
     attempt_.converged = false;
     if (round == most_law_rounds) return;
     if (workspace_.is_taping) attempt_.passes.pop_back();
-    call_method_once(++pass, {}, tolerance);
+    const bool is_slow = attempt_.residual > slow_law_round * std::exchange(last_residual, attempt_.residual);
+    if (is_slow && tolerance < first_order_tolerance) aim = driftless_share * tolerance;
+    call_method_once(++pass, {}, aim);
   }
 }
 
@@ -142,6 +154,7 @@ void StepProblem::settle_lagged_force(int pass) {
   const bool may_be_rough =
       !scheme().is_static() && solver.method.solves_exact_cone && !state_.mesh->bends_freely();
   attempt_.is_balanced = false;
+  Vector earlier;  // The velocity of the round before.
   for (lagged_->restart(); attempt_.converged;) {
     const Vector solved = balance_.imbalance(solution_.velocity);
     const Points used = balance_.lagged_force();
@@ -156,7 +169,16 @@ void StepProblem::settle_lagged_force(int pass) {
     }
     const std::optional<Points> next = lagged_->next(used, balance_.lagged_force(), error);
     balance_.set_lagged_force(next.value_or(used));
-    if (!next) break;
+    if (!next) {
+      // Redundant contacts of a stiff body share their load anew in each solve. That changes its stresses,
+      // and so the lagged force, but not its motion.
+      attempt_.is_balanced =
+          !scheme().is_static() && earlier.size() > 0 && attempt_.residual <= solver.tolerance &&
+          relative_momentum(balance_.sample(solution_.velocity), judged.scale, unknowns.body,
+                            unknowns.mass.cwiseProduct(solution_.velocity - earlier)) <= solver.tolerance;
+      break;
+    }
+    earlier = solution_.velocity;
     if (workspace_.is_taping) attempt_.passes.pop_back();
     call_method_tightly(++pass, {},
                         may_be_rough ? std::max(solver.tolerance, rough_share * error) : solver.tolerance);

@@ -111,6 +111,28 @@ TEST(FrictionLaws, AShearStrengthActsOnTheAreaBetweenTwoBodies) {
   }
 }
 
+TEST(FrictionLaws, APressureLawSettlesOnRedundantContacts) {
+  const History run = simulate(R"toml(
+    world.gravity = [0, 0, 0]
+    time = { step = 0.02, duration = 0.1, halving = false }
+    contact.friction = "0.2 * (max(contact_pressure, 1) / 1e4)^(-1/3)"
+    pins.drive = { body = "pad", where = "y > 0.0039", axes = ["x", "z"], motion.translate = ["0.05 * t", 0, 0] }
+    pins.base = { body = "track", where = "y < -0.0039" }
+    loads.lid = { body = "pad", where = "y > 0.0039", pressure = 8e4 }
+    [solids.pad]
+    box = { size = [0.04, 0.004, 0.04], cells = [10, 1, 10] }
+    translate = [0, 0.002, 0]
+    material = { young = 8e7, poisson = 0, density = 1000 }
+    [solids.track]
+    box = { size = [0.2, 0.004, 0.1], cells = [14, 1, 7] }
+    translate = [0, -0.002, 0]
+    material = { young = 8e7, poisson = 0, density = 1000 }
+  )toml");
+  EXPECT_TRUE(run.converged());
+  // Uneven pressures lower the force a little, since the law is concave.
+  EXPECT_NEAR(run.last("drive.fx") / (0.1 * 8e4 * 0.04 * 0.04), 1, 0.05);
+}
+
 TEST(FrictionLaws, AFineTrackAddsNoAreaToACoarseSlider) {
   for (const char* mortar : {"contact.mortar=false", "contact.mortar=true"}) {
     const History run = slide("'min(100 / contact_pressure, 5)'",

@@ -114,6 +114,30 @@ TEST(Vibration, APinnedCubeAndAFreeBarHaveTheirFrequencies) {
   EXPECT_LT((frequencies.array() - axial).abs().minCoeff(), 1e-3 * axial);
 }
 
+TEST(Newmark, AStiffBlockLeavesATurntableAtCoulombsLimit) {
+  constexpr const char* turntable = R"toml(
+    parameters.young = 2e11
+    time = { duration = 1.44, integrator = "newmark" }
+    contact.friction = 0.3
+    pins.drive = { body = "table", where = "y < -0.0099", motion.rotate = { axis = [0, 1, 0], degrees = "2 * t^2 / deg" } }
+    [solids.block]
+    box = { size = [0.01, 0.004, 0.01], cells = [2, 1, 2] }
+    translate = [0.1, 0.002, 0]
+    material = { young = "young", poisson = 0.3, density = 1000 }
+    [solids.table]
+    cylinder = { radius = 0.2, length = 0.01, cells = [8, 1] }
+    translate = [0, -0.005, 0]
+    material = { young = "young", poisson = 0.3, density = 1000 }
+  )toml";
+  // 0.1 m × hypot(4, 16 t²) reaches μg at 1.35 s.
+  for (const auto& [young, step] : {std::pair("young=2e11", 0.01), {"young=1e10", 0.015}}) {
+    const History run = simulate(turntable, {young, fmt::format("time.step={}", step)});
+    const Vector radius = (run["block.x"].cwiseAbs2() + run["block.z"].cwiseAbs2()).cwiseSqrt();
+    EXPECT_NEAR(radius[std::lround(1.32 / step)], 0.1, 1e-6) << young;
+    EXPECT_GT(radius[radius.size() - 1], 0.1 + 1e-4) << young;
+  }
+}
+
 TEST(Newmark, ABodyThatSquirtsOutOfASqueezeGainsUnderOnePercent) {
   const History run = simulate(R"toml(
     time = { step = 0.001, duration = 0.19, integrator = "newmark" }
