@@ -42,6 +42,11 @@ std::vector<int> coupled_sets(MomentumBalance& balance) {
   return hooks != nullptr ? hooks->coupled_sets() : std::vector<int>(balance.mass().size());
 }
 
+double least_stiffness_ratio(const MomentumBalance& balance) {
+  const auto* hooks = dynamic_cast<const BalanceHooks*>(&balance);
+  return hooks != nullptr ? hooks->least_stiffness_ratio() : 0;
+}
+
 bool is_factored(const ApproximateInverse& inverse) {
   const auto* hooks = dynamic_cast<const InverseHooks*>(&inverse);
   return hooks == nullptr || hooks->is_factored();

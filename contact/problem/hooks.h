@@ -37,6 +37,9 @@ class BalanceHooks {
   /// body's. The numbers are below the count of unknowns.
   virtual std::vector<int> coupled_sets() const = 0;
 
+  /// As the balance's `stiffness_ratio`, but of the softest body that deforms. Zero if that is not known.
+  virtual double least_stiffness_ratio() const { return 0; }
+
   /// How many of the last unknowns belong to the springs of a `Compliance`, and so to no body.
   virtual Index spring_count() const { return 0; }
 };
@@ -60,6 +63,7 @@ Index free_node_count(MomentumBalance& balance);
 const Aggregates* aggregates_of(MomentumBalance& balance);  ///< Null if it has none, and so no places.
 Points free_node_places(const MomentumBalance& balance, const Vector& velocity);
 std::vector<int> coupled_sets(MomentumBalance& balance);
+double least_stiffness_ratio(const MomentumBalance& balance);
 Index spring_count(const MomentumBalance& balance);
 bool is_short_lived(const ApproximateInverse& inverse);
 bool is_factored(const ApproximateInverse& inverse);

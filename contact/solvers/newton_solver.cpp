@@ -1,5 +1,6 @@
 #include "contact/solvers/newton_solver.h"
 
+#include "contact/problem/hooks.h"
 #include "contact/solvers/dense_solver.h"
 #include "contact/solvers/dense_system.h"
 #include "contact/solvers/grid_plan.h"
@@ -24,6 +25,12 @@ constexpr double hard_sparse_iterations = 15;
 
 /// Two stages need tens of factorisations. They stay dense if each costs less than this part of a sparse one.
 constexpr double cheap_dense_share = 0.3;
+
+// Where all bodies exceed the first ratio of stiffness to inertia, the sparse form's penalties dwarf the mass
+// of a body that is free to turn, and its search crawls. A hard problem then takes it the second number of
+// iterations, and two stages stay dense at any share.
+constexpr double rigid_like_stiffness = 1e8;
+constexpr double rigid_like_iterations = 200;
 
 /// The dense form needs a factor of all the bodies. Where that costs more than this many products on two
 /// grids, as much as ten ordinary steps, it is not made. It would also take over three times their memory.
@@ -51,8 +58,10 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
   const double dense_share = DenseLu::operations(3 * count) / sparse_cost;
   if (dense_share > easy_sparse_iterations) return decline();
 
-  const double budget = std::min(hard_sparse_iterations * sparse_cost, rival_operations);
-  const bool is_cheap = dense_share < cheap_dense_share;
+  const bool is_rigid_like = least_stiffness_ratio(problem.balance) > rigid_like_stiffness;
+  const double budget = std::min(
+      (is_rigid_like ? rigid_like_iterations : hard_sparse_iterations) * sparse_cost, rival_operations);
+  const bool is_cheap = is_rigid_like || dense_share < cheap_dense_share;
   DenseSolver solver(is_cheap ? budget : 0);
   bool is_outdated = false;
   ContactSolution solution = iterate_linearisation(problem, solver, [&](const OuterProgress& progress) {

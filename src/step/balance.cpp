@@ -317,12 +317,23 @@ std::vector<int> StepBalance::coupled_sets() const {
   return sets;
 }
 
+double StepBalance::stiffness_over_inertia(const Body& body) const {
+  return scheme_.span *
+         ((scheme_.span + body.stiffness_damping) * body.part(mesh_.stiffness).sum() / body.mass);
+}
+
 double StepBalance::stiffness_ratio() const {
   double ratio = 0;
-  for (const Body& body : mesh_.bodies)
-    ratio = std::max(ratio,
-                     (scheme_.span + body.stiffness_damping) * body.part(mesh_.stiffness).sum() / body.mass);
-  return 1 + scheme_.span * ratio;
+  for (const Body& body : mesh_.bodies) ratio = std::max(ratio, stiffness_over_inertia(body));
+  return 1 + ratio;
+}
+
+double StepBalance::least_stiffness_ratio() const {
+  double ratio = stiffness_ratio();
+  for (const Body& body : mesh_.bodies) {
+    if (body.element_count() > 0) ratio = std::min(ratio, 1 + stiffness_over_inertia(body));
+  }
+  return ratio;
 }
 
 double StepBalance::trusted_fraction(const Vector& change) const {

@@ -27,6 +27,7 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
   Points free_node_places(const Vector& velocity) const override;
   std::vector<int> coupled_sets() const override;
   double stiffness_ratio() const override;
+  double least_stiffness_ratio() const override;
   double trusted_fraction(const Vector& change) const override;
   const Vector& mass() const override { return unknowns_.mass; }
   Vector standstill() const override;
@@ -64,6 +65,7 @@ class StepBalance final : public MomentumBalance, public BalanceHooks {
 
  private:
   SceneHistory history() const { return {&scheme_.base_strain, scheme_.span, &scheme_.internal}; }
+  double stiffness_over_inertia(const Body& body) const;
   void prescribe_pin(std::size_t pin);
   void spread(const Vector& velocity, Points& by_node) const;
   void evaluate(const Vector& velocity);
