@@ -108,16 +108,20 @@ slipstick_layer(core
   scene/keyframes.cpp
   scene/migration.cpp
   scene/model_keys.cpp
+  scene/names.cpp
   scene/numeric_keys.cpp
   scene/overrides.cpp
   scene/quantities.cpp
   scene/read_adaptive.cpp
   scene/read_bodies.cpp
+  scene/read_contact.cpp
   scene/read_friction.cpp
   scene/read_material.cpp
   scene/read_realtime.cpp
+  scene/read_results.cpp
   scene/read_rigid.cpp
   scene/read_scene.cpp
+  scene/read_selections.cpp
   scene/reference.cpp
   scene/resolve.cpp
   scene/scene_files.cpp
@@ -133,6 +137,7 @@ slipstick_layer(core
   step/compression.cpp
   step/contact_passes.cpp
   step/contact_sites.cpp
+  step/contact_weights.cpp
   step/derived_state.cpp
   step/discrete_gradient.cpp
   step/dynamic_part.cpp
@@ -206,7 +211,8 @@ slipstick_own_unit(rigid_steps step/rigid_step.cpp step/rigid_unknowns.cpp)
 slipstick_own_unit(rigid_adjoint adjoint/reverse_levers.cpp adjoint/reverse_rigids.cpp)
 slipstick_own_unit(laws step/contact_sites.cpp step/friction_choice.cpp step/friction_state.cpp step/step_laws.cpp)
 slipstick_own_unit(passes step/compression.cpp step/contact_passes.cpp
-  step/infeasibility.cpp step/obstacle_motion.cpp step/step_contacts.cpp step/step_detection.cpp step/step_problem.cpp
+  step/contact_weights.cpp step/infeasibility.cpp step/obstacle_motion.cpp step/step_contacts.cpp
+  step/step_detection.cpp step/step_problem.cpp
   step/strain_limit_iteration.cpp)
 target_include_directories(slipstick_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(slipstick_core

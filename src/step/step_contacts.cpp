@@ -7,8 +7,8 @@
 #include "contact/guard/squeeze.h"
 #include "contact/problem/contact.h"
 #include "geometry/calculus/rotation.h"
-#include "geometry/mesh/disjoint_sets.h"
 #include "src/step/contact_sites.h"
+#include "src/step/contact_weights.h"
 
 namespace slipstick {
 namespace {
@@ -16,15 +16,6 @@ namespace {
 /// An impact that is slower than a fall of this many steps is inelastic, so that a bouncing body comes to
 /// rest.
 constexpr double least_impact_steps = 2;
-
-/// Half the thickness of the contact's sheets, even where they have given some up, or else the element size.
-/// m.
-double sinking_room(const Discretisation& mesh, const ContactSite& site) {
-  const std::vector<CollisionMesh::Part>& parts = mesh.surfaces.parts;
-  const double radii =
-      parts[site.body].radius + (site.other_body != nobody ? parts[site.other_body].radius : 0);
-  return radii > 0 ? radii : mesh.bodies[site.body].element_size;
-}
 
 /// At a contact that pressed.
 FrictionSlope law_slope(const ContactLaw& law, double weight, Vector3 impulse, const Vector3& velocity) {
@@ -71,38 +62,6 @@ Vector3 lagged_slip(const Candidate& candidate, const StepTimes& times) {
   return (move - candidate.normal.dot(move) * candidate.normal) / times.move_span();
 }
 
-double StepContacts::burden(const Vector& velocity) const {
-  const Points& applied = balance_.applied_force(velocity);
-  double force = 0;
-  for (const Body& body : mesh_.bodies) {
-    if (!body.traits.has_thickness) force += body.part(applied).rowwise().sum().norm();
-  }
-  for (const PinSpec& pin : model_.pins) force += pin.force ? pin.force(scheme_.end_time).norm() : 0;
-  return force;
-}
-
-// In a static step a penetration has no momentum, and the residual would not see it.
-void StepContacts::raise_weights(const Vector& velocity, Contacts& contacts) const {
-  const double span_squared = scheme_.span * scheme_.span;
-  const bool may_be_burdened = scheme_.is_static() && !mesh_.cloths.empty() && contacts.size() > 0;
-  const double mean_load = may_be_burdened ? burden(velocity) / static_cast<double>(contacts.size()) : 0;
-  for (Index i = 0; i < contacts.size(); ++i) {
-    const Candidate& candidate = *gathered_[i].candidate;
-    // Once a node's stiffness outweighs its mass a millionfold, ρ rises towards a hundredth of that
-    // stiffness.
-    double ratio = INFINITY;
-    candidate.site.for_each_node([&](int node, double /*weight*/) {
-      if (mesh_.stiffness[node] > 0)
-        ratio = std::min(ratio, span_squared * mesh_.stiffness[node] / mesh_.mass[node]);
-    });
-    if (ratio < INFINITY) contacts.weight[i] *= std::max(1.0, std::min(1e-12 * ratio * ratio, 1e-2 * ratio));
-    // A sheet bears far more than its stiffness would suggest. Sinking through it counts as the whole load.
-    if (mean_load > 0 && candidate.thickness > 0)
-      contacts.weight[i] =
-          std::max(contacts.weight[i], span_squared * mean_load / sinking_room(mesh_, candidate.site));
-  }
-}
-
 Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& velocity) {
   Points lead = scheme_.base_displacement - state_.displacement;
   if (const Points swelling = retraction_change(model_, mesh_, scheme_.start_time, scheme_.end_time);
@@ -142,7 +101,11 @@ Contacts StepContacts::gather(std::span<Candidate> candidates, const Vector& vel
     if (laws_.is_needed()) laws_.add(candidate, contact.frame, friction, start_velocity);
   }
   Contacts assembled = assemble(contacts, balance_.coordinates(), mesh_.mass, node_velocity, scheme_.span);
-  raise_weights(velocity, assembled);
+  const bool is_burdened = scheme_.is_static() && !mesh_.cloths.empty();
+  raise_weights(
+      mesh_, responding(), scheme_.span,
+      is_burdened ? burden_on_sheets(model_, mesh_, balance_.applied_force(velocity), scheme_.end_time) : 0,
+      assembled.weight);
   if (laws_.is_needed()) laws_.attach(assembled);
   if (compression_.is_possible()) compression_.couple(responding(), assembled);
   return assembled;
@@ -182,31 +145,6 @@ Vector StepContacts::impulses() const {
   return impulses;
 }
 
-// Under a heavy body, the slip of a sheet's nodes has less momentum than the error in their friction. The
-// residual weighs it by the mass that they carry, and so must the choice between sticking and sliding.
-Vector StepContacts::regime_weights(const Contacts& contacts, const Vector& impulses) const {
-  if (mesh_.cloths.empty() || mesh_.cloths.size() == mesh_.bodies.size()) return contacts.weight;
-  const auto site_of = [&](Index i) -> const ContactSite& { return gathered_[i].candidate->site; };
-  DisjointSets groups(std::ssize(mesh_.bodies));
-  for (Index i = 0; i < contacts.size(); ++i) {
-    if (impulses[3 * i] > 0 && site_of(i).other_body != nobody)
-      groups.join(site_of(i).body, site_of(i).other_body);
-  }
-  Vector burdens = Vector::Zero(std::ssize(mesh_.bodies));
-  Vector totals = burdens;
-  for (const Body& body : mesh_.bodies)
-    burdens[groups.root(body.number)] += body.traits.has_thickness ? 0 : body.mass;
-  for (Index i = 0; i < contacts.size(); ++i)
-    totals[groups.root(site_of(i).body)] += std::max(0.0, impulses[3 * i]);
-  Vector weights = contacts.weight;
-  for (Index i = 0; i < contacts.size(); ++i) {
-    const Index group = groups.root(site_of(i).body);
-    if (impulses[3 * i] > 0 && gathered_[i].candidate->thickness > 0)
-      weights[i] = std::max(weights[i], burdens[group] * impulses[3 * i] / totals[group]);
-  }
-  return weights;
-}
-
 /// `noise` is the impulse that the tolerance cannot tell from zero.
 bool StepContacts::is_sliding(const Contacts& contacts, Index i, double weight, const Vector3& impulse,
                               const Vector3& velocity, double noise) const {
@@ -238,7 +176,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
   const Contacts yielded = compliance.empty() ? Contacts() : compliance.yielded(rigid, solution.impulses);
   const Contacts& contacts = compliance.empty() ? rigid : yielded;
   const Vector relative = contacts.relative_velocity(solution.velocity);
-  const Vector weights = regime_weights(contacts, solution.impulses);
+  const Vector weights = regime_weights(mesh_, responding(), solution.impulses, contacts.weight);
   const Vector& round_off = balance_.sample(solution.velocity).round_off;
   for (Index i = 0; i < contacts.size(); ++i) {
     Candidate& candidate = *gathered_[i].candidate;
@@ -284,7 +222,7 @@ void StepContacts::record(const Contacts& rigid, const ContactSolution& solution
 TapedPass StepContacts::tape(const Contacts& contacts, const ContactSolution& solution) const {
   TapedPass pass{balance_.node_velocity(solution.velocity)};
   const Vector relative = contacts.relative_velocity(solution.velocity);
-  const Vector weights = regime_weights(contacts, solution.impulses);
+  const Vector weights = regime_weights(mesh_, responding(), solution.impulses, contacts.weight);
   for (Index i = 0; i < contacts.size(); ++i) {
     const auto& [candidate, frame, start_velocity, friction, closing_share] = gathered_[i];
     if (!candidate->pressed) continue;

@@ -48,16 +48,11 @@ class StepContacts {
     double closing_share;
   };
 
-  /// The loads that other bodies and pins may put on the sheets, N.
-  double burden(const Vector& velocity) const;
-  void raise_weights(const Vector& velocity, Contacts& contacts) const;
-
   /// The velocity with which a contact must leave by its pair's restitution, m/s. `room` is the fastest
   /// approach that its gap allows. Zero unless this is an impact.
   double rebound_of(const Candidate& candidate, int pair, double approach, double room) const;
 
   std::vector<const Candidate*> responding() const;
-  Vector regime_weights(const Contacts& contacts, const Vector& impulses) const;
   bool is_sliding(const Contacts& contacts, Index i, double weight, const Vector3& impulse,
                   const Vector3& velocity, double noise) const;
 
