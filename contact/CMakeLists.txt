@@ -7,9 +7,9 @@ slipstick_layer(contact
   detection/candidate_revision.cpp
   detection/carried_search.cpp
   detection/collision_mesh.cpp
+  detection/crease_examiner.cpp
   detection/dent.cpp
   detection/detector.cpp
-  detection/face_to_face.cpp
   detection/first_crossings.cpp
   detection/flush_points.cpp
   detection/gap_work.cpp
@@ -124,7 +124,7 @@ slipstick_own_unit(pairs detection/braces.cpp detection/broad_phase.cpp detectio
   detection/neighbour_list.cpp detection/normal_cones.cpp detection/pair_examiner.cpp detection/pair_linearisation.cpp
   detection/surface_candidates.cpp detection/valleys.cpp)
 slipstick_own_unit(rigid_contacts detection/flush_points.cpp detection/levers.cpp detection/rigid_sweep.cpp detection/shape_pairs.cpp)
-slipstick_own_unit(mortar detection/face_to_face.cpp detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
+slipstick_own_unit(mortar detection/crease_examiner.cpp detection/mortar_candidates.cpp detection/mortar_integrals.cpp)
 slipstick_own_unit(outer solvers/anderson.cpp solvers/gmres.cpp solvers/outer_iteration.cpp solvers/projective_contacts.cpp
   solvers/splitting.cpp)
 slipstick_own_unit(dense_newton solvers/cone_newton.cpp solvers/cone_path.cpp solvers/dense_cones.cpp

@@ -81,9 +81,8 @@ double separation(PairKind kind, const PairVertices& x, const Vector3& normal) {
 }
 
 Points scaled_inset(const SweptMotion& swept, const Points& positions, double skin_scale) {
-  Points inset = swept.inset(positions);
-  if (skin_scale != 1) inset = positions + skin_scale * (inset - positions);
-  return inset;
+  if (skin_scale == 1) return swept.inset(positions);
+  return positions + skin_scale * (swept.surfaces.inset(positions) - positions);
 }
 
 }  // namespace

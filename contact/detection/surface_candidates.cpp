@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "contact/detection/face_to_face.h"
+#include "contact/detection/crease_examiner.h"
 #include "contact/detection/pair_examiner.h"
 #include "contact/detection/thresholds.h"
 #include "geometry/mesh/buckets.h"
@@ -42,9 +42,7 @@ class NarrowPhase {
  public:
   NarrowPhase(const SweptMotion& swept, const Points& start, const Points& end)
       : swept_(swept), surfaces_(swept.surfaces), examiner_(swept, start, end) {
-    if (surfaces_.has_mortar())
-      crease_examiner_.emplace(swept, start, end,
-                               CollisionMesh::skin_ratio / CollisionMesh::mortar_skin_ratio);
+    if (surfaces_.has_mortar()) creases_.emplace(swept, start, end);
   }
 
   const PairExaminer& examiner() const { return examiner_; }
@@ -63,7 +61,7 @@ class NarrowPhase {
     const Points beyond = positions_.end_inset + swept_.lead * (positions_.end - positions_.start);
     const auto examine = [&](const FeaturePair& pair, std::vector<PairResult>& found) {
       examiner_.examine(pair, found);
-      if (crease_examiner_) examine_crease(pair, found);
+      if (creases_) creases_->examine(pair, found);
     };
     const PairSieve sieve = sieve_for(resting_reach);
     if (const std::vector<FeaturePair>* near = listed_pairs(roots, resting_reach, moves)) {
@@ -83,25 +81,6 @@ class NarrowPhase {
   }
 
  private:
-  /// An edge or a corner that meets another solid at a tilt has point pairs, even under mortar contact. They
-  /// take the usual skins, since the thick ones shift a corner too far sideways. Only the thick ones tell
-  /// crossings.
-  void examine_crease(const FeaturePair& pair, std::vector<PairResult>& found) const {
-    if (!surfaces_.part_of(pair.vertices[0]).meets_by_mortar(surfaces_.part_of(pair.vertices[3]))) return;
-    std::vector<PairResult> results;
-    crease_examiner_->examine(pair, results);
-    const SweptSurfaces& thin = crease_examiner_->positions();
-    for (PairResult& result : results) {
-      const PairVertices x =
-          (1 - result.time) * pair.in(thin.start_inset) + result.time * pair.in(thin.end_inset);
-      if (!result.candidate ||
-          lie_face_to_face(surfaces_, thin.start, pair, closest_points(pair.kind, x).weights))
-        continue;
-      result.crosses = false;
-      found.push_back(std::move(result));
-    }
-  }
-
   /// It passes all that `examine` would list.
   PairSieve sieve_for(const Vector& resting_reach) const {
     PairSieve sieve{std::vector<SievedVertex>(resting_reach.size()),
@@ -133,7 +112,7 @@ class NarrowPhase {
   const SweptMotion& swept_;
   const CollisionMesh& surfaces_;
   PairExaminer examiner_;
-  std::optional<PairExaminer> crease_examiner_;
+  std::optional<CreaseExaminer> creases_;
   const SweptSurfaces& positions_ = examiner_.positions();
   const Vector& recoils_ = examiner_.recoils();
 };

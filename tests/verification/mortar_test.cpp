@@ -182,6 +182,29 @@ TEST(Mortar, ALadderFallsInStaticsJustBeyondItsAngle) {
   }
 }
 
+TEST(Mortar, AWheelRollsOffAnEdgeAsARigidOneDoes) {
+  constexpr const char* table = R"toml(
+    time = { step = 0.002, duration = 0.15 }
+    contact.friction = 0.5
+    pins.base = { body = "plate", where = "y < -0.0199" }
+    [solids.plate]
+    box = { size = [0.06, 0.02, 0.06], cells = [3, 1, 3] }
+    translate = [-0.03, -0.01, 0]
+    order = 2
+    material = { young = 1e9, poisson = 0.3, density = 1000 }
+  )toml";
+  const std::string wheel =
+      "wheel={ cylinder = { radius = 0.02, length = 0.02 }, rotate = { axis = [1, 0, 0], degrees = 90 }, "
+      "translate = [-0.004, 0.02, 0.001], "
+      "velocity = [0.2, 0, 0], angular_velocity = [0, 0, -10], ";
+  const History rigid = simulate(table, {"rigids." + wheel + "density = 1000 }"});
+  const History solid = simulate(
+      table, {"solids." + wheel + "order = 2, material = { young = 1e9, poisson = 0.3, density = 1000 } }",
+              "solids.wheel.cylinder.cells=[6, 2]"});
+  EXPECT_NEAR(solid.last("wheel.vx") / rigid.last("wheel.vx"), 1, 0.04);
+  EXPECT_LT(solid["penetration"].maxCoeff(), 1e-4);
+}
+
 TEST(Mortar, ASmallOverlapIsRefusedOrPushedApartGradually) {
   Overrides fit{"loads={}", "solids.upper.translate.1=0.74", "pins.lid={ body = 'upper', where = 'y > 0.9' }",
                 "contact.pairs=[{ between = ['lower', 'upper'] }]"};
