@@ -26,11 +26,15 @@ constexpr double hard_sparse_iterations = 15;
 /// Two stages need tens of factorisations. They stay dense if each costs less than this part of a sparse one.
 constexpr double cheap_dense_share = 0.3;
 
-// Where all bodies exceed the first ratio of stiffness to inertia, the sparse form's penalties dwarf the mass
-// of a body that is free to turn, and its search crawls. A hard problem then takes it the second number of
-// iterations, and two stages stay dense at any share.
+// A body is like a rigid one beyond the first ratio of stiffness to inertia, if up to the second number of
+// contacts bear it. It may then roll or rock. The sparse form's penalties dwarf its mass, and that form takes
+// the third number of iterations.
 constexpr double rigid_like_stiffness = 1e8;
+constexpr Index rigid_like_contacts = 20;
 constexpr double rigid_like_iterations = 200;
+
+/// Within this many tolerances, the sparse form is quick on such a body too.
+constexpr double last_digits = 100;
 
 /// The dense form needs a factor of all the bodies. Where that costs more than this many products on two
 /// grids, as much as ten ordinary steps, it is not made. It would also take over three times their memory.
@@ -41,12 +45,19 @@ constexpr double dearest_factor_products = 2000;
 constexpr int iterations_before_asking = 10;
 constexpr Index contacts_before_asking = 50;
 
+bool are_rigid_like(const ContactProblem& problem) {
+  const Index pressed = (problem.impulses.reshaped(3, problem.contacts.size()).row(0).array() > 0).count();
+  return pressed > 0 && pressed <= rigid_like_contacts &&
+         least_stiffness_ratio(problem.balance) > rigid_like_stiffness;
+}
+
 }  // namespace
 
 NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double rival_operations) {
   const Index count = problem.contacts.size();
   const auto decline = [&] { return Begun{{problem.velocity, problem.impulses}, false}; };
-  if (pause_.lasts() || count > bulky_allowance * dense_limit_ ||
+  const bool is_rigid_like = are_rigid_like(problem);
+  if ((pause_.lasts() && !is_rigid_like) || count > bulky_allowance * dense_limit_ ||
       DenseLu::operations(3 * count) > rival_operations)
     return decline();
   if (const std::optional<GridPlan> plan = grid_pause_.lasts() ? std::nullopt : plan_grids(problem);
@@ -58,9 +69,9 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
   const double dense_share = DenseLu::operations(3 * count) / sparse_cost;
   if (dense_share > easy_sparse_iterations) return decline();
 
-  const bool is_rigid_like = least_stiffness_ratio(problem.balance) > rigid_like_stiffness;
-  const double budget = std::min(
-      (is_rigid_like ? rigid_like_iterations : hard_sparse_iterations) * sparse_cost, rival_operations);
+  const double usual_budget = std::min(hard_sparse_iterations * sparse_cost, rival_operations);
+  const double budget =
+      is_rigid_like ? std::min(rigid_like_iterations * sparse_cost, rival_operations) : usual_budget;
   const bool is_cheap = is_rigid_like || dense_share < cheap_dense_share;
   DenseSolver solver(is_cheap ? budget : 0);
   bool is_outdated = false;
@@ -71,7 +82,9 @@ NewtonSolver::Begun NewtonSolver::begin(const ContactProblem& problem, double ri
                          (progress.iterations >= iterations_before_asking && count >= contacts_before_asking);
     is_outdated =
         is_slow && is_settled_and_outdated(problem, progress.velocity, progress.impulses, progress.residual);
-    return is_outdated || outer + solver.operations() > budget || (solver.has_stalled() && !is_cheap);
+    const bool lacks_last_digits = progress.residual < last_digits * problem.tolerance;
+    return is_outdated || outer + solver.operations() > (lacks_last_digits ? usual_budget : budget) ||
+           (solver.has_stalled() && !is_cheap);
   });
   solution.used_fallback = solver.has_stalled();
   const bool is_spent = !solution.converged && !is_outdated && solution.iterations < problem.max_iterations;
