@@ -13,22 +13,40 @@
 namespace slipstick {
 namespace {
 
-/// The contact fields of some points. A node in several contacts sums their forces and stresses.
+/// Contacts whose normals agree to this cosine (45°) press on the same side of a point.
+constexpr double same_face_cosine = 0.707;
+
+/// The contact fields of some points. A node in several contacts sums their forces. It sums their stresses on
+/// each of its sides, and shows the greatest, as at the edge of a block in a corner or in a sheet between two
+/// jaws.
 struct ContactFields {
+  struct Side {
+    Vector3 push;
+    double pressure = 0;
+    double shear = 0;
+  };
+
   explicit ContactFields(Index count)
       : force(Matrix::Zero(3, count)),
         traction(force),
         pressure(Matrix::Zero(1, count)),
         shear(pressure),
-        regime(pressure) {}
+        regime(pressure),
+        sides(count) {}
 
   /// `share` of the contact's force goes to this point, over `area`. `side` is its sign there.
   void add(Index point, const ActiveContact& contact, double share, double side, double area) {
     const double normal_force = contact.normal.dot(contact.force);
     force.col(point) += side * share * contact.force;
     traction.col(point) += side * share / area * contact.force;
-    pressure(point) += share * normal_force / area;
-    shear(point) += share * (contact.force - normal_force * contact.normal).norm() / area;
+    const Vector3 push = side * contact.normal;
+    auto own = std::ranges::find_if(sides[point],
+                                    [&](const Side& one) { return one.push.dot(push) > same_face_cosine; });
+    if (own == sides[point].end()) own = sides[point].insert(own, {push});
+    own->pressure += share * normal_force / area;
+    own->shear += share * (contact.force - normal_force * contact.normal).norm() / area;
+    pressure(point) = std::ranges::max(sides[point], {}, &Side::pressure).pressure;
+    shear(point) = std::ranges::max(sides[point], {}, &Side::shear).shear;
     if (share >= least_share) regime(point) = std::max(regime(point), contact.sliding ? 2.0 : 1.0);
   }
 
@@ -45,6 +63,7 @@ struct ContactFields {
   Matrix pressure;
   Matrix shear;
   Matrix regime;
+  std::vector<std::vector<Side>> sides;
 };
 
 /// By node: the mean of its contacts, by their forces.

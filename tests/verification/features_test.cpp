@@ -191,6 +191,25 @@ TEST(Features, ACornerStaysOnItsSideOfAThinCloth) {
   }
 }
 
+TEST(Features, AnEdgeInACornerShowsThePressureOfOneSide) {
+  const History run = simulate(R"toml(
+    world.gravity = [0, 0, 0]
+    time = { integrator = "static", step = 1, duration = 1 }
+    contact.friction = 0
+    obstacles = { floor.plane = {}, wall.plane.normal = [1, 0, 0] }
+    solids.cube = { box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }, translate = [0.05, 0.05, 0], material = { young = 1e8, poisson = 0.3, density = 1000 } }
+    loads.down = { body = "cube", where = "y > 0.099", pressure = 1e4 }
+    loads.across = { body = "cube", where = "x > 0.099", pressure = 2e4 }
+  )toml");
+  const Grid grid = body_grid(run.end, run.end.contacts);
+  const Matrix& pressure = std::ranges::find(grid.point_fields, "contact_pressure", &Field::name)->values;
+  for (Index node = 0; node < pressure.size(); ++node) {
+    const Vector3 place = run.end.mesh->rest.col(node);
+    const double on_floor = place.y() < 1e-9 ? 1e4 : 0;
+    EXPECT_NEAR(pressure(node), place.x() < 1e-9 ? 2e4 : on_floor, 20) << node;
+  }
+}
+
 TEST(Features, MeshesThatDoNotMatchPassOnAnEvenPressure) {
   for (const int cells : {3, 7}) {
     const History run = simulate(R"toml(
