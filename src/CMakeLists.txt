@@ -134,6 +134,7 @@ slipstick_layer(core
   step/accounts.cpp
   step/advance.cpp
   step/balance.cpp
+  step/carried_bodies.cpp
   step/compression.cpp
   step/contact_passes.cpp
   step/contact_sites.cpp

@@ -143,6 +143,12 @@ int fallen_body(const Model& model, const State& start, const State& end) {
   return nobody;
 }
 
+bool prescribes_motion(const Model& model) {
+  const auto moves = [](const auto& one) { return one.motion.moves(); };
+  return std::ranges::any_of(model.obstacles, &Obstacle::moves) || std::ranges::any_of(model.pins, moves) ||
+         std::ranges::any_of(model.rigids, moves);
+}
+
 class Relaxation {
  public:
   Relaxation(const Stepper& stepper, const Interval& interval, int halvings_left, const State& start)
@@ -157,8 +163,8 @@ class Relaxation {
   /// Moves `state`, a copy of the start, on to rest.
   StepReport run(State& state) {
     for (;;) {
-      Trial trial =
-          stepper_.try_part(state, make_static_scheme(state, span_, interval_.length, interval_.end_time));
+      Trial trial = try_span(state, span_);
+      if (moves_ == 0 && failures_ == 0) outlast_prescribed_motion(state, trial);
       const Attempt& attempt = trial.attempt;
       const Move move(mesh_, attempt.displacement - state.displacement);
       const bool has_overshot = !attempt.is_balanced && move.share > overshoot * reach_ && failures_ == 0;
@@ -180,6 +186,41 @@ class Relaxation {
   }
 
  private:
+  Trial try_span(const State& state, double span) const {
+    return stepper_.try_part(state, make_static_scheme(state, span, interval_.length, interval_.end_time));
+  }
+
+  /// Inertia drags at what a prescribed motion carries along, and any slip from that would stay. So a longer
+  /// attempt takes the place of the first, if it ends at rest and goes no farther than that slip explains.
+  void outlast_prescribed_motion(const State& state, Trial& trial) {
+    const Attempt& first = trial.attempt;
+    if (!first.converged || first.is_balanced || first.contacts.empty() || !prescribes_motion(stepper_.model))
+      return;
+    double slip = 0;
+    for (const ContactMotion& motion : first.contacts)
+      slip = std::max(slip, motion.contact.slip_speed * interval_.length);
+    double least_diagonal = INFINITY;
+    for (const Body& body : mesh_.bodies) least_diagonal = std::min(least_diagonal, body.diagonal);
+    const double farthest =
+        first_reach +
+        reach_growth * (Move(mesh_, first.displacement - state.displacement).share + slip / least_diagonal);
+    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
+    for (double span = span_; span < longest;) {
+      span = std::min(span_change * span, longest);
+      Trial longer = try_span(state, span);
+      const bool strays = !longer.attempt.converged || longer.overruns() ||
+                          Move(mesh_, longer.attempt.displacement - state.displacement).share > farthest;
+      if (!strays && longer.attempt.is_balanced) {
+        count_iterations_of(first, discarded_);
+        trial = std::move(longer);
+        span_ = span;
+        return;
+      }
+      count_iterations_of(longer.attempt, discarded_);
+      if (strays) return;
+    }
+  }
+
   /// What its inertia has held, less the part that the lagged force gave back, N.
   Vector3 net_force(const Attempt& attempt, const Body& body) const {
     const Vector3 inertia = mass_mean(mesh_, body, attempt.velocity) * body.mass / span_;

@@ -12,6 +12,10 @@ namespace {
 /// As a part of the thickness or the skin. A pair counts as deep from half of it on.
 constexpr double judgeable_depth = 0.2;
 
+/// A static guess leaves a carried body behind, which opens its contacts by their slope times the move. No
+/// inertia would hold the body if they were missed.
+constexpr ExtraReach static_reach{.moves = 0.1, .skins = 0.01};
+
 ExtraReach reach_across_gaps(const ContactSpec& contact) {
   double friction = contact.friction.at_rest;
   for (const PairSpec& pair : contact.pairs) friction = std::max(friction, pair.friction.at_rest);
@@ -24,6 +28,7 @@ CollisionScene scene_for_step(const Model& model, const Discretisation& mesh, Wo
   CollisionScene scene = collision_scene(model, mesh);
   scene.memo = &workspace.searches();
   if (std::optional<CarriedSearch>& carried = workspace.carried_search()) scene.carried = &*carried;
+  if (times.is_static()) scene.reach = static_reach;
   if (workspace.solver().method.pushes_across_gaps) scene.reach = reach_across_gaps(model.contact);
   scene.keeps_fences = workspace.solver().method.solves_exact_cone;
   scene.lead = coefficients_of(times.integrator).contact_lead;

@@ -4,6 +4,7 @@
 
 #include "contact/problem/checked_solve.h"
 #include "geometry/calculus/rotation.h"
+#include "src/step/carried_bodies.h"
 #include "src/step/strain_limit_iteration.h"
 
 namespace slipstick {
@@ -34,7 +35,8 @@ constexpr double first_order_tolerance = 1e-6;
 
 StepProblem::StepProblem(const Model& model, const State& state, Workspace& workspace, Scheme scheme,
                          bool may_halve)
-    : state_(state),
+    : model_(model),
+      state_(state),
       workspace_(workspace),
       may_halve_(may_halve),
       balance_(model, state, workspace, std::move(scheme)),
@@ -52,8 +54,11 @@ Vector StepProblem::first_guess() const {
   const double trend = guess_trend(state_, scheme());
   if (!scheme().is_static())
     return balance_.unknowns_of(state_.velocity + trend * (state_.velocity - state_.previous_velocity));
-  if (trend == 0) return balance_.standstill();
-  return balance_.unknowns_of(trend / scheme().span * (state_.displacement - state_.previous_displacement));
+  if (trend != 0)
+    return balance_.unknowns_of(trend / scheme().span * (state_.displacement - state_.previous_displacement));
+  Points move = balance_.displacement(balance_.standstill()) - state_.displacement;
+  carry_free_bodies(model_, state_, scheme(), move);
+  return balance_.unknowns_of((state_.displacement - scheme().base_displacement + move) / scheme().span);
 }
 
 Residual StepProblem::judge(const Vector& velocity, const Vector& impulses, const Projection& law) {
@@ -249,6 +254,11 @@ Attempt StepProblem::finish() {
   attempt_.velocity = balance_.node_velocity(solution_.velocity);
   attempt_.applied_force = balance_.applied_force(solution_.velocity);
   attempt_.unbalanced = balance_.node_imbalance(solution_.velocity) - attempt_.contact_impulse;
+  // The inertia of a static attempt is no part of a reaction.
+  if (scheme().is_static() && !attempt_.is_balanced) {
+    attempt_.unbalanced -= attempt_.velocity * state_.mesh->mass.asDiagonal();
+    if (balance_.lagged_force().size() > 0) attempt_.unbalanced -= scheme().span * balance_.lagged_force();
+  }
   for (const RigidStep& rigid : balance_.rigids()) end_rigid_step(rigid);
   return std::move(attempt_);
 }

@@ -62,6 +62,7 @@ class StepProblem {
   void settle_lagged_force(int pass);
   void end_rigid_step(const RigidStep& rigid);
 
+  const Model& model_;
   const State& state_;
   Workspace& workspace_;
   bool may_halve_;

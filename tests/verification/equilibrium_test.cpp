@@ -99,6 +99,67 @@ TEST(Statics, TellsOfAFallThatOneSolveLeapsThrough) {
               ::testing::Contains(HasSubstr("at t = 0.88 s 'block' had no equilibrium near by")));
 }
 
+TEST(Statics, APlatformCarriesItsLoadInAnyStepWithoutWork) {
+  constexpr const char* platform = R"toml(
+    parameters.stride = 0
+    time = { integrator = "static", step = 0.25, duration = 1 }
+    contact.friction = 0.3
+    obstacles.platform = { plane = {}, motion.translate = ["4 * stride * t", 0, 0] }
+  )toml";
+  const std::string load = "{ box.size = [0.1, 0.02, 0.1], translate = [0, 0.01, 0], ";
+  for (const std::string& body :
+       {"rigids.load=" + load + "mass = 0.2 }",
+        "solids.load=" + load + "material = { young = 2e11, poisson = 0.3, density = 1000 } }"}) {
+    for (const double stride : {0.01, 0.5}) {
+      const History run = simulate(platform, {body, fmt::format("stride={}", stride)});
+      EXPECT_NEAR(run.last("load.x"), 4 * stride, 1e-8) << body;
+      EXPECT_NEAR(run.last("external_work"), 0, 1e-8) << body;
+    }
+  }
+}
+
+TEST(Statics, APlatformCarriesASheetWithABlockOnIt) {
+  const History run = simulate(block_on_sheet, {"time={ integrator = 'static', step = 0.5, duration = 1 }",
+                                                "obstacles.floor.motion.translate=['0.2 * t', 0, 0]"});
+  EXPECT_NEAR(run.last("sheet.x"), 0.2, 1e-4);
+  EXPECT_NEAR(run.last("block.x"), 0.2, 1e-4);
+}
+
+TEST(Statics, TheMassOfADrivenBodyDoesNoWork) {
+  // The block must drop first, which takes several attempts.
+  const History run =
+      simulate(block_scene, at_rest({"solids.block.translate.1=0.11", "probes={}",
+                                     "rigids.far={ sphere.radius = 0.1, translate = [5, 1, 0], mass = 100, "
+                                     "free = [], motion.translate = ['t', 0, 0] }"}));
+  EXPECT_NEAR(run.last("external_work"), 2 * g * 0.01, 2 * g * 0.005);
+}
+
+TEST(Statics, SoftFingersLiftARigidBodyInLongSteps) {
+  constexpr const char* gripper = R"toml(
+    world.gravity = [0, "-9.81 * smoothstep(0.1, 0.3, t)", 0]
+    time = { integrator = "static", step = 0.05, duration = 0.6 }
+    contact.friction = 0.5
+    rigids.object = { mass = 0.1 }
+    pins.fixed = { body = "left", where = "x < -0.0249", motion.translate = [0, "0.1 * smoothstep(0.3, 0.9, t)", 0] }
+    [pins.closing]
+    body = "right"
+    where = "x > 0.0249"
+    free = ["x"]
+    force = ["-10 * smoothstep(0, 0.1, t)", 0, 0]
+    motion.translate = [0, "0.1 * smoothstep(0.3, 0.9, t)", 0]
+    [solids.left]
+    box = { size = [0.005, 0.02, 0.02], cells = [1, 2, 2] }
+    translate = [-0.0225, 0, 0]
+    material = { young = 1e6, poisson = 0.4, density = 1000 }
+    [solids.right]
+    box = { size = [0.005, 0.02, 0.02], cells = [1, 2, 2] }
+    translate = [0.0225, 0, 0]
+    material = { young = 1e6, poisson = 0.4, density = 1000 }
+  )toml";
+  for (const char* shape : {"rigids.object.box.size=[0.04, 0.04, 0.04]", "rigids.object.sphere.radius=0.02"})
+    EXPECT_NEAR(simulate(gripper, {shape}).last("object.y"), 0.05, 2e-4) << shape;
+}
+
 TEST(Statics, GivesTheForceThatFrictionCannotBear) {
   // The block weighs 19.62 N.
   const Overrides pushed{"time={ integrator = 'static', step = 0.1, duration = 1 }", "mu=0.5",
