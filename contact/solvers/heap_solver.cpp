@@ -26,7 +26,7 @@ constexpr long idle_newton_steps = 40;
 
 // Within the first number of tolerances the sweeps get the second. A turn of Newton's method costs more than
 // that, and seldom gains the last digit sooner.
-constexpr double near_tolerances = 10;
+constexpr double patient_tolerances = 10;
 constexpr long near_idle_sweeps = 4000;
 
 /// Newton's first ρ, over a contact's mass. The sweeps have done what a softer one would.
@@ -121,7 +121,7 @@ class Heap {
     double change_per_residual = INFINITY;
     double moved = INFINITY;  // N·s
     const auto patience = [&] {
-      return own_least < near_tolerances * problem_.tolerance ? near_idle_sweeps : idle_sweeps;
+      return own_least < patient_tolerances * problem_.tolerance ? near_idle_sweeps : idle_sweeps;
     };
     for (IdleCount idle; idle.work() < patience() && goes_on();) {
       // This also brings the gyroscopic terms up to date.

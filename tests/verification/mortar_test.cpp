@@ -132,12 +132,12 @@ TEST(Mortar, AnEdgeOnAFlatPlateFeelsOnlyItsFriction) {
 TEST(Mortar, ATiltOfHalfADegreeOrAFacetedBallAddsNoDrag) {
   // Mean gaps hold both. The edge may sink by a hundredth of an element, and the ball by its sag.
   expect_coulomb_drag(simulate(cube_on_edge, {"tilt=0.5", "contact.friction=0"}), 0, 1e-4);
-  expect_coulomb_drag(
-      simulate(cube_on_edge, {"tilt=5", "height=0.01", "contact.friction=0", "pins.holder.where='y > 0.012'",
-                              "solids.cube={ sphere = { radius = 0.01, cells = 4 }, rotate.degrees = 5, "
-                              "translate = [0, 0.01, 0], "
-                              "order = 2, material = { young = 2e11, poisson = 0.3, density = 1000 } }"}),
-      0, 3e-4);
+  constexpr const char* ball =
+      "solids.cube={ sphere = { radius = 0.01, cells = 4 }, rotate.degrees = 5, translate = [0, 0.01, 0], "
+      "order = 2, material = { young = 2e11, poisson = 0.3, density = 1000 } }";
+  expect_coulomb_drag(simulate(cube_on_edge, {"tilt=5", "height=0.01", "contact.friction=0",
+                                              "pins.holder.where='y > 0.012'", ball}),
+                      0, 3e-4);
 }
 
 /// The wall is smooth. The ladder slips where (tan(lean) − 0.02) / 2 exceeds 0.3, from 31.8° on.
