@@ -30,6 +30,7 @@ slipstick_layer(fem
   materials/models.cpp
   materials/rubber.cpp
   materials/stress_kernels.cpp
+  materials/tangent_kernels.cpp
   materials/tangents.cpp
   modes/lanczos.cpp
   modes/modes.cpp
@@ -40,6 +41,7 @@ slipstick_layer(fem
   solids/solid_hessian.cpp
   solids/tet_batch.cpp
   solids/tet_kernels.cpp
+  solids/vertex_rings.cpp
   terms/term_sum.cpp)
 target_link_libraries(slipstick_fem
   PUBLIC slipstick_geometry

@@ -4,12 +4,14 @@ namespace slipstick {
 
 template <class Visit>
 void FreeCoordinates::for_each_lower_entry(const NodeMatrix& matrix, const Visit& visit) const {
-  matrix.for_each_block([&](int row_node, int column_node, const Matrix3& block) {
+  matrix.for_each_lower_block([&](int row_node, int column_node, const Matrix3& block) {
     for (int j = 0; j < 3; ++j) {
       const int column = of(column_node, j);
-      if (column == held) continue;
-      for (int i = 0; i < 3; ++i) {
-        if (const int row = of(row_node, i); row >= column) visit(row, column, block(i, j));
+      for (int i = 0; i < 3 && column != held; ++i) {
+        const int row = of(row_node, i);
+        if (row >= column) visit(row, column, block(i, j));
+        // The block's mirror image. Where both axes follow one unknown, both count.
+        if (row <= column && row != held && row_node != column_node) visit(column, row, block(i, j));
       }
     }
   });

@@ -1,7 +1,6 @@
 #include "fem/assembly/node_matrix.h"
 
 #include <algorithm>
-#include <cassert>
 
 namespace slipstick {
 
@@ -17,21 +16,14 @@ void join(std::span<const int> nodes, Couplings& couplings) {
 }
 
 NodeMatrix::NodeMatrix(const Couplings& couplings) {
-  for (const std::vector<int>& column : couplings) {
-    rows_.insert(rows_.end(), column.begin(), column.end());
+  for (int column = 0; column < std::ssize(couplings); ++column) {
+    rows_.push_back(column);
+    rows_.insert(rows_.end(), std::ranges::upper_bound(couplings[column], column), couplings[column].end());
     starts_.push_back(static_cast<int>(rows_.size()));
   }
   blocks_.assign(rows_.size(), Matrix3::Zero());
 }
 
 void NodeMatrix::set_zero() { std::ranges::fill(blocks_, Matrix3::Zero()); }
-
-Matrix3& NodeMatrix::block(int row, int column) {
-  // Columns are short, and counting has no branch to mispredict.
-  int place = starts_[column];
-  for (int k = starts_[column]; k < starts_[column + 1]; ++k) place += int{rows_[k] < row};
-  assert(rows_[place] == row);
-  return blocks_[place];
-}
 
 }  // namespace slipstick

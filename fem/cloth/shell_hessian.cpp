@@ -137,7 +137,7 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
   std::vector<Matrix3*> blocks(nodes);
   for (int column = -1; const auto& [node, e, i] : corners) {
     if (std::exchange(column, node) != node) {
-      matrix.for_column(node, [&](int row, Matrix3& block) {
+      matrix.for_lower_column(node, [&](int row, Matrix3& block) {
         if (const auto vertex = static_cast<std::size_t>(row - first_node_); vertex < nodes)
           blocks[vertex] = &block;
       });
@@ -145,6 +145,7 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
     const Vector3 turn = hinges[e].gradient.col(i);
     for (std::size_t k = starts[e]; k < starts[e + 1]; ++k) {
       const auto& [vertex, gradient] = gradients[k];
+      if (first_node_ + vertex < node) continue;
       for (Index axis = 0; axis < 3; ++axis) blocks[vertex]->col(axis) += turn[axis] * gradient;
     }
   }
@@ -213,8 +214,7 @@ void Shell::add_projective_matrix(double span, NodeMatrix& matrix) const {
     const double modulus = std::max(membrane.diagonal().maxCoeff(), 2 * membrane(2, 2));
     const Chart slopes = weighted_slopes(charts_[face]);
     const Matrix3 laplacian = weight * modulus * slopes.transpose() * slopes;
-    for (Index k = 0; k < 9; ++k)
-      matrix.block(nodes_of(face)[k % 3], nodes_of(face)[k / 3]).diagonal().array() += laplacian(k);
+    matrix.add_to_each_axis(nodes_of(face), laplacian);
   }
   std::vector<Hinge> flat = flat_hinges();
   for (Index axis = 0; axis < 3; ++axis) {

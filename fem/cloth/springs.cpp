@@ -35,9 +35,7 @@ std::set<std::pair<int, int>> straight_runs(const Points& x,
 }
 
 void add_between(const std::array<int, 2>& nodes, const Matrix3& block, NodeMatrix& matrix) {
-  for (const int row : nodes) {
-    for (const int column : nodes) matrix.block(row, column) += (row == column ? 1 : -1) * block;
-  }
+  matrix.add_blocks(nodes, [&](Index i, Index j) -> Matrix3 { return (i == j ? 1 : -1) * block; });
 }
 
 }  // namespace

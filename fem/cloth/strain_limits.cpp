@@ -174,8 +174,7 @@ void StrainLimits::add_diagonal(const Points& displacement, const StrainHistory&
 void StrainLimits::add_projective_matrix(double /*span*/, NodeMatrix& matrix) const {
   for (const Facet& face : faces_) {
     const Matrix3 laplacian = face.area * penalty_ * face.slopes.transpose() * face.slopes;
-    for (Index k = 0; k < 9; ++k)
-      matrix.block(face.nodes[k % 3], face.nodes[k / 3]).diagonal().array() += laplacian(k);
+    matrix.add_to_each_axis(face.nodes, laplacian);
   }
 }
 

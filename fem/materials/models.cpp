@@ -1,5 +1,4 @@
-// The table of materials, with the second derivatives of each. The energies and their sources are in
-// stress_kernels.cpp.
+// The table of materials. The energies and their sources are in stress_kernels.cpp.
 
 #include <slipstick/material.h>
 
@@ -13,41 +12,15 @@
 namespace slipstick {
 namespace {
 
-using TangentFunction = Matrix9(const Matrix3& f, double mu, double tension);
-
-Matrix9 stable_neo_hookean_tangent(const Matrix3& f, double mu, double tension) {
-  const double softened = f.squaredNorm() + 1;
-  return mu * (1 - 1 / softened) * Matrix9::Identity() + 2 * mu / (softened * softened) * outer_square(f) +
-         (tension - 0.75 * mu) * determinant(f).hessian;
-}
-
-Matrix9 neo_hookean_tangent(const Matrix3& f, double mu, double tension) {
-  const Determinant j = determinant(f);
-  const Matrix9 log_hessian = j.hessian / j.value - outer_square(j.gradient / j.value);
-  return mu * Matrix9::Identity() + (tension - mu) * log_hessian;
-}
-
-Matrix9 corotated_tangent(const Matrix3& f, double mu, double tension) {
-  return 2 * mu * Matrix9::Identity() + (tension - 2 * mu) * rotation_gradient(f);
-}
-
-Matrix9 stvk_tangent(const Matrix3& f, double mu, double tension) {
-  return green_tangent(f, mu * f.transpose() * f + (tension - mu) * Matrix3::Identity(), mu);
-}
-
-Matrix9 linear_tangent(const Matrix3& /*f*/, double mu, double /*tension*/) {
-  return green_tangent(Matrix3::Identity(), Matrix3::Zero(), mu);
-}
-
 struct Law {
   StressKernel* stress;
-  TangentFunction* tangent;
+  TangentKernel* tangent;
   Lame own;         ///< μ and k as they stand in the model's formula.
   Lame linearised;  ///< What those amount to at small strain.
   bool is_objective = true;
 };
 
-class BuiltIn final : public Material {
+class BuiltIn final : public KernelMaterial {
  public:
   explicit BuiltIn(const Law& law) : law_(law) {}
 
@@ -55,10 +28,9 @@ class BuiltIn final : public Material {
     law_.stress(h, law_.own.mu, with_energy, response);
   }
 
-  void tangent(const MatrixBatch& h, const ScalarBatch& tension, std::span<Matrix9> tangents) const override {
-    for (std::size_t e = 0; e < tangents.size(); ++e) {
-      tangents[e] = law_.tangent(Matrix3::Identity() + matrix_of(h, e), law_.own.mu, tension(e));
-    }
+  void tangent_batch(const MatrixBatch& h, const ScalarBatch& tension,
+                     TangentBatch& tangents) const override {
+    law_.tangent(h, law_.own.mu, tension, tangents);
   }
 
   double dilation_stiffness() const override { return law_.own.lambda; }

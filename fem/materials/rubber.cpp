@@ -3,6 +3,8 @@
 
 #include "fem/materials/rubber.h"
 
+#include <slipstick/jacobians.h>
+
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
@@ -31,6 +33,17 @@ Principal power_sum(const Vector3& strains, double alpha) {
   return {alpha * powers, alpha * alpha * Matrix3(powers.asDiagonal())};
 }
 
+Matrix9 determinant_hessian(const Matrix3& f) {
+  Matrix9 hessian = Matrix9::Zero();
+  for (Index k = 0; k < 3; ++k) {
+    const Index next = (k + 1) % 3;
+    const Matrix3 block = cross_matrix(f.col((k + 2) % 3));
+    hessian.block<3, 3>(3 * next, 3 * k) = block;
+    hessian.block<3, 3>(3 * k, 3 * next) = -block;
+  }
+  return hessian;
+}
+
 class Rubber : public Material {
  public:
   /// `shear` is the initial shear modulus, Pa.
@@ -45,7 +58,7 @@ class Rubber : public Material {
   void tangent(const MatrixBatch& h, const ScalarBatch& tension, std::span<Matrix9> tangents) const override {
     for (std::size_t e = 0; e < tangents.size(); ++e) {
       const Matrix3 f = Matrix3::Identity() + matrix_of(h, e);
-      tangents[e] = shape_tangent(f) + tension(e) * determinant(f).hessian;
+      tangents[e] = shape_tangent(f) + tension(e) * determinant_hessian(f);
     }
   }
 
@@ -77,7 +90,7 @@ class Rubber : public Material {
     const auto inverse = stretches.cwiseInverse().eval();
     const Matrix3 u = f * v * inverse.asDiagonal();
     const auto mode = [&](Index i, Index j) {
-      return Vector9(Matrix3(u.col(i) * v.col(j).transpose()).reshaped());
+      return Eigen::Vector<double, 9>(Matrix3(u.col(i) * v.col(j).transpose()).reshaped());
     };
     const auto [stress, stiffness] = principal(stretches);
     const Vector3 first = stress.cwiseProduct(inverse);

@@ -103,37 +103,6 @@ void polynomial(const MatrixBatch& batch, const PolynomialConstants& c, bool wit
   }
 }
 
-/// A symmetric matrix on its way to V diag(values) Vᵀ. `off` holds its entries xy, yz and zx.
-struct Spectrum {
-  Vec3 values;
-  Vec3 off;
-  Mat3 vectors;
-};
-
-/// One rotation of Jacobi's method, which clears the entry xy. It then renames the axes in turn, so that
-/// three calls make a sweep.
-HWY_INLINE Spectrum rotated(const Spectrum& s) {
-  const Real half = splat(0.5) * (s.values.y - s.values.x);
-  const Real length = hn::Sqrt(half * half + s.off.x * s.off.x);
-  const Real tangent = hn::IfThenElseZero(length > splat(0), s.off.x / (half + hn::CopySign(length, half)));
-  const Real cosine = splat(1) / hn::Sqrt(splat(1) + tangent * tangent);
-  const Real sine = tangent * cosine;
-  return {
-      {s.values.y + tangent * s.off.x, s.values.z, s.values.x - tangent * s.off.x},
-      {sine * s.off.z + cosine * s.off.y, cosine * s.off.z - sine * s.off.y, splat(0)},
-      {sine * s.vectors.a + cosine * s.vectors.b, s.vectors.c, cosine * s.vectors.a - sine * s.vectors.b}};
-}
-
-HWY_INLINE Spectrum spectrum_of(const Mat3& m) {
-  // The error is squared by each sweep, and four or five reach round-off.
-  constexpr int most_rotations = 24;
-  Spectrum s{{m.a.x, m.b.y, m.c.z}, {m.b.x, m.c.y, m.c.x}, identity()};
-  const Real negligible = splat(1e-32) * contract(m, m);
-  for (int k = 0; k < most_rotations && !hn::AllFalse(Tag{}, dot(s.off, s.off) > negligible); ++k)
-    s = rotated(s);
-  return s;
-}
-
 /// Ogden, on the isochoric stretches λ: shape = Σ 2μ/α² (λ₁^α + λ₂^α + λ₃^α − 3), θ = J − 1.
 void ogden(const MatrixBatch& batch, std::span<const OgdenTerm> terms, bool with_energy,
            MaterialResponse& response) {

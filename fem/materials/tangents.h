@@ -2,34 +2,31 @@
 
 #include <slipstick/material.h>
 
-// Second derivatives by F that several materials share.
-namespace slipstick {
+#include "fem/materials/tangent_kernels.h"
 
-using Vector9 = Eigen::Vector<double, 9>;
+// Carries second derivatives by F between the SIMD kernels and single matrices.
+namespace slipstick {
 
 inline Matrix3 matrix_of(const MatrixBatch& batch, std::size_t element) {
   return Eigen::Map<const Matrix3, 0, Eigen::Stride<3 * batch_size, batch_size>>(&batch(element));
 }
 
-/// vec(m) vec(m)ᵀ.
-Matrix9 outer_square(const Matrix3& m);
+Matrix9 matrix_of(const TangentBatch& batch, std::size_t element);
 
-/// det F and its derivatives, as six times the signed volume of the tetrahedron that F's columns span.
-struct Determinant {
-  double value;
-  Matrix3 gradient;
-  Matrix9 hessian;
+/// A material whose tangent has a kernel.
+class KernelMaterial : public Material {
+ public:
+  virtual void tangent_batch(const MatrixBatch& h, const ScalarBatch& tension,
+                             TangentBatch& tangents) const = 0;
+
+  void tangent(const MatrixBatch& h, const ScalarBatch& tension, std::span<Matrix9> tangents) const final;
 };
 
-Determinant determinant(const Matrix3& f);
+/// `Material::tangent` of any material, for at least the first `count` points. The others are finite.
+void evaluate_tangents(const Material& material, const MatrixBatch& h, const ScalarBatch& tension,
+                       std::size_t count, TangentBatch& tangents);
 
-/// ∂R/∂F for the rotation nearest to F.
-Matrix9 rotation_gradient(const Matrix3& f);
-
-/// The derivative of F S, where the second Piola stress S changes by 2μ dE with Green's strain E.
-Matrix9 green_tangent(const Matrix3& f, const Matrix3& second_piola, double mu);
-
-/// The nearest matrix with no negative eigenvalue.
-Matrix9 positive_part(const Matrix9& tangent, const Matrix3& f);
+/// Replaces each tangent at F = I + H by the nearest matrix with no negative eigenvalue.
+void keep_positive_part(const MatrixBatch& h, TangentBatch& tangents);
 
 }  // namespace slipstick

@@ -66,6 +66,7 @@ Solid::Solid(const TetMesh& rest, int first_node, SolidProperties properties, co
       first_node_(first_node),
       nodal_volumes_(nodal_volumes(rest, edges)) {
   properties_.nodal_volume = properties_.nodal_volume && !is_quadratic_;
+  if (properties_.nodal_volume) rings_ = VertexRings(rest, first_node);
   Points centres(3, rest.tets.size());
   for (Index t = 0; t < centres.cols(); ++t)
     centres.col(t) = corners(rest.vertices, rest.tets[t]).rowwise().sum();

@@ -7,6 +7,7 @@
 
 #include "fem/solids/prony.h"
 #include "fem/solids/tet_batch.h"
+#include "fem/solids/vertex_rings.h"
 #include "fem/terms/elastic_term.h"
 #include "geometry/simd/colouring.h"
 
@@ -106,9 +107,8 @@ class Solid final : public ElasticTerm {
   double dilation_stiffness_in_shear() const;
 
   void point_tangents(std::size_t batch, const Evaluation& evaluation, const TetResponse& response,
-                      Curvature curvature, std::span<Matrix9> tangents) const;
-  void add_nodal_volume_hessian(const Evaluation& evaluation, const Vector2& moduli,
-                                NodeMatrix& hessian) const;
+                      const MatrixBatch& swelling_gradients, Curvature curvature,
+                      TangentBatch& tangents) const;
 
   SolidProperties properties_;
   PronySeries prony_;
@@ -118,6 +118,7 @@ class Solid final : public ElasticTerm {
   std::vector<int> order_;  ///< The mesh's number for each element of the batches.
   std::vector<TetBatch> batches_;
   Colouring colouring_;
+  VertexRings rings_;  ///< Empty without `nodal_volume`.
 };
 
 }  // namespace slipstick

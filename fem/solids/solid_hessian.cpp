@@ -1,6 +1,5 @@
 // The second derivatives of a Solid, and the pattern that they fill.
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 #include "fem/materials/tangents.h"
@@ -10,57 +9,68 @@
 namespace slipstick {
 namespace {
 
-Matrix3 symmetric_of(const StrainBatch& batch, std::size_t e, double shear_factor) {
-  const Vector3 shear = shear_factor * Vector3(batch(e, 3), batch(e, 4), batch(e, 5));
-  return Matrix3{{batch(e, 0), shear[0], shear[2]},
-                 {shear[0], batch(e, 1), shear[1]},
-                 {shear[2], shear[1], batch(e, 2)}};
+template <std::size_t n>
+auto table_of(Batch<n>& batch) {
+  return Eigen::Array<double, batch_size, n>::Map(&batch(0));
 }
 
-/// ∂(tr strain)/∂F.
-Matrix3 swelling_gradient(const TetResponse& response, std::size_t e, const Viscosity& viscosity) {
-  if (!viscosity.finite_strain) return Matrix3::Identity();
-  return Matrix3::Identity() + matrix_of(response.h, e);
+/// ∂(tr strain)/∂F, which is F for Green's strain.
+MatrixBatch swelling_gradients(const TetResponse& response, const Viscosity& viscosity) {
+  MatrixBatch gradients = viscosity.finite_strain ? response.h : MatrixBatch{};
+  for (const Index diagonal : {0, 4, 8}) table_of(gradients).col(diagonal) += 1;
+  return gradients;
 }
 
-/// The viscous tangent without λ's outer product, which the caller averages or not.
-Matrix9 viscous_tangent(const TetResponse& response, std::size_t e, const Viscosity& viscosity,
-                        Curvature curvature) {
-  Matrix3 stress = Matrix3::Zero();
-  if (viscosity.finite_strain) {
-    stress = 2 * viscosity.moduli.mu * symmetric_of(response.strain_change, e, 1);
-    stress.diagonal().array() += viscosity.moduli.lambda * response.swelling(e);
-    if (curvature == Curvature::positive) {
-      const Eigen::SelfAdjointEigenSolver<Matrix3> eigen(stress);
-      stress = eigen.eigenvectors() * eigen.eigenvalues().cwiseMax(0).asDiagonal() *
-               eigen.eigenvectors().transpose();
+/// Takes from the tangents what a constant second Piola stress with doubled shears gives.
+void subtract_stress_tangent(StrainBatch stress, TangentBatch& tangents) {
+  table_of(stress).rightCols<3>() /= 2;
+  MatrixBatch whole;
+  table_of(whole) = -table_of(stress)(Eigen::indexing::all, std::array{0, 3, 5, 3, 1, 4, 5, 4, 2});
+  add_green_tangent({}, whole, 0, tangents);
+}
+
+/// Where each entry of each block between two corners lies in a StiffnessBatch.
+constexpr auto block_offsets = [] {
+  std::array<std::array<std::uint16_t, 9>, 16> offsets{};
+  for (std::size_t block = 0; block < 16; ++block) {
+    for (std::size_t k = 0; k < 9; ++k) {
+      offsets[block][k] = static_cast<std::uint16_t>(
+          batch_size * symmetric_entry(3 * (block % 4) + k % 3, 3 * (block / 4) + k / 3));
     }
   }
-  return green_tangent(swelling_gradient(response, e, viscosity), stress, viscosity.moduli.mu);
+  return offsets;
+}();
+
+void add_linear_elements(const TetBatch& batch, const TangentBatch& tangents, NodeMatrix& hessian) {
+  StiffnessBatch stiffness;
+  write_stiffness(batch, tangents, stiffness);
+  for (std::size_t e = 0; e < batch.count; ++e) {
+    hessian.add_blocks(BatchElement<4>{batch, e}.nodes(), [&](Index i, Index j) {
+      return Matrix3::NullaryExpr([own = &stiffness(e), &offsets = block_offsets[i + 4 * j]](
+                                      Index row, Index column) { return own[offsets[row + 3 * column]]; });
+    });
+  }
 }
 
 /// Carries second derivatives by F = Σ xᵢ gᵢᵀ over to the nodes xᵢ.
-template <int n>
-Eigen::Matrix<double, 3 * n, 3 * n> by_nodes(const Matrix9& tangent, const Eigen::Matrix<double, 3, n>& g) {
+Eigen::Matrix<double, 30, 30> by_nodes(const Matrix9& tangent, const ControlPoints& g) {
+  constexpr int n = 10;
   Eigen::Matrix<double, 9, 3 * n> half;
   for (Index i = 0; i < n; ++i) {
-    half.template middleCols<3>(3 * i) = g(0, i) * tangent.leftCols<3>() +
-                                         g(1, i) * tangent.middleCols<3>(3) +
-                                         g(2, i) * tangent.rightCols<3>();
+    half.middleCols<3>(3 * i) = g(0, i) * tangent.leftCols<3>() + g(1, i) * tangent.middleCols<3>(3) +
+                                g(2, i) * tangent.rightCols<3>();
   }
   Eigen::Matrix<double, 3 * n, 3 * n> hessian;
   for (Index i = 0; i < n; ++i) {
-    hessian.template middleRows<3>(3 * i) = g(0, i) * half.template topRows<3>() +
-                                            g(1, i) * half.template middleRows<3>(3) +
-                                            g(2, i) * half.template bottomRows<3>();
+    hessian.middleRows<3>(3 * i) =
+        g(0, i) * half.topRows<3>() + g(1, i) * half.middleRows<3>(3) + g(2, i) * half.bottomRows<3>();
   }
   return hessian;
 }
 
 /// `moduli` act on the element's mean dilation and swelling.
-Eigen::Matrix<double, 30, 30> quadratic_hessian(const BatchElement<10>& element,
-                                                std::span<const Matrix9> tangents,
-                                                const TetResponse& response, const Viscosity& viscosity,
+Eigen::Matrix<double, 30, 30> quadratic_hessian(const BatchElement<10>& element, const TangentBatch& tangents,
+                                                const TetResponse& response, const MatrixBatch& swellings,
                                                 const Vector2& moduli) {
   Eigen::Matrix<double, 30, 30> hessian = Eigen::Matrix<double, 30, 30>::Zero();
   Eigen::Matrix<double, 30, 2> sums = Eigen::Matrix<double, 30, 2>::Zero();
@@ -68,77 +78,59 @@ Eigen::Matrix<double, 30, 30> quadratic_hessian(const BatchElement<10>& element,
   for (const std::size_t point : element.own_points()) {
     const double volume = element.batch.volume(point);
     const ControlPoints gradients = element.gradients(point);
-    hessian += by_nodes<10>(volume * tangents[point], gradients);
+    hessian += by_nodes(volume * matrix_of(tangents, point), gradients);
     ControlPoints::Map(&sums(0, 0)) +=
         (volume * matrix_of(response.material.dilation_gradient, point)).eval().lazyProduct(gradients);
-    ControlPoints::Map(&sums(0, 1)) +=
-        (volume * swelling_gradient(response, point, viscosity)).eval().lazyProduct(gradients);
+    ControlPoints::Map(&sums(0, 1)) += (volume * matrix_of(swellings, point)).eval().lazyProduct(gradients);
     whole += volume;
   }
   return hessian + (sums * (moduli / whole).asDiagonal()).eval().lazyProduct(sums.transpose());
 }
 
-/// The derivatives of one vertex's summed dilation and swelling by each node around it.
-struct Ring {
-  std::vector<int> nodes;  ///< Ascending.
-  std::vector<Eigen::Matrix<double, 3, 2>> gradients;
-
-  void add(int node, const Vector3& dilation, const Vector3& swelling) {
-    const auto position = std::ranges::lower_bound(nodes, node) - nodes.begin();
-    if (position == std::ssize(nodes) || nodes[position] != node) {
-      nodes.insert(nodes.begin() + position, node);
-      gradients.insert(gradients.begin() + position, Eigen::Matrix<double, 3, 2>::Zero());
-    }
-    gradients[position].col(0) += dilation;
-    gradients[position].col(1) += swelling;
+/// Adds the derivatives of each element's shares of the dilation and the swelling at its vertices.
+void add_ring_slopes(const TetBatch& batch, const TetResponse& response, const MatrixBatch& swellings,
+                     const VertexRings& rings, VertexRings::Slopes& slopes) {
+  for (std::size_t e = 0; e < batch.count; ++e) {
+    const BatchElement<4> element{batch, e};
+    const TetVertices weighted = batch.volume(e) / 4 * element.gradients(e);
+    rings.add_element(element.nodes(), matrix_of(response.material.dilation_gradient, e) * weighted,
+                      matrix_of(swellings, e) * weighted, slopes);
   }
-};
+}
 
 }  // namespace
 
 void Solid::couple(Couplings& couplings) const {
-  Couplings rings(nodal_volumes_.size());
-  for (const TetBatch& batch : batches_) {
-    for_each_element(batch, [&](const auto& element) {
-      const auto nodes = element.nodes();
-      join(nodes, couplings);
-      if (!properties_.nodal_volume) return;
-      for (const int node : nodes) {
-        for (const int other : nodes) insert_sorted(other, rings[node - first_node_]);
-      }
-    });
-  }
-  for (const std::vector<int>& ring : rings) join(ring, couplings);
+  for (const TetBatch& batch : batches_)
+    for_each_element(batch, [&](const auto& element) { join(element.nodes(), couplings); });
+  rings_.couple(couplings);
 }
 
 /// The second derivatives by F, without the parts of the volume terms that are averaged.
 void Solid::point_tangents(std::size_t batch, const Evaluation& evaluation, const TetResponse& response,
-                           Curvature curvature, std::span<Matrix9> tangents) const {
+                           const MatrixBatch& swelling_gradients, Curvature curvature,
+                           TangentBatch& tangents) const {
   const Viscosity& viscosity = evaluation.viscosity;
   Vector2 moduli =
       Vector2(evaluation.dilation_stiffness, viscosity.moduli.lambda) - evaluation.averaged_moduli;
   if (curvature == Curvature::positive) moduli[1] = std::max(moduli[1], 0.0);
   ScalarBatch tension;
   column_of(tension) = column_of(response.tension) / evaluation.kept_shear;
-  properties_.material->tangent(response.h, tension, tangents);
+  evaluate_tangents(*properties_.material, response.h, tension, batches_[batch].count, tangents);
   if (evaluation.memory != nullptr) {
-    const StrainBatch relaxed = recall(batch, evaluation).stress;
-    for (std::size_t e = 0; e < tangents.size(); ++e) {
-      tangents[e] *= evaluation.kept_shear;
-      if (viscosity.finite_strain)
-        tangents[e] -= green_tangent(Matrix3::Zero(), symmetric_of(relaxed, e, 0.5), 0);
-    }
+    table_of(tangents) *= evaluation.kept_shear;
+    if (viscosity.finite_strain) subtract_stress_tangent(recall(batch, evaluation).stress, tangents);
   }
-  for (std::size_t e = 0; e < tangents.size(); ++e) {
-    Matrix9& tangent = tangents[e];
-    if (moduli[0] != 0)
-      tangent += moduli[0] * outer_square(matrix_of(response.material.dilation_gradient, e));
-    if (curvature == Curvature::positive)
-      tangent = positive_part(tangent, Matrix3::Identity() + matrix_of(response.h, e));
-    if (viscosity.moduli.mu == 0) continue;
-    tangent += viscous_tangent(response, e, viscosity, curvature);
-    if (moduli[1] != 0) tangent += moduli[1] * outer_square(swelling_gradient(response, e, viscosity));
+  if (moduli[0] != 0) add_outer_square(moduli[0], response.material.dilation_gradient, tangents);
+  if (curvature == Curvature::positive) keep_positive_part(response.h, tangents);
+  if (viscosity.moduli.mu == 0) return;
+  MatrixBatch stress{};
+  if (viscosity.finite_strain) {
+    write_viscous_stress(response, viscosity, stress);
+    if (curvature == Curvature::positive) keep_positive_part(stress);
   }
+  add_green_tangent(swelling_gradients, stress, viscosity.moduli.mu, tangents);
+  if (moduli[1] != 0) add_outer_square(moduli[1], swelling_gradients, tangents);
 }
 
 void Solid::add_hessian(const Points& displacement, const StrainHistory& history, Curvature curvature,
@@ -146,57 +138,24 @@ void Solid::add_hessian(const Points& displacement, const StrainHistory& history
   const Evaluation evaluation = prepare({&displacement}, history, false);
   Vector2 averaged = evaluation.averaged_moduli;
   if (curvature == Curvature::positive) averaged = averaged.cwiseMax(0);
-  const auto add_batch = [&](std::size_t b) {
-    const TetBatch& batch = batches_[b];
-    TetResponse response;
-    respond(b, evaluation, response);
-    std::array<Matrix9, batch_size> tangents;
-    point_tangents(b, evaluation, response, curvature, std::span(tangents).first(batch.count));
-    for (std::size_t e = 0; e < batch.count && !is_quadratic_; ++e) {
-      const BatchElement<4> element{batch, e};
-      hessian.add(element.nodes(), by_nodes<4>(batch.volume(e) * tangents[e], element.gradients(e)));
-    }
-    for (std::size_t e = 0; e < batch.count && is_quadratic_; e += gauss_points) {
-      const BatchElement<10> element{batch, e};
-      hessian.add(element.nodes(),
-                  quadratic_hessian(element, tangents, response, evaluation.viscosity, averaged));
-    }
-  };
+  VertexRings::Slopes slopes = rings_.no_slopes();
   colouring_.for_each_chunk([&](std::size_t begin, std::size_t end) {
-    for (std::size_t b = begin; b < end; ++b) add_batch(b);
-  });
-  if (properties_.nodal_volume) add_nodal_volume_hessian(evaluation, averaged, hessian);
-}
-
-void Solid::add_nodal_volume_hessian(const Evaluation& evaluation, const Vector2& moduli,
-                                     NodeMatrix& hessian) const {
-  std::vector<Ring> rings(nodal_volumes_.size());
-  for (std::size_t b = 0; b < batches_.size(); ++b) {
     TetResponse response;
-    respond_locally(b, evaluation, response);
-    for (std::size_t e = 0; e < batches_[b].count; ++e) {
-      const BatchElement<4> element{batches_[b], e};
-      const TetVertices weighted = batches_[b].volume(e) / 4 * element.gradients(e);
-      const TetVertices dilation = matrix_of(response.material.dilation_gradient, e) * weighted;
-      const TetVertices swelling = swelling_gradient(response, e, evaluation.viscosity) * weighted;
-      const Tet nodes = element.nodes();
-      for (const int centre : nodes) {
-        for (Index i = 0; i < 4; ++i)
-          rings[centre - first_node_].add(nodes[i], dilation.col(i), swelling.col(i));
+    TangentBatch tangents{};
+    for (std::size_t b = begin; b < end; ++b) {
+      const TetBatch& batch = batches_[b];
+      respond(b, evaluation, response);
+      const MatrixBatch swellings = swelling_gradients(response, evaluation.viscosity);
+      point_tangents(b, evaluation, response, swellings, curvature, tangents);
+      if (!is_quadratic_) add_linear_elements(batch, tangents, hessian);
+      for (std::size_t e = 0; e < batch.count && is_quadratic_; e += gauss_points) {
+        const BatchElement<10> element{batch, e};
+        hessian.add(element.nodes(), quadratic_hessian(element, tangents, response, swellings, averaged));
       }
+      if (properties_.nodal_volume) add_ring_slopes(batch, response, swellings, rings_, slopes);
     }
-  }
-  for (Index vertex = 0; vertex < nodal_volumes_.size(); ++vertex) {
-    const Ring& ring = rings[vertex];
-    for (std::size_t j = 0; j < ring.nodes.size(); ++j) {
-      const Eigen::Matrix<double, 3, 2> right =
-          ring.gradients[j] * (moduli / nodal_volumes_[vertex]).asDiagonal();
-      hessian.for_rows(ring.nodes, ring.nodes[j], [&](std::size_t i, Matrix3& block) {
-        const Eigen::Matrix<double, 3, 2>& left = ring.gradients[i];
-        for (Index k = 0; k < 3; ++k) block.col(k) += right(k, 0) * left.col(0) + right(k, 1) * left.col(1);
-      });
-    }
-  }
+  });
+  if (properties_.nodal_volume) rings_.add_squares(slopes, averaged, nodal_volumes_, hessian);
 }
 
 void Solid::add_diagonal(const Points& displacement, const StrainHistory& history,
@@ -216,15 +175,11 @@ void Solid::add_projective_matrix(double span, NodeMatrix& matrix) const {
       (2 * lame.mu + 1.5 * std::max(lame.lambda, 0.0)) * (1 + properties_.stiffness_damping / span);
   for (const TetBatch& batch : batches_) {
     for_each_element(batch, [&](const auto& element) {
-      const auto nodes = element.nodes();
       for (const std::size_t point : element.own_points()) {
         const auto gradients = element.gradients(point);
-        for (Index i = 0; i < gradients.cols(); ++i) {
-          for (Index j = 0; j < gradients.cols(); ++j) {
-            matrix.block(nodes[i], nodes[j]).diagonal().array() +=
-                weight * batch.volume(point) * gradients.col(i).dot(gradients.col(j));
-          }
-        }
+        matrix.add_to_each_axis(
+            element.nodes(),
+            (weight * batch.volume(point) * gradients.transpose().lazyProduct(gradients)).eval());
       }
     });
   }

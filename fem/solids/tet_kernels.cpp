@@ -244,6 +244,41 @@ void stress_force_kernel(const TetBatch& tets, const TetResponse& response, bool
   add_to_nodes(tets, by_corner, gradient);
 }
 
+void viscous_kernel(const TetResponse& response, const Viscosity& viscosity, MatrixBatch& stress) {
+  for (std::size_t e = 0; e < batch_size; e += lanes)
+    store_matrix(viscous_stress(response, viscosity, e), &stress(e), batch_size);
+}
+
+/// The change of stress when one axis of a corner moves, whose shape function has this gradient.
+HWY_INLINE Mat3 stress_change(const TangentBatch& tangents, std::size_t e, std::size_t axis,
+                              const Vec3& gradient) {
+  const auto entry = [&](std::size_t row) HWY_ATTR {
+    const auto at = [&](std::size_t j)
+                        HWY_ATTR { return load(&tangents(e, symmetric_entry(row, axis + 3 * j))); };
+    return dot(Vec3{at(0), at(1), at(2)}, gradient);
+  };
+  return {{entry(0), entry(1), entry(2)}, {entry(3), entry(4), entry(5)}, {entry(6), entry(7), entry(8)}};
+}
+
+void stiffness_kernel(const TetBatch& tets, const TangentBatch& tangents, StiffnessBatch& stiffness) {
+  for (std::size_t e = 0; e < batch_size; e += lanes) {
+    const Mat3 far = transpose(load_matrix(&tets.inverse_edges(e), batch_size));
+    const Vec3 gradients[]{splat(-1) * (far.a + far.b + far.c), far.a, far.b, far.c};
+#pragma GCC unroll 12
+    for (std::size_t column = 0; column < 12; ++column) {
+      const Mat3 change =
+          stress_change(tangents, e, column % 3, load(&tets.volume(e)) * gradients[column / 3]);
+#pragma GCC unroll 4
+      for (std::size_t corner = column / 3; corner < 4; ++corner) {
+        const Vec3 force = change * gradients[corner];
+        store(force.x, &stiffness(e, symmetric_entry(3 * corner, column)));
+        store(force.y, &stiffness(e, symmetric_entry(3 * corner + 1, column)));
+        store(force.z, &stiffness(e, symmetric_entry(3 * corner + 2, column)));
+      }
+    }
+  }
+}
+
 }  // namespace slipstick::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -257,6 +292,8 @@ HWY_EXPORT(conjugate_kernel);
 HWY_EXPORT(relaxation_kernel);
 HWY_EXPORT(force_kernel);
 HWY_EXPORT(stress_force_kernel);
+HWY_EXPORT(viscous_kernel);
+HWY_EXPORT(stiffness_kernel);
 
 void displacement_gradient(const TetBatch& tets, const double* displacement, TetResponse& response) {
   HWY_DYNAMIC_DISPATCH(gradient_kernel)(tets, displacement, response);
@@ -287,6 +324,14 @@ void add_gradient_of_stress(const TetBatch& tets, const TetResponse& response, b
 void add_nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
                         const NextBatch& next, double* gradient) {
   HWY_DYNAMIC_DISPATCH(force_kernel)(tets, response, viscosity, next, gradient);
+}
+
+void write_viscous_stress(const TetResponse& response, const Viscosity& viscosity, MatrixBatch& stress) {
+  HWY_DYNAMIC_DISPATCH(viscous_kernel)(response, viscosity, stress);
+}
+
+void write_stiffness(const TetBatch& tets, const TangentBatch& tangents, StiffnessBatch& stiffness) {
+  HWY_DYNAMIC_DISPATCH(stiffness_kernel)(tets, tangents, stiffness);
 }
 
 }  // namespace slipstick

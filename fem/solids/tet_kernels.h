@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "fem/materials/tangent_kernels.h"
+
 // The SIMD kernels that carry a batch of integration points from nodal displacements to nodal forces. A
 // linear tetrahedron is one point. A quadratic one is four in a row, and each acts as its tangent tetrahedron
 // does.
@@ -70,5 +72,14 @@ struct NextBatch {
 /// Adds the gradient of the potentials, three numbers for each node of the scene.
 void add_nodal_gradient(const TetBatch& tets, const TetResponse& response, const Viscosity& viscosity,
                         const NextBatch& next, double* gradient);
+
+/// The second Piola stress of stiffness damping, Pa.
+void write_viscous_stress(const TetResponse& response, const Viscosity& viscosity, MatrixBatch& stress);
+
+/// Symmetric 12 × 12 matrices, in which axis k of corner i is row 3i + k.
+using StiffnessBatch = Batch<78>;
+
+/// Carries second derivatives by F over to the corners of linear elements, N/m.
+void write_stiffness(const TetBatch& tets, const TangentBatch& tangents, StiffnessBatch& stiffness);
 
 }  // namespace slipstick

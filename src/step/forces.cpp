@@ -8,7 +8,7 @@ namespace {
 void add_inertia(const Discretisation& mesh, const Body& body, double span, NodeMatrix& matrix) {
   const double inertia = (1 + span * body.mass_damping) / (span * span);
   for (int node = body.first_node; node < body.first_node + body.node_count; ++node) {
-    matrix.block(node, node).diagonal().array() += inertia * mesh.mass[node];
+    matrix.diagonal_block(node).diagonal().array() += inertia * mesh.mass[node];
   }
 }
 
@@ -37,9 +37,6 @@ Potentials measure_potentials(const Discretisation& mesh, const Points& displace
 NodeMatrix stiffness_pattern(const Discretisation& mesh) {
   Couplings couplings(mesh.node_count());
   for (const Body& body : mesh.bodies) body.elements->couple(couplings);
-  for (int node = 0; node < mesh.node_count(); ++node) {
-    if (couplings[node].empty()) couplings[node] = {node};
-  }
   return NodeMatrix(couplings);
 }
 

@@ -66,7 +66,7 @@ SparseMatrix Workspace::stiffness(const Linearisation& at) {
 SparseMatrix Workspace::carried_mass(const Linearisation& at) {
   matrix().set_zero();
   for (int node = 0; node < mesh_->node_count(); ++node)
-    matrix().block(node, node).diagonal().setConstant(mesh_->mass[node]);
+    matrix().diagonal_block(node).diagonal().setConstant(mesh_->mass[node]);
   return carried_rows(unknowns_->rigids, unknowns_->coordinates, *mesh_, at, matrix());
 }
 
