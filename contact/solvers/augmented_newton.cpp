@@ -27,6 +27,9 @@ constexpr double greatest_stiffness = 1e8;
 constexpr int easy_steps = 3;
 constexpr double fast_gain = 30;
 
+/// The part of ρ with which a centre's first step judges the regimes. Contacts that clearly part still open.
+constexpr double regime_share = 0.03;
+
 // Steps about one centre, after which ρ shrinks: when they lower the imbalance, and the energy.
 constexpr Index most_imbalance_steps = 8;
 constexpr int most_energy_steps = 15;
@@ -86,11 +89,11 @@ bool AugmentedNewton::descends_on_energy() const {
 // The blocks are ρ ∂Π/∂z. The true one has no stiffness along the slip, and so overshoots a contact that is
 // about to stick. The search on the energy therefore takes the primal-dual form of Chan, Golub and Mulet
 // (1999), in which one factor of the slip's direction is the friction that the last step predicted.
-std::vector<Matrix3> AugmentedNewton::slopes() const {
+std::vector<Matrix3> AugmentedNewton::slopes(const Vector& trials) const {
   const bool is_primal_dual = descends_on_energy();
   std::vector<Matrix3> blocks(friction_.size(), Matrix3::Zero());
   for (Index i = 0; i < friction_.size(); ++i) {
-    const Vector3 trial = now_.trials.segment<3>(3 * i);
+    const Vector3 trial = trials.segment<3>(3 * i);
     if (trial[0] <= 0) continue;
     Matrix3& block = blocks[i];
     const FrictionSlope slope = friction_.slope(i, trial, weights_[i]);
@@ -103,26 +106,47 @@ std::vector<Matrix3> AugmentedNewton::slopes() const {
   return blocks;
 }
 
-std::optional<Vector> AugmentedNewton::direction(const std::vector<Matrix3>& blocks) {
+// The centre is the best guess of the regimes. At c − ρu a large ρ would open or release every contact that
+// the velocity has not yet caught up with, so the law is linearised nearer to the centre.
+AugmentedNewton::Model AugmentedNewton::model_at_centre() const {
+  Vector anchors = now_.trials;
+  for (Index i = 0; i < friction_.size(); ++i) {
+    const Vector3 centre = centre_.segment<3>(3 * i);
+    const Vector3 soft = centre + regime_share * (now_.trials.segment<3>(3 * i) - centre);
+    if (!(centre[0] > 0 && soft[0] > 0)) continue;
+    anchors[3 * i] = soft[0];
+    if (!friction_.slope(i, soft, regime_share * weights_[i]).slides) anchors.segment<3>(3 * i) = soft;
+  }
+  Model model{slopes(anchors)};
+  model.impulses =
+      multiply_blocks(model.blocks, scale_contacts(weights_.cwiseInverse(), now_.trials - anchors));
+  for (Index i = 0; i < friction_.size(); ++i)
+    model.impulses.segment<3>(3 * i) += friction_.project(i, anchors.segment<3>(3 * i), weights_[i]);
+  model.unbalanced = now_.imbalance - system_.spread(model.impulses);
+  return model;
+}
+
+std::optional<Vector> AugmentedNewton::direction(const Model& model) {
+  const std::vector<Matrix3>& blocks = model.blocks;
   const auto is_usable = [&](const Vector& change) {
     return !descends_on_energy() || change.dot(now_.unbalanced) < 0;
   };
   if (search_.is_stale()) system_.linearise(now_.iterate.velocity);
   if (!is_nonlinear()) {
-    std::optional<Vector> change = system_.solve_unfactored(blocks, -now_.unbalanced, newton_tolerance);
+    std::optional<Vector> change = system_.solve_unfactored(blocks, -model.unbalanced, newton_tolerance);
     if (change && is_usable(*change)) return change;
   }
   if (!system_.factor(blocks)) return std::nullopt;
-  Vector change = system_.solve(blocks, -now_.unbalanced, newton_tolerance);
+  Vector change = system_.solve(blocks, -model.unbalanced, newton_tolerance);
   if (is_usable(change)) return change;
   // The coupling of friction has turned it uphill. The symmetric part always descends.
   return system_.precondition(-now_.unbalanced);
 }
 
-void AugmentedNewton::predict_friction(const std::vector<Matrix3>& blocks, const Vector& relative_change) {
+void AugmentedNewton::predict_friction(const Model& model, const Vector& relative_change) {
   for (Index i = 0; i < friction_.size(); ++i) {
     const Vector3 impulse =
-        now_.iterate.impulses.segment<3>(3 * i) - blocks[i] * relative_change.segment<3>(3 * i);
+        model.impulses.segment<3>(3 * i) - model.blocks[i] * relative_change.segment<3>(3 * i);
     const double size = std::max(friction_.coefficients[i] * impulse[0], impulse.tail<2>().norm());
     friction_shares_.col(i) = size > 0 ? Vector2(impulse.tail<2>() / size) : Vector2::Zero();
   }
@@ -202,11 +226,13 @@ void AugmentedNewton::steer() {
 
 bool AugmentedNewton::step() {
   if (system_.size() > 0) steer();
-  const std::vector<Matrix3> blocks = slopes();
-  const std::optional<Vector> change = direction(blocks);
+  const Model model = steps_at_centre_ == 0
+                          ? model_at_centre()
+                          : Model{slopes(now_.trials), now_.iterate.impulses, now_.unbalanced};
+  const std::optional<Vector> change = direction(model);
   if (!change || !change->allFinite()) return false;
   const Vector relative_change = system_.relative_change(*change);
-  predict_friction(blocks, relative_change);
+  predict_friction(model, relative_change);
   Point next = descends_on_energy() ? search_energy(*change, relative_change) : search_imbalance(*change);
   if (!next.unbalanced.allFinite()) return false;
   now_ = std::move(next);

@@ -45,13 +45,21 @@ class AugmentedNewton {
     Vector unbalanced;  ///< g − Jᵀr
   };
 
+  /// The contact law, linearised for one step.
+  struct Model {
+    std::vector<Matrix3> blocks;
+    Vector impulses;    ///< What it gives at the present velocity.
+    Vector unbalanced;  ///< g − Jᵀ times those.
+  };
+
   void project(Point& point) const;
   Point moved(const Vector& change);
   void set_centre(Vector centre);
   bool descends_on_energy() const;
-  std::vector<Matrix3> slopes() const;
-  std::optional<Vector> direction(const std::vector<Matrix3>& blocks);
-  void predict_friction(const std::vector<Matrix3>& blocks, const Vector& relative_change);
+  std::vector<Matrix3> slopes(const Vector& trials) const;
+  Model model_at_centre() const;
+  std::optional<Vector> direction(const Model& model);
+  void predict_friction(const Model& model, const Vector& relative_change);
   Point search_imbalance(const Vector& change);
   double contact_slope(const Vector& relative_change, double length) const;
   Point search_energy(const Vector& change, const Vector& relative_change);
