@@ -1,5 +1,6 @@
 #include "fem/linear/aggregates.h"
 
+#include "fem/linear/supernodes.h"
 #include "geometry/mesh/disjoint_sets.h"
 #include "geometry/mesh/spatial_order.h"
 
@@ -14,6 +15,13 @@ constexpr std::size_t nodes_per_neighbour = 4;
 // second number of nodes. Still larger ones cost as many iterations as they save time.
 constexpr std::size_t enough_aggregates = 256;
 constexpr std::size_t largest_fine_size = 48;
+
+/// From this many separator cubes for each node, a factorisation outweighs the rest of a step, and a true
+/// count of its operations costs little beside it.
+constexpr double cubes_worth_counting = 3000;
+
+/// A compact mesh takes this many operations on its nodes for each separator cube.
+constexpr double operations_per_cube = 1.3;
 
 /// `boxes` gives each node's leaf in a tree that halves `count` leaves, as `spatial_order` does.
 double sum_separator_cubes(std::span<const Aggregates::Link> links, std::span<const std::size_t> boxes,
@@ -36,6 +44,16 @@ double sum_separator_cubes(std::span<const Aggregates::Link> links, std::span<co
     sum += std::pow(std::unique(nodes.begin(), nodes.end()) - nodes.begin(), 3);
   }
   return sum;
+}
+
+double counted_cubes(Index nodes, std::span<const Aggregates::Link> edges) {
+  std::vector<Eigen::Triplet<double>> entries;
+  for (const auto& [node, other] : edges) {
+    if (other != Aggregates::held) entries.emplace_back(std::max(node, other), std::min(node, other), 1);
+  }
+  Eigen::SparseMatrix<double> lower(nodes, nodes);
+  lower.setFromTriplets(entries.begin(), entries.end());
+  return minimum_degree_operations(lower) / operations_per_cube;
 }
 
 }  // namespace
@@ -73,6 +91,9 @@ Aggregates::Aggregates(const Points& places, std::span<const Link> edges)
   }
   radii = radii.cwiseSqrt();
   separator_cubes = sum_separator_cubes(links, boxes, (of_node.size() + size - 1) / size);
+  // Planes cut a slender, curved or graded body far from its best separators.
+  if (separator_cubes > cubes_worth_counting * static_cast<double>(places.cols()))
+    separator_cubes = std::min(separator_cubes, counted_cubes(places.cols(), edges));
 }
 
 }  // namespace slipstick

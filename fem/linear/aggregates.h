@@ -32,7 +32,7 @@ struct Aggregates {
   Vector radii;  ///< By aggregate: a length of about its size, m.
 
   /// The sum of the cubes of the separators, in nodes, of a nested dissection. The operations of a sparse
-  /// factorisation are about in proportion to it.
+  /// factorisation are about in proportion to it. It is lowered where another order is found to need fewer.
   double separator_cubes = 0;
 };
 

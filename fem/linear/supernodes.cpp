@@ -111,6 +111,10 @@ class OwnRandomState {
 
 }  // namespace
 
+double minimum_degree_operations(const Eigen::SparseMatrix<double>& lower) {
+  return Analysis(BlockGraph(lower, 1).view(), 1, CHOLMOD_AMD).operations();
+}
+
 Supernodes find_supernodes(const Eigen::SparseMatrix<double>& lower, int block) {
   if (lower.rows() == 0) return {{}, {0}, {}};
   const SerialBlas serial;

@@ -16,4 +16,7 @@ struct Supernodes {
 /// By CHOLMOD. A block is that many consecutive unknowns; the last may have fewer.
 Supernodes find_supernodes(const Eigen::SparseMatrix<double>& lower, int block);
 
+/// The operations of a Cholesky factorisation with this pattern, in the order of approximate minimum degree.
+double minimum_degree_operations(const Eigen::SparseMatrix<double>& lower);
+
 }  // namespace slipstick

@@ -56,6 +56,14 @@ TEST(Aggregates, TheirSeparatorsAreThoseOfNestedDissection) {
   EXPECT_EQ(Aggregates(sheet.places, sheet.edges).separator_cubes, 4096 + 6 * 512 + 8 * 64);
 }
 
+TEST(Aggregates, AFoldedChainIsCheapToFactor) {
+  // Every plane cuts a chain of scattered nodes many times, but its factor has no fill.
+  const Points places = Points::Random(3, 2000);
+  std::vector<Aggregates::Link> edges;
+  for (int node = 1; node < places.cols(); ++node) edges.push_back({node - 1, node});
+  EXPECT_LT(Aggregates(places, edges).separator_cubes, 4 * 2000);
+}
+
 TEST(CoarseSpace, MovesAFreeBodyAsItsMassAndInertiaSay) {
   const Sheets sheet(16, 1);
   const Aggregates aggregates(sheet.places, sheet.edges);
