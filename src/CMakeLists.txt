@@ -75,6 +75,7 @@ slipstick_layer(core
   results/checkpoint.cpp
   results/columns.cpp
   results/condition.cpp
+  results/contact_fields.cpp
   results/folder.cpp
   results/frames.cpp
   results/grids.cpp

@@ -6,65 +6,12 @@
 #include "geometry/shapes/tessellate.h"
 #include "src/diagnostics/observables.h"
 #include "src/remesh/revision.h"
+#include "src/results/contact_fields.h"
 #include "src/results/rigid_grid.h"
 #include "src/results/stress_fields.h"
-#include "src/step/contact_sites.h"
 
 namespace slipstick {
 namespace {
-
-/// Contacts whose normals agree to this cosine (45°) press on the same side of a point.
-constexpr double same_face_cosine = 0.707;
-
-/// The contact fields of some points. A node in several contacts sums their forces. It sums their stresses on
-/// each of its sides, and shows the greatest, as at the edge of a block in a corner or in a sheet between two
-/// jaws.
-struct ContactFields {
-  struct Side {
-    Vector3 push;
-    double pressure = 0;
-    double shear = 0;
-  };
-
-  explicit ContactFields(Index count)
-      : force(Matrix::Zero(3, count)),
-        traction(force),
-        pressure(Matrix::Zero(1, count)),
-        shear(pressure),
-        regime(pressure),
-        sides(count) {}
-
-  /// `share` of the contact's force goes to this point, over `area`. `side` is its sign there.
-  void add(Index point, const ActiveContact& contact, double share, double side, double area) {
-    const double normal_force = contact.normal.dot(contact.force);
-    force.col(point) += side * share * contact.force;
-    traction.col(point) += side * share / area * contact.force;
-    const Vector3 push = side * contact.normal;
-    auto own = std::ranges::find_if(sides[point],
-                                    [&](const Side& one) { return one.push.dot(push) > same_face_cosine; });
-    if (own == sides[point].end()) own = sides[point].insert(own, {push});
-    own->pressure += share * normal_force / area;
-    own->shear += share * (contact.force - normal_force * contact.normal).norm() / area;
-    pressure(point) = std::ranges::max(sides[point], {}, &Side::pressure).pressure;
-    shear(point) = std::ranges::max(sides[point], {}, &Side::shear).shear;
-    if (share >= least_share) regime(point) = std::max(regime(point), contact.sliding ? 2.0 : 1.0);
-  }
-
-  void add_to(Grid& grid) const {
-    grid.point_fields.insert(grid.point_fields.end(), {{"contact_force", force},
-                                                       {"contact_pressure", pressure.cwiseMax(0)},
-                                                       {"contact_shear", shear.cwiseMax(0)},
-                                                       {"contact_state", regime, true},
-                                                       {"contact_traction", traction}});
-  }
-
-  Matrix force;
-  Matrix traction;
-  Matrix pressure;
-  Matrix shear;
-  Matrix regime;
-  std::vector<std::vector<Side>> sides;
-};
 
 /// By node: the mean of its contacts, by their forces.
 Matrix friction_states(const State& state, std::span<const ActiveContact> contacts) {
@@ -124,17 +71,6 @@ Points surroundings(const State& state, const Pose& pose) {
   return to_points(corners);
 }
 
-/// m². It is infinite between rigid shapes, which have no stress to show.
-double area_under(const State& state, const ActiveContact& contact) {
-  if (contact.site.is_of_kind(Lever::Kind::between_shapes)) return INFINITY;
-  if (contact.site.patch) return contact.site.patch->area;
-  double area = 0;
-  contact.site.for_each_share([&](int node, double share, double side) {
-    if (side > 0) area += share * contact_area(state, node, contact.normal);
-  });
-  return area;
-}
-
 }  // namespace
 
 Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
@@ -142,13 +78,7 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
   const Points displacement = converted(*state.mesh, state.displacement);
   grid.points += displacement;
   grid.point_fields = {{"displacement", displacement}, {"velocity", converted(*state.mesh, state.velocity)}};
-  ContactFields fields(state.mesh->node_count());
-  for (const ActiveContact& contact : contacts) {
-    if (contact.site.is_of_kind(Lever::Kind::between_shapes)) continue;
-    contact.site.for_each_share([&](int node, double share, double side) {
-      fields.add(node, contact, share, side, contact_area(state, node, side * contact.normal));
-    });
-  }
+  ContactFields fields = fields_by_node(state, contacts);
   // An edge that only ends on the contact gets none of its stress.
   const auto is_loaded = (fields.force.colwise().squaredNorm().array() > 0).cast<double>().eval();
   for (Matrix* stresses : {&fields.traction, &fields.pressure, &fields.shear})
@@ -232,19 +162,17 @@ Snapshot take_snapshot(const Model& model, const State& state, std::span<const A
 Grid contact_grid(const State& state, std::span<const ActiveContact> contacts) {
   const auto count = static_cast<int>(contacts.size());
   Grid grid{.points = Points(3, count)};
-  ContactFields fields(count);
   Matrix normals(3, count);
   Matrix slip_speeds(1, count);
   for (int i = 0; i < count; ++i) {
     const ActiveContact& contact = contacts[i];
     grid.points.col(i) = contact.site.place(state.mesh->rest, state.displacement);
     grid.dots.push_back({i});
-    fields.add(i, contact, 1, 1, area_under(state, contact));
     normals.col(i) = contact.normal;
     slip_speeds(i) = contact.slip_speed;
   }
   grid.point_fields = {{"contact_normal", normals}, {"slip_speed", slip_speeds}};
-  fields.add_to(grid);
+  fields_by_contact(state, contacts).add_to(grid);
   return grid;
 }
 

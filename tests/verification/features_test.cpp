@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+#include <utility>
+
 #include "geometry/calculus/rotation.h"
 #include "geometry/mesh/primitives.h"
 #include "src/results/grids.h"
@@ -207,6 +210,41 @@ TEST(Features, AnEdgeInACornerShowsThePressureOfOneSide) {
     const Vector3 place = run.end.mesh->rest.col(node);
     const double on_floor = place.y() < 1e-9 ? 1e4 : 0;
     EXPECT_NEAR(pressure(node), place.x() < 1e-9 ? 2e4 : on_floor, 20) << node;
+  }
+}
+
+TEST(Features, APrismInADieShowsAnEvenPressureAtItsEdges) {
+  // The die leaves no lateral strain, and so it presses with ν / (1 − ν) times the axial pressure.
+  for (const int cells : {2, 4}) {
+    const Points vertices = cylinder_mesh(0.05, 0.1, cells, 1).vertices;
+    std::map<double, Vector3> rim;
+    for (const Vector3 vertex : vertices.colwise()) {
+      if (vertex.y() > 0 && std::hypot(vertex.x(), vertex.z()) > 0.0499)
+        rim[std::atan2(vertex.z(), vertex.x())] = vertex;
+    }
+    Overrides die{fmt::format("solids.prism.cylinder.cells.0={}", cells)};
+    Vector3 last = rim.rbegin()->second;
+    for (const auto& [angle, vertex] : rim) {
+      const Vector3 inward = (vertex - std::exchange(last, vertex)).cross(Vector3::UnitY());
+      die.push_back(fmt::format("obstacles.wall{}={{ plane.normal = [{}, 0, {}], translate = [{}, 0, {}] }}",
+                                die.size(), inward.x(), inward.z(), vertex.x(), vertex.z()));
+    }
+    const History run = simulate(R"toml(
+      world.gravity = [0, 0, 0]
+      time = { integrator = "static", step = 1, duration = 1 }
+      contact.friction = 0
+      solids.prism = { cylinder = { radius = 0.05, length = 0.1, cells = [2, 2] }, material = { young = 1e8, poisson = 0.3, density = 1000 } }
+      pins.base = { body = "prism", where = "y < -0.0499", axes = ["y"] }
+      loads.punch = { body = "prism", where = "y > 0.0499", pressure = 21000 }
+    )toml",
+                                 die);
+    const Grid grid = body_grid(run.end, run.end.contacts);
+    const Matrix& pressure = std::ranges::find(grid.point_fields, "contact_pressure", &Field::name)->values;
+    for (Index node = 0; node < pressure.size(); ++node) {
+      const Vector3 place = run.end.mesh->rest.col(node);
+      if (std::abs(place.y()) > 1e-9 || std::hypot(place.x(), place.z()) < 0.0499) continue;
+      EXPECT_NEAR(pressure(node), 9000, 20) << cells << " " << node;
+    }
   }
 }
 
