@@ -31,8 +31,10 @@ bool LaggedForce::is_needed(const StepTimes& times, const SolverSpec& solver) {
 }
 
 Points LaggedForce::at(const Vector& velocity) const {
-  const StepTimes& times = balance_.scheme();
-  if (times.is_static()) return balance_.node_velocity(velocity) * (mesh_.mass / -times.span).asDiagonal();
+  const Scheme& scheme = balance_.scheme();
+  if (scheme.is_static())
+    return (scheme.base_velocity - balance_.node_velocity(velocity)) *
+           (mesh_.mass / scheme.span).asDiagonal();
   const Points end = balance_.shape(velocity);
   Points force = Points::Zero(3, mesh_.node_count());
   for (const DiscreteGradient& gradient : gradients_) gradient.add_correction(end, force);

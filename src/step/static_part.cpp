@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "geometry/calculus/rotation.h"
+#include "src/step/carried_bodies.h"
 #include "src/step/footing.h"
 #include "src/step/loads.h"
 #include "src/step/part.h"
@@ -63,6 +64,9 @@ constexpr double least_snap = 0.025;
 
 /// So is a body that tips by this angle in one load step, and releases energy as it does.
 constexpr double least_fall = 20 * degree;
+
+/// The part of a load step within which its prescribed motions have next to no inertia.
+constexpr double instant_share = 1e-9;
 
 /// Spans are powers of two, so that steps can share a factorisation.
 double rounded(double span) { return std::exp2(std::floor(std::log2(span))); }
@@ -164,7 +168,10 @@ class Relaxation {
   StepReport run(State& state) {
     for (;;) {
       Trial trial = try_span(state, span_);
-      if (moves_ == 0 && failures_ == 0) outlast_prescribed_motion(state, trial);
+      if (moves_ == 0 && failures_ == 0 && !rests(trial) && prescribes_motion(stepper_.model)) {
+        if (std::optional<StepReport> whole = land_first(state, trial)) return std::move(*whole);
+        ride_on_supports(state, trial);
+      }
       const Attempt& attempt = trial.attempt;
       const Move move(mesh_, attempt.displacement - state.displacement);
       const bool has_overshot = !attempt.is_balanced && move.share > overshoot * reach_ && failures_ == 0;
@@ -190,39 +197,72 @@ class Relaxation {
     return stepper_.try_part(state, make_static_scheme(state, span, interval_.length, interval_.end_time));
   }
 
-  /// Inertia drags at what a prescribed motion carries along, and any slip from that would stay. So a longer
-  /// attempt takes the place of the first, if it ends at rest and goes no farther than that slip explains.
-  void outlast_prescribed_motion(const State& state, Trial& trial) {
+  static bool rests(const Trial& trial) { return trial.attempt.converged && trial.attempt.is_balanced; }
+
+  /// Bodies without contacts come to rest on their supports before those have moved. If they do so in the
+  /// first instant of the load step, this takes the rest of it from there.
+  std::optional<StepReport> land_first(State& state, const Trial& first) {
+    if (!state.contacts.empty()) return std::nullopt;
+    const double instant = instant_share * interval_.length;
+    Trial landing = stepper_.try_part(state, make_static_scheme(state, span_, instant, state.time + instant));
+    if (!rests(landing) || landing.overruns() || landing.attempt.contacts.empty()) {
+      count_iterations_of(landing.attempt, discarded_);
+      return std::nullopt;
+    }
+    count_iterations_of(first.attempt, discarded_);
+    add(stepper_.accept(std::move(landing), state));
+    const StepReport early = finish(state);
+    const State landed = state;
+    const Interval rest{interval_.length - instant, interval_.end_time};
+    return join_parts(early, Relaxation(stepper_, rest, halvings_left_, landed).run(state), 1);
+  }
+
+  /// Inertia drags at what a prescribed motion carries along, and any slip from that would stay. So this
+  /// measures inertia from the carried motion, over ever longer spans. Such an attempt takes the place of the
+  /// first if it ends at rest, and goes no farther than that motion and the first one's slip explain.
+  void ride_on_supports(const State& state, Trial& trial) {
     const Attempt& first = trial.attempt;
-    if (!first.converged || first.is_balanced || first.contacts.empty() || !prescribes_motion(stepper_.model))
-      return;
+    if (state.contacts.empty() && first.contacts.empty()) return;
+    Scheme scheme = make_static_scheme(state, span_, interval_.length, interval_.end_time);
+    const StepBalance balance(stepper_.model, state, stepper_.workspace, scheme);
+    const Points carried = span_ * balance.node_velocity(carried_velocity(stepper_.model, state, balance));
+    const double farthest =
+        first_reach + reach_growth * (Move(mesh_, carried).share + share_moved(state, first));
+    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
+    for (double span = span_;; span = std::min(span_change * span, longest)) {
+      if (span > span_ || !carried.isZero(0)) {
+        scheme = make_static_scheme(state, span, interval_.length, interval_.end_time);
+        scheme.base_velocity = carried / span;
+        Trial riding = stepper_.try_part(state, scheme);
+        const bool strays = !riding.attempt.converged || riding.overruns() ||
+                            Move(mesh_, riding.attempt.displacement - state.displacement).share > farthest;
+        if (!strays && riding.attempt.is_balanced) {
+          count_iterations_of(first, discarded_);
+          trial = std::move(riding);
+          span_ = span;
+          return;
+        }
+        count_iterations_of(riding.attempt, discarded_);
+        if (strays) return;
+      }
+      if (span >= longest || !first.converged) return;
+    }
+  }
+
+  /// The greatest move and the greatest slip of an attempt together, as a part of a diagonal.
+  double share_moved(const State& state, const Attempt& attempt) const {
+    if (!attempt.converged) return 0;
     double slip = 0;
-    for (const ContactMotion& motion : first.contacts)
+    for (const ContactMotion& motion : attempt.contacts)
       slip = std::max(slip, motion.contact.slip_speed * interval_.length);
     double least_diagonal = INFINITY;
     for (const Body& body : mesh_.bodies) least_diagonal = std::min(least_diagonal, body.diagonal);
-    const double farthest =
-        first_reach +
-        reach_growth * (Move(mesh_, first.displacement - state.displacement).share + slip / least_diagonal);
-    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
-    for (double span = span_; span < longest;) {
-      span = std::min(span_change * span, longest);
-      Trial longer = try_span(state, span);
-      const bool strays = !longer.attempt.converged || longer.overruns() ||
-                          Move(mesh_, longer.attempt.displacement - state.displacement).share > farthest;
-      if (!strays && longer.attempt.is_balanced) {
-        count_iterations_of(first, discarded_);
-        trial = std::move(longer);
-        span_ = span;
-        return;
-      }
-      count_iterations_of(longer.attempt, discarded_);
-      if (strays) return;
-    }
+    return Move(mesh_, attempt.displacement - state.displacement).share + slip / least_diagonal;
   }
 
   /// What its inertia has held, less the part that the lagged force gave back, N.
   Vector3 net_force(const Attempt& attempt, const Body& body) const {
+    if (attempt.is_balanced) return Vector3::Zero();
     const Vector3 inertia = mass_mean(mesh_, body, attempt.velocity) * body.mass / span_;
     return attempt.lagged_force.size() > 0 ? inertia + body.part(attempt.lagged_force).rowwise().sum()
                                            : inertia;

@@ -54,11 +54,10 @@ Vector StepProblem::first_guess() const {
   const double trend = guess_trend(state_, scheme());
   if (!scheme().is_static())
     return balance_.unknowns_of(state_.velocity + trend * (state_.velocity - state_.previous_velocity));
-  if (trend != 0)
+  if (trend != 0 && scheme().base_velocity.isZero(0))
     return balance_.unknowns_of(trend / scheme().span * (state_.displacement - state_.previous_displacement));
-  Points move = balance_.displacement(balance_.standstill()) - state_.displacement;
-  carry_free_bodies(model_, state_, scheme(), move);
-  return balance_.unknowns_of((state_.displacement - scheme().base_displacement + move) / scheme().span);
+  // A guess that left a body behind its support would find the wrong contacts.
+  return carried_velocity(model_, state_, balance_);
 }
 
 Residual StepProblem::judge(const Vector& velocity, const Vector& impulses, const Projection& law) {

@@ -118,6 +118,65 @@ TEST(Statics, APlatformCarriesItsLoadInAnyStepWithoutWork) {
   }
 }
 
+/// A steel block and a rigid one, each of which lies on the plane y = 0 around x = 0.2.
+std::vector<std::string> hard_loads() {
+  const std::string load = "{ box.size = [0.05, 0.03, 0.05], translate = [0.2, 0.015, 0], ";
+  return {"rigids.load=" + load + "mass = 0.6 }",
+          "solids.load=" + load + "material = { young = 2e11, poisson = 0.3, density = 7800 } }"};
+}
+
+TEST(Statics, ASinkingPlatformCarriesAHardLoadIfItHasFriction) {
+  constexpr const char* platform = R"toml(
+    parameters = { wait = 0, mu = 0 }
+    time = { integrator = "static", step = 0.25, duration = 2 }
+    contact.friction = "mu"
+    obstacles.platform = { plane = {}, motion.translate = ["0.3 * max(t - wait, 0)", "-0.3 * max(t - wait, 0)", 0] }
+  )toml";
+  for (const std::string& body : hard_loads()) {
+    for (const double wait : {0, 1}) {
+      for (const double mu : {0.0, 0.15}) {
+        const History run =
+            simulate(platform, {body, fmt::format("wait={}", wait), fmt::format("mu={}", mu)});
+        const double travel = 0.3 * (2 - wait);
+        EXPECT_NEAR(run.last("load.x"), 0.2 + (mu > 0 ? travel : 0), 1e-6) << body << wait << mu;
+        EXPECT_NEAR(run.last("load.y"), 0.015 - travel, 1e-6) << body << wait << mu;
+      }
+    }
+  }
+}
+
+TEST(Statics, ATiltingPlaneCarriesAHardLoadBelowTheAngleOfFriction) {
+  constexpr const char* plane = R"toml(
+    time = { integrator = "static", step = 0.25, duration = 1 }
+    contact.friction = 0.5
+    obstacles.plane = { plane = {}, motion.rotate = { axis = [0, 0, 1], degrees = "24 * t" } }
+  )toml";
+  const Vector3 end = rotation_about(Vector3::UnitZ(), 24 * degree) * Vector3(0.2, 0.015, 0);
+  for (const std::string& body : hard_loads()) {
+    const History run = simulate(plane, {body});
+    // A rigid body's centre moves along chords, and so errs by up to r θ³ / 12 in each of the four steps.
+    const double error = body.starts_with("rigids") ? 4 * 0.2 * std::pow(6 * degree, 3) / 12 : 1e-6;
+    EXPECT_NEAR(run.last("load.x"), end.x(), error) << body;
+    EXPECT_NEAR(run.last("load.y"), end.y(), error) << body;
+  }
+}
+
+TEST(Statics, SteelJawsCarryWhatTheyCanJustHold) {
+  // Friction can bear 6 N, and the cube weighs 4.9 N.
+  const History run = simulate(R"toml(
+    world.gravity = [0, "-9.81 * smoothstep(0.25, 1, t)", 0]
+    time = { integrator = "static", step = 0.25, duration = 2 }
+    contact.friction = 0.3
+    solids.cube = { box = { size = [0.04, 0.04, 0.04], cells = [2, 2, 2] }, material = { young = 2e11, poisson = 0.3, density = 7800 } }
+    solids.left = { box = { size = [0.005, 0.02, 0.02], cells = [1, 2, 2] }, translate = [-0.0225, 0, 0], material = { young = 2e11, poisson = 0.3, density = 7800 } }
+    solids.right = { box = { size = [0.005, 0.02, 0.02], cells = [1, 2, 2] }, translate = [0.0225, 0, 0], material = { young = 2e11, poisson = 0.3, density = 7800 } }
+    pins.fixed = { body = "left", where = "x < -0.0249", settle = 1, motion.translate = [0, "0.1 * t", "0.05 * t"] }
+    pins.closing = { body = "right", where = "x > 0.0249", free = ["x"], force = [-10, 0, 0], settle = 1, motion.translate = [0, "0.1 * t", "0.05 * t"] }
+  )toml");
+  EXPECT_NEAR(run.last("cube.y"), 0.1, 1e-6);
+  EXPECT_NEAR(run.last("cube.z"), 0.05, 1e-6);
+}
+
 TEST(Statics, APlatformCarriesASheetWithABlockOnIt) {
   const History run = simulate(block_on_sheet, {"time={ integrator = 'static', step = 0.5, duration = 1 }",
                                                 "obstacles.floor.motion.translate=['0.2 * t', 0, 0]"});
