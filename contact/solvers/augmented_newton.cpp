@@ -113,7 +113,7 @@ AugmentedNewton::Model AugmentedNewton::model_at_centre() const {
   for (Index i = 0; i < friction_.size(); ++i) {
     const Vector3 centre = centre_.segment<3>(3 * i);
     const Vector3 soft = centre + regime_share * (now_.trials.segment<3>(3 * i) - centre);
-    if (!(centre[0] > 0 && soft[0] > 0)) continue;
+    if (centre[0] <= 0 || soft[0] <= 0) continue;
     anchors[3 * i] = soft[0];
     if (!friction_.slope(i, soft, regime_share * weights_[i]).slides) anchors.segment<3>(3 * i) = soft;
   }

@@ -66,6 +66,8 @@ class EdgeNodes {
   int count() const { return static_cast<int>(ends_.size()); }
   bool is_edge(int node) const { return node >= first_ && node < first_ + count(); }
 
+  const std::array<int, 2>& ends_of(int edge_node) const { return ends_[edge_node - first_]; }
+
   /// −1 if no edge joins them.
   int between(int a, int b) const;
 

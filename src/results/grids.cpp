@@ -78,12 +78,7 @@ Grid body_grid(const State& state, std::span<const ActiveContact> contacts) {
   const Points displacement = converted(*state.mesh, state.displacement);
   grid.points += displacement;
   grid.point_fields = {{"displacement", displacement}, {"velocity", converted(*state.mesh, state.velocity)}};
-  ContactFields fields = fields_by_node(state, contacts);
-  // An edge that only ends on the contact gets none of its stress.
-  const auto is_loaded = (fields.force.colwise().squaredNorm().array() > 0).cast<double>().eval();
-  for (Matrix* stresses : {&fields.traction, &fields.pressure, &fields.shear})
-    *stresses = converted(*state.mesh, std::move(*stresses)).array().rowwise() * is_loaded;
-  fields.add_to(grid);
+  fields_by_node(state, contacts).add_to(grid);
   if (state.node_slip.size() > 0) grid.point_fields.push_back({"slip_distance", state.node_slip.transpose()});
   if (!state.friction_states.empty())
     grid.point_fields.push_back({"friction_state", friction_states(state, contacts)});

@@ -194,8 +194,12 @@ TEST(Features, ACornerStaysOnItsSideOfAThinCloth) {
   }
 }
 
+const Matrix& point_field(const Grid& grid, const std::string& name) {
+  return std::ranges::find(grid.point_fields, name, &Field::name)->values;
+}
+
 TEST(Features, AnEdgeInACornerShowsThePressureOfOneSide) {
-  const History run = simulate(R"toml(
+  constexpr const char* corner = R"toml(
     world.gravity = [0, 0, 0]
     time = { integrator = "static", step = 1, duration = 1 }
     contact.friction = 0
@@ -203,13 +207,18 @@ TEST(Features, AnEdgeInACornerShowsThePressureOfOneSide) {
     solids.cube = { box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] }, translate = [0.05, 0.05, 0], material = { young = 1e8, poisson = 0.3, density = 1000 } }
     loads.down = { body = "cube", where = "y > 0.099", pressure = 1e4 }
     loads.across = { body = "cube", where = "x > 0.099", pressure = 2e4 }
-  )toml");
-  const Grid grid = body_grid(run.end, run.end.contacts);
-  const Matrix& pressure = std::ranges::find(grid.point_fields, "contact_pressure", &Field::name)->values;
-  for (Index node = 0; node < pressure.size(); ++node) {
-    const Vector3 place = run.end.mesh->rest.col(node);
-    const double on_floor = place.y() < 1e-9 ? 1e4 : 0;
-    EXPECT_NEAR(pressure(node), place.x() < 1e-9 ? 2e4 : on_floor, 20) << node;
+  )toml";
+  for (const char* order : {"solids.cube.order=1", "solids.cube.order=2"}) {
+    const History run = simulate(corner, {order});
+    const Grid grid = body_grid(run.end, run.end.contacts);
+    for (Index node = 0; node < grid.points.cols(); ++node) {
+      const Vector3 place = run.end.mesh->rest.col(node);
+      const double on_floor = place.y() < 1e-9 ? 1e4 : 0;
+      const double pressure = place.x() < 1e-9 ? 2e4 : on_floor;
+      EXPECT_NEAR(point_field(grid, "contact_pressure")(node), pressure, 20) << order << " " << node;
+      EXPECT_NEAR(point_field(grid, "contact_traction").col(node).norm(), pressure, 20)
+          << order << " " << node;
+    }
   }
 }
 
@@ -238,12 +247,12 @@ TEST(Features, APrismInADieShowsAnEvenPressureAtItsEdges) {
       loads.punch = { body = "prism", where = "y > 0.0499", pressure = 21000 }
     )toml",
                                  die);
-    const Grid grid = body_grid(run.end, run.end.contacts);
-    const Matrix& pressure = std::ranges::find(grid.point_fields, "contact_pressure", &Field::name)->values;
-    for (Index node = 0; node < pressure.size(); ++node) {
-      const Vector3 place = run.end.mesh->rest.col(node);
-      if (std::abs(place.y()) > 1e-9 || std::hypot(place.x(), place.z()) < 0.0499) continue;
-      EXPECT_NEAR(pressure(node), 9000, 20) << cells << " " << node;
+    for (const Grid& grid : {body_grid(run.end, run.end.contacts), contact_grid(run.end, run.end.contacts)}) {
+      for (Index point = 0; point < grid.points.cols(); ++point) {
+        const Vector3 place = grid.points.col(point);
+        if (std::abs(place.y()) > 0.01 || std::hypot(place.x(), place.z()) < 0.0499) continue;
+        EXPECT_NEAR(point_field(grid, "contact_pressure")(point), 9000, 20) << cells << " " << point;
+      }
     }
   }
 }
