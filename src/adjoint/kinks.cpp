@@ -38,6 +38,12 @@ bool is_of_body_on_cloth(const Discretisation& mesh, const ContactSite& site) {
          mesh.bodies[site.body].traits.has_thickness != mesh.bodies[site.other_body].traits.has_thickness;
 }
 
+/// Cloth on cloth, and its edges and faces on an obstacle, have redundant contacts too.
+bool is_of_drape(const Discretisation& mesh, const ContactSite& site) {
+  return mesh.bodies[site.body].traits.has_thickness && !is_of_body_on_cloth(mesh, site) &&
+         site.weights[1] != 0;
+}
+
 }  // namespace
 
 void Kinks::add(const Model& model, const Tape& tape) {
@@ -59,11 +65,14 @@ void Kinks::add(const Model& model, const Tape& tape) {
           return is_short_of_room(*step.before.mesh, contact.candidate);
         }))
       causes.insert("cloth pressed where it had started closer than its thickness");
-    if (model.contact.solver.tolerance > loosest_tolerance_on_cloth &&
-        std::ranges::any_of(contacts, [&](const TapedContact& contact) {
-          return is_of_body_on_cloth(*step.before.mesh, contact.candidate.site);
-        }))
-      causes.insert("a body pressed on cloth at a contact.tolerance above 1e-8");
+    if (model.contact.solver.tolerance <= loosest_tolerance_on_cloth) continue;
+    const auto has = [&](bool (*is_of_kind)(const Discretisation&, const ContactSite&)) {
+      return std::ranges::any_of(contacts, [&](const TapedContact& one) {
+        return is_of_kind(*step.before.mesh, one.candidate.site);
+      });
+    };
+    if (has(is_of_body_on_cloth)) causes.insert("a body pressed on cloth at a contact.tolerance above 1e-8");
+    if (has(is_of_drape)) causes.insert("cloth was draped or folded at a contact.tolerance above 1e-8");
   }
   for (const std::string& cause : causes) {
     Count& count = counts_[cause];

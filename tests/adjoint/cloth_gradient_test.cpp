@@ -55,6 +55,7 @@ TEST(Adjoint, FollowsClothUnderItsDefaultSolverAndTolerance) {
   EXPECT_EQ(simulate(block_scene, sheet).solvers.at("multipliers"), 30);
   const Gradient found = gradient_of(request_of(block_scene, "mu", sheet));
   EXPECT_NEAR(found.slopes[0] / (-2 * std::sqrt(found.loss) * g * std::cos(25 * degree) * 465e-4), 1, 1e-3);
+  EXPECT_THAT(found.warnings, ::testing::Not(::testing::Contains(HasSubstr("draped"))));
 }
 
 // After DiffCloth's sphere demo, on a coarser mesh.
@@ -81,6 +82,7 @@ TEST(LongGradients, AnExplosionIsToldAndTheStabilisedOneFollowsTheTrend) {
   for (const double mu : {0.48, 0.54, 0.6}) {
     const Gradient found = gradient_of(request_of(rough_drape, "mu", {fmt::format("mu={}", mu)}));
     EXPECT_THAT(found.warnings, ::testing::Contains(HasSubstr("amplifies")));
+    EXPECT_THAT(found.warnings, ::testing::Contains(HasSubstr("draped or folded at a contact.tolerance")));
     if (found.stabilised_slopes.size() == 0) continue;
     ++explosions;
     EXPECT_NEAR(found.stabilised_slopes[0], (loss_at(mu + 0.02) - loss_at(mu - 0.02)) / 0.04, roughness)
