@@ -158,10 +158,12 @@ slipstick_layer(core
   step/overrun.cpp
   step/part.cpp
   step/reused_factorisation.cpp
+  step/riding.cpp
   step/rigid_step.cpp
   step/rigid_unknowns.cpp
   step/slip_distance.cpp
   step/static_part.cpp
+  step/static_scales.cpp
   step/step.cpp
   step/step_contacts.cpp
   step/step_detection.cpp

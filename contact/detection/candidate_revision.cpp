@@ -16,6 +16,13 @@ constexpr int strict_refinements = 2;
 /// error that rejects a pass, so the candidates that nearly did so are added at the same time.
 constexpr double added_slacks = 0.25;
 
+/// m: the slip that the solve got wrong, since it expected a turning contact in another place.
+double slip_error(const Candidate& fresh, const Candidate& known) {
+  const Lever* now = fresh.site.lever.get();
+  const Lever* before = known.site.lever.get();
+  return now != nullptr && before != nullptr ? now->static_turn * (now->middle - before->middle).norm() : 0;
+}
+
 /// Whether the gap of a `fresh` candidate, linearised at the solution, differs too much from what the solve
 /// assumed. `known` is the same contact as the solve saw it, or null.
 bool needs_another_solve(const Candidate& fresh, const Candidate* known, const Points& move,
@@ -26,9 +33,9 @@ bool needs_another_solve(const Candidate& fresh, const Candidate* known, const P
   const double expected = known != nullptr ? std::min(0.0, known->gap(move)) : 0;
   if (refinements >= lenient_refinements) return gap < expected - fresh.last_slack;
   if (refinements >= strict_refinements) return gap < expected - relaxed_slacks * fresh.slack;
-  const bool hovers =
-      known != nullptr && known->pressed && gap > known->gap(move) + relaxed_slacks * fresh.slack;
-  return gap < expected - fresh.slack || hovers;
+  if (gap < expected - fresh.slack) return true;
+  return known != nullptr && known->pressed &&
+         (gap > known->gap(move) + relaxed_slacks * fresh.slack || slip_error(fresh, *known) > fresh.slack);
 }
 
 /// Defers all of the initial overlap with a mesh, so that the candidate only keeps it from growing. The

@@ -38,7 +38,14 @@ void add_shares(std::span<const RigidShare> shares, const RigidRules& rules, Lev
     lever.middle_move += rigid->move.angular.cross(moving.middle - arm);
     lever.end_move += rigid->move.angular.cross(moving.end - arm);
     lever.swept += rigid->path.swing.norm() * arm.norm();
+    if (rules.is_static) lever.static_turn = std::max(lever.static_turn, rigid->path.swing.norm());
   }
+}
+
+void add_obstacle_turn(const SweptMotion& swept, int obstacle, const RigidRules& rules, Lever& lever) {
+  if (obstacle == nobody || !rules.is_static) return;
+  const Vector3 turn = swept.obstacles[obstacle].motion.turn_between(swept.start_time, swept.end_time);
+  lever.static_turn = std::max(lever.static_turn, turn.norm());
 }
 
 std::optional<Lever> lever_of(const Candidate& candidate, const RigidSweep* shape, const RigidRules& rules,
@@ -109,6 +116,7 @@ void add_levers(const SweptMotion& swept, std::span<const RigidSweep> rigids, co
                                           swept.surfaces.origin, rigid, path_of);
     if (!lever) return false;
     if (joins_carried(candidate.site, *lever, rules)) return true;
+    add_obstacle_turn(swept, candidate.site.obstacle(), rules, *lever);
     const double gap = candidate.gap(move);
     const double slack = rules.is_static ? 0 : move_slack * lever->swept;
     candidate.site.lever = std::make_shared<const Lever>(std::move(*lever));

@@ -34,6 +34,9 @@ struct RigidShare {
 /// Adds the shares to a lever.
 void add_shares(std::span<const RigidShare> shares, const RigidRules& rules, Lever& lever);
 
+/// Counts the turn of the contact's obstacle, which may be `nobody`, in its `static_turn`.
+void add_obstacle_turn(const SweptMotion& swept, int obstacle, const RigidRules& rules, Lever& lever);
+
 /// The lever of a candidate between the features of meshes, or between such features and the rigid `shape`,
 /// which may be null. `path_of(node)` gives a node's places at both ends of the motion, from `origin`.
 /// Nothing if no rigid body has a part in it.

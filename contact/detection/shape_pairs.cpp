@@ -274,6 +274,7 @@ class ShapePair {
                 .middle = origin + rigid_.path.centre_at(std::min(met.time, 0.5)) + arms.middle,
                 .end = origin + point.place};
     add_shares(shares, rules_, lever);
+    add_obstacle_turn(swept_, partner_.obstacle, rules_, lever);
     return lever;
   }
 

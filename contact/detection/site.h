@@ -53,6 +53,10 @@ struct Lever {
   Vector3 middle_move = Vector3::Zero();
   Vector3 end_move = Vector3::Zero();
 
+  /// rad, of the side that turns most. The slip errs by this times an error in `middle`. It is zero in
+  /// dynamics, where a step's motion is well predicted.
+  double static_turn = 0;
+
   double swept = 0;   ///< m: how far that turn swings the levers.
   double area = 0;    ///< m², of a flat face of a rigid shape that lies on another. All its contacts give it.
   int face = nobody;  ///< Of a hard mesh that a rigid shape meets.

@@ -13,6 +13,10 @@ namespace {
 /// A contact that cannot hold only passes on its normal move. It counts this much beside one that sticks.
 constexpr double loose_weight = 1e-6;
 
+/// A contact still holds if it has slid by less than this part of an element in a step. Under some friction
+/// laws every contact creeps.
+constexpr double creep_share = 1e-3;
+
 /// Contacts that span less than about the root of this, as a part of their body, leave it unturned.
 constexpr double least_spread = 1e-12;
 
@@ -109,13 +113,20 @@ class Carriage {
     return {place, obstacle.pose(times_.end_time).arm(local) - start.arm(local)};
   }
 
+  bool holds(const ActiveContact& contact) const {
+    const Friction& friction = FrictionChoice{pair_of(model_.contact, contact.site)}.of(model_.contact);
+    const double creep = creep_share * mesh_.bodies[contact.site.body].element_size;
+    return (friction.law || friction.anisotropy || friction.at_rest > 0) &&
+           (!contact.sliding || contact.slip_speed * state_.previous_step < creep);
+  }
+
   void add(const ActiveContact& contact, std::vector<MotionFit>& fits) const {
     const ContactSite& site = contact.site;
     if (is_placed_[site.body] == (site.other_body == nobody || is_placed_[site.other_body])) return;
     const int carried = is_placed_[site.body] ? site.other_body : site.body;
     const auto [place, move] = support_of(carried, site);
     const double force = contact.normal.dot(contact.force);
-    if (!contact.sliding && FrictionChoice{pair_of(model_.contact, site)}.in(model_.contact) > 0)
+    if (holds(contact))
       fits[carried].add(place, move, force);
     else
       fits[carried].add(place, contact.normal.dot(move) * contact.normal, loose_weight * force);

@@ -9,37 +9,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "geometry/calculus/rotation.h"
-#include "src/step/carried_bodies.h"
 #include "src/step/footing.h"
-#include "src/step/loads.h"
-#include "src/step/part.h"
+#include "src/step/riding.h"
+#include "src/step/static_scales.h"
 
 namespace slipstick {
 namespace {
 
-/// For a body that is held: the span squared, times the stiffness over the mass of the stiffest body's nodes.
-constexpr double usual_stiffness_ratio = 1e10;
-
-/// Slender bodies may need up to this ratio, beyond which a solve has no digits for rigid motion.
-constexpr double greatest_stiffness_ratio = 1e14;
-
-/// Rigid bodies alone have no stiffness to set the span by. In the usual one, their loads would move them by
-/// this many diagonals.
-constexpr double rigid_reach = 100;
-
-/// A body that nothing holds first moves by this part of its diagonal.
-constexpr double first_reach = 0.1;
-
-/// Each attempt may move it this much farther than the last.
-constexpr double reach_growth = 1.5;
-
 /// An attempt that exceeds its reach by this factor is taken again with a shorter span.
 constexpr double overshoot = 8;
-
-/// The span changes by at most this factor at a time.
-constexpr double span_change = 8;
 
 /// After this many failed attempts in a row the load step is halved.
 constexpr int failures_before_halving = 2;
@@ -65,68 +46,9 @@ constexpr double least_snap = 0.025;
 /// So is a body that tips by this angle in one load step, and releases energy as it does.
 constexpr double least_fall = 20 * degree;
 
-/// The part of a load step within which its prescribed motions have next to no inertia.
-constexpr double instant_share = 1e-9;
-
-/// Spans are powers of two, so that steps can share a factorisation.
-double rounded(double span) { return std::exp2(std::floor(std::log2(span))); }
-
-/// The greatest load on any body, over its mass and its diagonal, 1/s².
-double greatest_drive(const Model& model, const State& state, double time) {
-  const Discretisation& mesh = *state.mesh;
-  const Loads loads(model, mesh, time);
-  Points force = loads.dead(state.controls);
-  loads.add_followers(state.displacement, state.velocity, force);
-  double drive = 0;
-  for (const Body& body : mesh.bodies) {
-    double load = body.part(force).colwise().norm().sum();
-    for (const PinSpec& pin : model.pins)
-      load += pin.body == body.number && pin.force ? pin.force(time).norm() : 0;
-    if (const int rigid = mesh.surfaces.parts[body.number].rigid;
-        rigid != nobody && model.rigids[rigid].torque)
-      load += model.rigids[rigid].torque(time).norm() / body.diagonal;
-    drive = std::max(drive, load / (body.mass * body.diagonal));
-  }
-  return drive;
-}
-
-/// The stiffness over the mass of the stiffest body's nodes, 1/s².
-double greatest_stiffness(const Model& model, const State& state, double time) {
-  const Discretisation& mesh = *state.mesh;
-  double stiffest = 0;
-  for (const Body& body : mesh.bodies)
-    stiffest = std::max(stiffest, body.part(mesh.stiffness).sum() / body.mass);
-  if (stiffest > 0) return stiffest;
-  const double drive = greatest_drive(model, state, time);
-  return usual_stiffness_ratio / rigid_reach * (drive > 0 ? drive : 1);
-}
-
-double span_for_ratio(double stiffness, double ratio) { return rounded(std::sqrt(ratio / stiffness)); }
-
-/// The span in which its loads alone would take no body beyond the first reach.
-double first_span(const Model& model, const State& state, double time) {
-  return std::min(span_for_ratio(greatest_stiffness(model, state, time), usual_stiffness_ratio),
-                  span_for_ratio(greatest_drive(model, state, time), first_reach));
-}
-
-/// The body that moves most for its size.
-struct Move {
-  Move(const Discretisation& mesh, const Points& move) {
-    for (const Body& one : mesh.bodies) {
-      const double own = body_move(one, move) / one.diagonal;
-      if (own < share) continue;
-      share = own;
-      body = one.number;
-    }
-  }
-
-  static double body_move(const Body& body, const Points& move) {
-    return body.part(move).colwise().norm().maxCoeff();
-  }
-
-  int body = 0;
-  double share = 0;  ///< Of its diagonal.
-};
+/// Friction laws see a landing as this part of its load step. Contacts hardly age in that, and their slip
+/// speeds stay in a range that can be solved.
+constexpr double landing_share = 1e-3;
 
 /// One solve can leap from a lost equilibrium to another, without the moves between that would show it.
 int fallen_body(const Model& model, const State& start, const State& end) {
@@ -135,7 +57,7 @@ int fallen_body(const Model& model, const State& start, const State& end) {
   for (const Body& body : mesh.bodies) {
     const double load = body.part(end.applied_force).colwise().norm().sum();
     if (!body.traits.can_topple || !(released > least_snap * body.diagonal * load) || load == 0 ||
-        is_pinned(model, end, body.number))
+        is_guided(model, end, body.number))
       continue;
     const auto tilt = [&](const State& state) {
       return angle_between(
@@ -147,18 +69,14 @@ int fallen_body(const Model& model, const State& start, const State& end) {
   return nobody;
 }
 
-bool prescribes_motion(const Model& model) {
-  const auto moves = [](const auto& one) { return one.motion.moves(); };
-  return std::ranges::any_of(model.obstacles, &Obstacle::moves) || std::ranges::any_of(model.pins, moves) ||
-         std::ranges::any_of(model.rigids, moves);
-}
-
 class Relaxation {
  public:
-  Relaxation(const Stepper& stepper, const Interval& interval, int halvings_left, const State& start)
+  Relaxation(const Stepper& stepper, const Interval& interval, int halvings_left, bool may_land,
+             const State& start)
       : stepper_(stepper),
         interval_(interval),
         halvings_left_(halvings_left),
+        may_land_(may_land),
         start_(start),
         mesh_(*start.mesh),
         stiffness_(greatest_stiffness(stepper.model, start, interval.end_time)),
@@ -170,10 +88,10 @@ class Relaxation {
       Trial trial = try_span(state, span_);
       if (moves_ == 0 && failures_ == 0 && !rests(trial) && prescribes_motion(stepper_.model)) {
         if (std::optional<StepReport> whole = land_first(state, trial)) return std::move(*whole);
-        ride_on_supports(state, trial);
+        ride(state, trial);
       }
       const Attempt& attempt = trial.attempt;
-      const Move move(mesh_, attempt.displacement - state.displacement);
+      const LargestMove move(mesh_, attempt.displacement - state.displacement);
       const bool has_overshot = !attempt.is_balanced && move.share > overshoot * reach_ && failures_ == 0;
       if ((!attempt.converged || has_overshot) && failures_ < most_failures) {
         count_iterations_of(attempt, discarded_);
@@ -199,66 +117,44 @@ class Relaxation {
 
   static bool rests(const Trial& trial) { return trial.attempt.converged && trial.attempt.is_balanced; }
 
-  /// Bodies without contacts come to rest on their supports before those have moved. If they do so in the
-  /// first instant of the load step, this takes the rest of it from there.
-  std::optional<StepReport> land_first(State& state, const Trial& first) {
-    if (!state.contacts.empty()) return std::nullopt;
-    const double instant = instant_share * interval_.length;
-    Trial landing = stepper_.try_part(state, make_static_scheme(state, span_, instant, state.time + instant));
-    if (!rests(landing) || landing.overruns() || landing.attempt.contacts.empty()) {
-      count_iterations_of(landing.attempt, discarded_);
+  /// A loose body comes to rest on its support before that has moved. If it does so under the loads at the
+  /// start, this takes the load step from there.
+  std::optional<StepReport> land_first(State& state, const Trial& first) const {
+    if (!may_land_ || !has_loose_body(stepper_.model, state)) return std::nullopt;
+    // Without any time at all, friction laws would take this for a further move of the step before.
+    const double instant =
+        2 * std::numeric_limits<double>::epsilon() * std::max(state.time, interval_.length);
+    const std::size_t taped = stepper_.tape != nullptr ? stepper_.tape->size() : 0;
+    State landed = state;
+    StepReport early;
+    try {
+      early = Relaxation(stepper_, {landing_share * interval_.length, state.time + instant}, 0, false, state)
+                  .run(landed);
+    } catch (const SimulationError&) {
+      // The motion may yet bring a support.
+      early.converged = false;
+    }
+    if (!early.converged) {
+      if (stepper_.tape != nullptr) stepper_.tape->resize(taped);
       return std::nullopt;
     }
-    count_iterations_of(first.attempt, discarded_);
-    add(stepper_.accept(std::move(landing), state));
-    const StepReport early = finish(state);
-    const State landed = state;
-    const Interval rest{interval_.length - instant, interval_.end_time};
-    return join_parts(early, Relaxation(stepper_, rest, halvings_left_, landed).run(state), 1);
+    count_iterations_of(first.attempt, early);
+    // A span that suits the loads at the start may not suit those at the end.
+    landed.relaxation_span = span_;
+    state = landed;
+    return join_parts(early, Relaxation(stepper_, interval_, halvings_left_, false, landed).run(state), 1);
   }
 
-  /// Inertia drags at what a prescribed motion carries along, and any slip from that would stay. So this
-  /// measures inertia from the carried motion, over ever longer spans. Such an attempt takes the place of the
-  /// first if it ends at rest, and goes no farther than that motion and the first one's slip explain.
-  void ride_on_supports(const State& state, Trial& trial) {
-    const Attempt& first = trial.attempt;
-    if (state.contacts.empty() && first.contacts.empty()) return;
-    Scheme scheme = make_static_scheme(state, span_, interval_.length, interval_.end_time);
-    const StepBalance balance(stepper_.model, state, stepper_.workspace, scheme);
-    const Points carried = span_ * balance.node_velocity(carried_velocity(stepper_.model, state, balance));
-    const double farthest =
-        first_reach + reach_growth * (Move(mesh_, carried).share + share_moved(state, first));
-    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
-    for (double span = span_;; span = std::min(span_change * span, longest)) {
-      if (span > span_ || !carried.isZero(0)) {
-        scheme = make_static_scheme(state, span, interval_.length, interval_.end_time);
-        scheme.base_velocity = carried / span;
-        Trial riding = stepper_.try_part(state, scheme);
-        const bool strays = !riding.attempt.converged || riding.overruns() ||
-                            Move(mesh_, riding.attempt.displacement - state.displacement).share > farthest;
-        if (!strays && riding.attempt.is_balanced) {
-          count_iterations_of(first, discarded_);
-          trial = std::move(riding);
-          span_ = span;
-          return;
-        }
-        count_iterations_of(riding.attempt, discarded_);
-        if (strays) return;
-      }
-      if (span >= longest || !first.converged) return;
-    }
+  void ride(const State& state, Trial& trial) {
+    std::optional<Trial> riding =
+        ride_on_supports(stepper_, state, trial.attempt, longest_span(), discarded_);
+    if (!riding) return;
+    count_iterations_of(trial.attempt, discarded_);
+    trial = std::move(*riding);
+    span_ = trial.attempt.scheme.span;
   }
 
-  /// The greatest move and the greatest slip of an attempt together, as a part of a diagonal.
-  double share_moved(const State& state, const Attempt& attempt) const {
-    if (!attempt.converged) return 0;
-    double slip = 0;
-    for (const ContactMotion& motion : attempt.contacts)
-      slip = std::max(slip, motion.contact.slip_speed * interval_.length);
-    double least_diagonal = INFINITY;
-    for (const Body& body : mesh_.bodies) least_diagonal = std::min(least_diagonal, body.diagonal);
-    return Move(mesh_, attempt.displacement - state.displacement).share + slip / least_diagonal;
-  }
+  double longest_span() const { return span_for_ratio(stiffness_, greatest_stiffness_ratio); }
 
   /// What its inertia has held, less the part that the lagged force gave back, N.
   Vector3 net_force(const Attempt& attempt, const Body& body) const {
@@ -273,7 +169,7 @@ class Relaxation {
   StepReport halve(State& state) const {
     const auto take_half = [&](const Interval& half) {
       const State start = state;
-      return Relaxation(stepper_, half, halvings_left_ - 1, start).run(state);
+      return Relaxation(stepper_, half, halvings_left_ - 1, false, start).run(state);
     };
     const auto [early, late] = interval_.halves(state);
     const StepReport first = take_half(early);
@@ -287,16 +183,16 @@ class Relaxation {
     count_iterations_of(discarded_, report_);
     if (snapping_body_ == nobody) snapping_body_ = fallen_body(stepper_.model, start_, state);
     if (snapping_body_ != nobody)
-      report_.snap = {snapping_body_, Move::body_move(mesh_.bodies[snapping_body_],
-                                                      state.displacement - start_.displacement)};
+      report_.snap = {snapping_body_,
+                      body_move(mesh_.bodies[snapping_body_], state.displacement - start_.displacement)};
     const double usual = span_for_ratio(stiffness_, usual_stiffness_ratio);
     state.relaxation_span = span_ < usual && failures_ == 0 ? std::min(usual, span_change * span_) : span_;
     return std::move(report_);
   }
 
-  void shorten_span(bool has_overshot, const Move& move) {
+  void shorten_span(bool has_overshot, const LargestMove& move) {
     if (has_overshot) {
-      span_ = rounded(span_ * std::sqrt(reach_ / move.share));
+      span_ = rounded_span(span_ * std::sqrt(reach_ / move.share));
       return;
     }
     failed_span_ = span_;
@@ -307,18 +203,18 @@ class Relaxation {
   }
 
   /// Throws if the bodies will not come to rest. `drive` is the net force on the one that has moved most, N.
-  void judge_move(const Move& move, const Vector3& drive, const State& state) {
+  void judge_move(const LargestMove& move, const Vector3& drive, const State& state) {
     const double pace = move.share / (span_ * span_);
     const bool is_steady = pace > steady_share * std::exchange(pace_, pace);
     const bool runs_away = is_steady && move.share > least_snap;
     if (runs_away) snapping_body_ = move.body;
-    const bool is_longest = span_ >= span_for_ratio(stiffness_, greatest_stiffness_ratio);
+    const bool is_longest = span_ >= longest_span();
     steady_moves_ = is_steady && is_longest ? steady_moves_ + 1 : 0;
     runaway_moves_ = runs_away ? runaway_moves_ + 1 : 0;
     // Round-off may spoil the later moves of a stiff body, so the first clear sign is kept.
     if (runaway_moves_ == most_steady_moves && !runaway_) runaway_ = {move.body, drive};
 
-    const Move travel(mesh_, state.displacement - start_.displacement);
+    const LargestMove travel(mesh_, state.displacement - start_.displacement);
     if (travel.share > farthest_travel || steady_moves_ == most_steady_moves) fail_to_rest(move.body, drive);
     if (moves_ < most_moves) return;
     if (runaway_ && mesh_.bodies[runaway_->first].traits.can_topple)
@@ -330,13 +226,12 @@ class Relaxation {
   }
 
   /// After a move that has not ended at rest.
-  void lengthen_span(const Move& move) {
-    const double longest = span_for_ratio(stiffness_, greatest_stiffness_ratio);
+  void lengthen_span(const LargestMove& move) {
     if (std::exchange(failures_, 0) > 0) return;
     reach_ = std::min(reach_growth * reach_, overshoot * std::max(first_reach, move.share));
     const double ceiling = waiting_moves_-- > 0 ? failed_span_ / 2 : std::max(failed_span_, 2 * span_);
-    span_ = std::min(
-        {longest, ceiling, rounded(span_ * std::clamp(std::sqrt(reach_ / move.share), 1.0, span_change))});
+    span_ = std::min({longest_span(), ceiling,
+                      rounded_span(span_ * std::clamp(std::sqrt(reach_ / move.share), 1.0, span_change))});
   }
 
   [[noreturn]] void fail_to_rest(int body, const Vector3& drive) const {
@@ -357,6 +252,7 @@ class Relaxation {
   const Stepper& stepper_;
   Interval interval_;
   int halvings_left_;
+  bool may_land_;
   const State& start_;
   const Discretisation& mesh_;
   double stiffness_;
@@ -389,7 +285,7 @@ Scheme static_scheme(const Model& model, const State& state, const Interval& int
 
 StepReport take_static_part(const Stepper& stepper, const Interval& interval, State& state) {
   State ahead = state;
-  StepReport report = Relaxation(stepper, interval, stepper.model.time.max_halvings, state).run(ahead);
+  StepReport report = Relaxation(stepper, interval, stepper.model.time.max_halvings, true, state).run(ahead);
   state = std::move(ahead);
   return report;
 }

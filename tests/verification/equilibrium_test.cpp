@@ -161,6 +161,45 @@ TEST(Statics, ATiltingPlaneCarriesAHardLoadBelowTheAngleOfFriction) {
   }
 }
 
+TEST(Statics, ARigidBodyKeepsItsPlaceOnATurntable) {
+  constexpr const char* table = R"toml(
+    time = { integrator = "static", step = 1, duration = 18 }
+    contact.friction = 0.5
+    rigids.load = { box.size = [0.04, 0.03, 0.04], translate = [0.2, 0.015, 0], mass = 0.4 }
+  )toml";
+  for (const char* support :
+       {"obstacles.table={ plane = {}, motion.rotate = { axis = [0, 1, 0], degrees = '10 * t' } }",
+        "rigids.table={ box.size = [1, 0.1, 1], translate = [0, -0.05, 0], mass = 1, free = [], "
+        "motion.rotate = { axis = [0, 1, 0], degrees = '10 * t' } }"}) {
+    const History run = simulate(table, {support});
+    // To leading order its centre lags by r θ³ / 12 in each step, since it moves along chords.
+    const double lag = 18 * 0.2 * std::pow(10 * degree, 3) / 12;
+    EXPECT_NEAR(std::hypot(run.last("load.x") + 0.2, run.last("load.z")), lag, 0.1 * lag) << support;
+    EXPECT_NEAR(run.last("friction_loss"), 0, 1e-5) << support;
+  }
+}
+
+TEST(Statics, ALoadLandsBeforeItsPlatformMoves) {
+  constexpr const char* platform = R"toml(
+    time = { integrator = "static", step = 0.25, duration = 1 }
+    contact.friction = 0.5
+    obstacles.platform = { plane = {}, motion.translate = ["0.3 * t", "-0.1 * t", 0] }
+  )toml";
+  for (const std::string& body : hard_loads()) {
+    EXPECT_NEAR(simulate(platform, {body, "obstacles.platform.translate=[0, -0.01, 0]"}).last("load.x"), 0.5,
+                1e-6)
+        << body;
+    EXPECT_NEAR(
+        simulate(platform,
+                 {body, "obstacles.platform.translate=[0, -0.01, 0]",
+                  "contact.friction={ formula = '0.3 + 0.2 * exp(-slip_speed / 0.01) + 0.1 * slip_speed' }"})
+            .last("load.x"),
+        0.5, 1e-6)
+        << body;
+    EXPECT_NEAR(simulate(platform, {body, "world.gravity_ramp=0.3"}).last("load.x"), 0.5, 1e-6) << body;
+  }
+}
+
 TEST(Statics, SteelJawsCarryWhatTheyCanJustHold) {
   // Friction can bear 6 N, and the cube weighs 4.9 N.
   const History run = simulate(R"toml(
