@@ -62,6 +62,17 @@ Matrix9 moment_stiffness(const Matrix3& edges, const Vector3& moments) {
   return (stiffness + stiffness.transpose()) / 2;
 }
 
+/// The node, the hinge and the place in it of every corner, in the order of the nodes.
+std::vector<std::array<int, 3>> corners_by_node(const auto& hinges) {
+  std::vector<std::array<int, 3>> corners;
+  corners.reserve(4 * hinges.size());
+  for (int e = 0; e < std::ssize(hinges); ++e) {
+    for (int i = 0; i < 4; ++i) corners.push_back({hinges[e].nodes[i], e, i});
+  }
+  std::ranges::stable_sort(corners, {}, [](const auto& corner) { return corner[0]; });
+  return corners;
+}
+
 }  // namespace
 
 std::array<int, 4> Shell::nodes_of(const Edge& edge) const {
@@ -128,14 +139,8 @@ void Shell::add_bending(std::span<const Hinge> hinges, double weight, NodeMatrix
     starts.push_back(gradients.size());
   }
   // The columns are long, so each is filled in one go instead of being searched for every block.
-  std::vector<std::array<int, 3>> corners;
-  corners.reserve(4 * hinges.size());
-  for (int e = 0; e < std::ssize(hinges); ++e) {
-    for (int i = 0; i < 4; ++i) corners.push_back({hinges[e].nodes[i], e, i});
-  }
-  std::ranges::stable_sort(corners, {}, [](const auto& corner) { return corner[0]; });
   std::vector<Matrix3*> blocks(nodes);
-  for (int column = -1; const auto& [node, e, i] : corners) {
+  for (int column = -1; const auto& [node, e, i] : corners_by_node(hinges)) {
     if (std::exchange(column, node) != node) {
       matrix.for_lower_column(node, [&](int row, Matrix3& block) {
         if (const auto vertex = static_cast<std::size_t>(row - first_node_); vertex < nodes)

@@ -22,7 +22,8 @@ MatrixBatch swelling_gradients(const TetResponse& response, const Viscosity& vis
 }
 
 /// Takes from the tangents what a constant second Piola stress with doubled shears gives.
-void subtract_stress_tangent(StrainBatch stress, TangentBatch& tangents) {
+void subtract_stress_tangent(const StrainBatch& doubled, TangentBatch& tangents) {
+  StrainBatch stress = doubled;
   table_of(stress).rightCols<3>() /= 2;
   MatrixBatch whole;
   table_of(whole) = -table_of(stress)(Eigen::indexing::all, std::array{0, 3, 5, 3, 1, 4, 5, 4, 2});

@@ -49,9 +49,10 @@ void VertexRings::add_squares(const Slopes& slopes, const Vector2& moduli, const
       const Eigen::Matrix<double, 3, 2> right =
           slopes[own] * (moduli / volumes[centre - first_node_]).asDiagonal();
       for (std::size_t i = own; i < starts_[centre - first_node_ + 1]; ++i) {
-        const Eigen::Matrix<double, 3, 2> left = slopes[i];
+        const Vector3 first = slopes[i].col(0);
+        const Vector3 second = slopes[i].col(1);
         Matrix3& block = *blocks[nodes_[i] - first_node_];
-        for (Index k = 0; k < 3; ++k) block.col(k) += right(k, 0) * left.col(0) + right(k, 1) * left.col(1);
+        for (Index k = 0; k < 3; ++k) block.col(k) += right(k, 0) * first + right(k, 1) * second;
       }
     }
   }
