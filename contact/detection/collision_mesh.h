@@ -126,6 +126,11 @@ struct CollisionMesh : FaceHierarchy {
   /// deformed enough to touch itself.
   std::vector<Bvh::Branches> meeting_parts(const Points& start, const Points& end) const;
 
+  /// Whether it is a rigid body with some axes that follow a motion.
+  bool is_driven(int body) const {
+    return parts[body].rigid != nobody && rigids[parts[body].rigid].is_driven;
+  }
+
   bool has_mortar() const { return parts.front().skin_share == mortar_skin_ratio; }
 
   /// The mean of the nodes at rest. Positions count from here, so a scene that lies far from the world's

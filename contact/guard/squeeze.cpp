@@ -64,10 +64,12 @@ class Backings {
     std::vector<std::pair<const Candidate*, double>> between_sheets;
     for (const Candidate& candidate : candidates) {
       const ContactSite& site = candidate.site;
-      if (is_driven(site.body) && site.other_body != nobody && surfaces.parts[site.other_body].is_sheet())
+      // A rigid body that follows a motion pushes as an obstacle does.
+      if (surfaces.is_driven(site.body) && site.other_body != nobody &&
+          surfaces.parts[site.other_body].is_sheet())
         offer(site, -1, {-candidate.normal, whole_thickness_gap(surfaces, candidate, move)});
       if (!surfaces.parts[site.body].is_sheet()) continue;
-      if (site.obstacle() != nobody || is_driven(site.other_body)) {
+      if (site.obstacle() != nobody || surfaces.is_driven(site.other_body)) {
         offer(site, 1, {candidate.normal, whole_thickness_gap(surfaces, candidate, move)});
       } else if (surfaces.parts[site.other_body].is_sheet()) {
         between_sheets.emplace_back(&candidate, whole_thickness_gap(surfaces, candidate, move));
@@ -92,12 +94,6 @@ class Backings {
   }
 
  private:
-  /// A rigid body that follows a motion pushes as an obstacle does.
-  bool is_driven(int body) const {
-    const int rigid = surfaces_.parts[body].rigid;
-    return rigid != nobody && surfaces_.rigids[rigid].is_driven;
-  }
-
   /// Gives a backing to the nodes on one side of a site. True if some node had none so tight.
   bool offer(const ContactSite& site, double side, const Backing& backing) {
     bool is_tighter = false;

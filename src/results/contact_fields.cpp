@@ -49,8 +49,6 @@ struct PressedSide {
     friction += share * contact.friction().norm();
   }
 
-  bool takes(const Vector3& other_push) const { return first_push.dot(other_push) > same_face_cosine; }
-
   /// Along the resultant, an even pressure on several facets gives that pressure.
   Vector3 push() const { return normal_force.dot(first_push) > 0 ? normal_force.normalized() : first_push; }
 
@@ -58,6 +56,11 @@ struct PressedSide {
     return {force / area, normal_force.dot(push()) / area, friction / area};
   }
 };
+
+auto side_taking(const Vector3& push, auto& sides) {
+  return std::ranges::find_if(
+      sides, [&](const PressedSide& one) { return one.first_push.dot(push) > same_face_cosine; });
+}
 
 /// As `contact_area`, but without the faces that another of the node's sides meets more squarely.
 double own_area(const State& state, int node, const PressedSide& side, std::span<const PressedSide> sides) {
@@ -83,8 +86,7 @@ class PressedNodes {
       if (contact.site.is_of_kind(Lever::Kind::between_shapes)) continue;
       contact.site.for_each_share([&](int node, double share, double side) {
         const Vector3 push = side * contact.normal;
-        auto own =
-            std::ranges::find_if(sides_[node], [&](const PressedSide& one) { return one.takes(push); });
+        auto own = side_taking(push, sides_[node]);
         if (own == sides_[node].end()) own = sides_[node].insert(own, {push});
         own->add(contact, share, side);
       });
@@ -95,8 +97,7 @@ class PressedNodes {
 
   /// On the side that takes this push. Zero if there is none.
   ContactStress stress(int node, const Vector3& push) const {
-    const auto own =
-        std::ranges::find_if(sides_[node], [&](const PressedSide& one) { return one.takes(push); });
+    const auto own = side_taking(push, sides_[node]);
     return own != sides_[node].end() ? own->over(own_area(state_, node, *own, sides_[node]))
                                      : ContactStress();
   }

@@ -64,8 +64,7 @@ class Carriage {
         places_(mesh_.rest + state.displacement),
         moves_(balance.displacement(balance.standstill()) - state.displacement),
         true_moves_(moves_) {
-    for (const Body& body : mesh_.bodies) is_placed_.push_back(is_pinned(model, state, body.number));
-    for (const RigidSurface& rigid : mesh_.surfaces.rigids) is_placed_[rigid.body] = rigid.is_driven;
+    for (const Body& body : mesh_.bodies) is_placed_.push_back(is_guided(model, state, body.number));
     for (const RigidBody* rigid : mesh_.rigids) {
       const RigidFrame& frame = rigid->frame;
       const RigidPose start = rigid->pose(state.displacement);

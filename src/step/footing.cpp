@@ -115,6 +115,10 @@ bool is_pinned(const Model& model, const State& state, int body) {
   return has_pin(model, state, body, [](const PinSpec& /*pin*/, std::size_t /*number*/) { return true; });
 }
 
+bool is_guided(const Model& model, const State& state, int body) {
+  return is_pinned(model, state, body) || state.mesh->surfaces.is_driven(body);
+}
+
 bool is_clamped(const Model& model, const State& state, int body) {
   return has_pin(model, state, body, [&](const PinSpec& pin, std::size_t number) {
     return !pin.motion.moves() && pin.carrier == nobody && std::ranges::count(pin.axes, Hold::tied) == 0 &&

@@ -44,6 +44,9 @@ bool is_pinned(const Model& model, const State& state, int body);
 /// Whether such a pin also keeps still. The body then needs no other support.
 bool is_clamped(const Model& model, const State& state, int body);
 
+/// Whether it is pinned, or a rigid body that follows a motion.
+bool is_guided(const Model& model, const State& state, int body);
+
 /// How far a body with this best-fit `rotation` has tipped against its support, rad.
 double support_tilt(const Model& model, const State& state, const Body& body, const Matrix3& rotation);
 

@@ -42,11 +42,6 @@ bool prescribes_motion(const Model& model) {
          std::ranges::any_of(model.rigids, moves);
 }
 
-bool is_guided(const Model& model, const State& state, int body) {
-  const int rigid = state.mesh->surfaces.parts[body].rigid;
-  return is_pinned(model, state, body) || (rigid != nobody && state.mesh->surfaces.rigids[rigid].is_driven);
-}
-
 bool has_loose_body(const Model& model, const State& state) {
   return std::ranges::any_of(state.mesh->bodies, [&](const Body& body) {
     return !is_guided(model, state, body.number) &&

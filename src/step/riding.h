@@ -7,9 +7,6 @@ namespace slipstick {
 
 bool prescribes_motion(const Model& model);
 
-/// Whether a pin or its own motion holds it.
-bool is_guided(const Model& model, const State& state, int body);
-
 /// Whether some body is neither guided nor touched.
 bool has_loose_body(const Model& model, const State& state);
 

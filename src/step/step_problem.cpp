@@ -54,7 +54,8 @@ Vector StepProblem::first_guess() const {
   const double trend = guess_trend(state_, scheme());
   if (!scheme().is_static())
     return balance_.unknowns_of(state_.velocity + trend * (state_.velocity - state_.previous_velocity));
-  if (trend != 0 && scheme().base_velocity.isZero(0))
+  if (!scheme().base_velocity.isZero(0)) return balance_.unknowns_of(scheme().base_velocity);
+  if (trend != 0)
     return balance_.unknowns_of(trend / scheme().span * (state_.displacement - state_.previous_displacement));
   // A guess that left a body behind its support would find the wrong contacts.
   return carried_velocity(model_, state_, balance_);
