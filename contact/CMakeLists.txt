@@ -22,6 +22,7 @@ slipstick_layer(contact
   detection/obstacle.cpp
   detection/pair_examiner.cpp
   detection/pair_linearisation.cpp
+  detection/recoil.cpp
   detection/rigid_sweep.cpp
   detection/shape_pairs.cpp
   detection/shape_sweep.cpp

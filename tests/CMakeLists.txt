@@ -26,6 +26,7 @@ add_executable(slipstick_tests
   contact/detection/detector_test.cpp
   contact/detection/guard_test.cpp
   contact/detection/neighbour_list_test.cpp
+  contact/detection/recoil_test.cpp
   contact/detection/shapes_test.cpp
   contact/detection/stage.cpp
   contact/detection/surfaces_test.cpp

@@ -16,6 +16,7 @@ struct Derivation {
     fixed,    ///< By constant weights, as at a solid's vertex or an edge's midpoint on a shape.
     closest,  ///< As the closest points. For a feature pair, those of the inset surfaces.
     facing,   ///< As the points that face each other along a common normal. They may lie beyond the features.
+    remembered,  ///< As in the step before, like the normal. It is a fence.
   };
 
   /// The separation at which the gap is zero. All but the first are for pairs that start too close.
@@ -99,7 +100,8 @@ struct Candidate {
   bool leans = false;
 
   /// It keeps the next solve off a path that collides, and must not carry force in a solution. It stands for
-  /// a collision of an earlier solve that the latest search did not find, or for the far side of a valley.
+  /// a collision of an earlier solve or a contact of the last step that the latest search did not find, or
+  /// for the far side of a valley.
   bool is_fence = false;
 
   /// After the step it will pass a curved shape, though it heads into the tangent plane. An integrator that

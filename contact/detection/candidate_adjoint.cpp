@@ -258,12 +258,17 @@ CornerCotangents CandidateAdjoint::pull(const Candidate& candidate, int pass,
                                         const CandidateCotangent& cotangent, Points& by_start) {
   const Derivation& derivation = candidate.derivation;
   const CandidateCorners corners(candidate, surfaces_);
-  const Sweep sweep =
-      candidate.is_on_shape() ? sweep_past_shape(candidate, corners) : sweep_of_pair(candidate, corners);
   const Vector3& normal = candidate.normal;
-
   CornerCotangents result;
   result.solved = cotangent.gap * normal * corners.weights.transpose();
+  // Such a fence only steers the first solve, so its plane counts as fixed.
+  if (derivation.location == Derivation::Location::remembered) {
+    result.start = -result.solved;
+    return result;
+  }
+
+  const Sweep sweep =
+      candidate.is_on_shape() ? sweep_past_shape(candidate, corners) : sweep_of_pair(candidate, corners);
   result.thickness =
       -(derivation.datum == Derivation::Datum::thickness ? 1 : derivation.recovery_share) * cotangent.gap;
   PairVertices measured = corners.in(ends_[pass + 1].surface);

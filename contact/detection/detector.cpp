@@ -29,6 +29,9 @@ constexpr int first_constraining_search_of_solids = 3;
 /// real angle the node can escape sideways, so the contact problem may still have a solution.
 constexpr double opposite_normals = 1e-9;
 
+/// A candidate takes over a fence's load if their normals agree to this cosine (6°).
+constexpr double same_plane_cosine = 0.995;
+
 /// Whether a `NodePlane` stands behind it.
 bool is_of_plane(const CollisionMesh& surfaces, const Candidate& candidate) {
   const ContactSite& site = candidate.site;
@@ -200,6 +203,16 @@ void Detector::look_ahead(const Points& end) {
   if (rigids_) rigid_planes_ = rigids_->vertices.look_ahead(end);
   candidates_.clear();
   gather(search(end, {}).candidates, end);
+}
+
+void Detector::add_fences(std::vector<Candidate> fences) {
+  if (!scene_.keeps_fences) return;
+  std::erase_if(fences, [&](const Candidate& fence) {
+    const Candidate* known = find_contact(candidates_, fence.site.key, fence.normal);
+    return known != nullptr && known->normal.dot(fence.normal) > same_plane_cosine;
+  });
+  candidates_.insert(candidates_.end(), fences.begin(), fences.end());
+  sort_by_key(candidates_);
 }
 
 bool Detector::confirm_on_rigids(const Points& end, std::vector<NodePlane>& planes) const {

@@ -42,6 +42,9 @@ class Detector {
   /// Replaces the candidates by those that touch or come near on the way to the displacement `end`.
   void look_ahead(const Points& end);
 
+  /// Adds those of the `fences` whose planes no candidate has yet.
+  void add_fences(std::vector<Candidate> fences);
+
   /// Sorted by key. After each solve, the caller sets their `force` and `pressed`.
   std::span<Candidate> candidates() { return candidates_; }
 

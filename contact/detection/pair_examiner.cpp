@@ -11,6 +11,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "contact/detection/recoil.h"
 #include "contact/detection/thresholds.h"
 #include "contact/detection/valleys.h"
 #include "geometry/collision/continuous.h"
@@ -18,14 +19,8 @@
 namespace slipstick {
 namespace {
 
-// A strained solid springs out wherever a contact is missing, and a predicted motion leaves many of its
-// contacts open by a few skins. Its recoil is the first part of the most that an edge there is stretched or
-// shortened, up to so many skins.
-constexpr double recoil_share = 0.3;
-constexpr double most_recoil_skins = 50;
-
-/// Such a solid also slides far along an obstacle where that lets it expand. The valleys within this multiple
-/// of the first part above hold it.
+/// A strained solid slides far along an obstacle where that lets it expand. The valleys within this multiple
+/// of its recoil hold it.
 constexpr double valley_recoils = 20;
 
 /// A pair that is linearised again at the start of the motion must be within this many contact distances
@@ -59,19 +54,6 @@ constexpr double least_fold_share = 0.5;
 /// Behind mortar contact, the inset surfaces count as touching at this part of their skins. The true surfaces
 /// may overlap by the rest.
 constexpr double guard_skin_share = 0.15;
-
-Vector recoils_of(const CollisionMesh& surfaces, const Points& positions) {
-  Vector recoils = Vector::Zero(positions.cols());
-  for (const CollisionMesh::Part& part : surfaces.parts) {
-    if (part.body == nobody || part.is_sheet()) continue;
-    for (const Edge& edge : std::span(surfaces.topology.edges).subspan(part.first_edge, part.edge_count)) {
-      const auto length = [&](const Points& x) { return (x.col(edge.ends[0]) - x.col(edge.ends[1])).norm(); };
-      const double recoil = recoil_share * std::abs(length(positions) - length(surfaces.rest));
-      for (const int vertex : edge.ends) recoils[vertex] = std::max(recoils[vertex], recoil);
-    }
-  }
-  return recoils.cwiseMin(most_recoil_skins * surfaces.skins);
-}
 
 /// The width of the empty slab between the two features along `normal`. Negative if there is none.
 double separation(PairKind kind, const PairVertices& x, const Vector3& normal) {

@@ -41,6 +41,10 @@ constexpr double thick_ratio = 0.1;
 /// of faces at rest, to about a millionth of an element. A smaller value costs more solves.
 constexpr double surface_skin_slack = 2e-4;
 
+/// A solve must leave the inset surfaces this part of their skins apart. That is ten times the distance at
+/// which they count as crossed, and less than a relaxed candidate leaves between sound insets.
+constexpr double least_inset_share = 0.2;
+
 /// For each of the two features: positive if the contact pushes its surface inwards, and zero if that is not
 /// closed. `inwards` leads from each vertex to its inset.
 Vector2 inward_pushes(PairKind kind, const PairVertices& inwards, const PairWeights& weights,
@@ -187,6 +191,27 @@ void defer_overlap(const ContactDistance& distance, double start_distance, doubl
   candidate.still_gap += candidate.deferred_gap;
 }
 
+/// The inset of a crushed or creased corner is shallow along the normal, or turns out of the solid during the
+/// step. It would then cross although the candidate holds, so the candidate lifts the true surface clear.
+void keep_insets_apart(const SweptSurfaces& swept, const FeaturePair& pair, const ClosestPoints& contact,
+                       const ContactDistance& distance, double start_distance, Candidate& candidate) {
+  if (distance.thickness > 0 || distance.is_guard) return;
+  const auto depth = [&](const Points& inset, const Points& surface) {
+    return contact.normal.dot((pair.in(inset)-pair.in(surface)) * contact.weights);
+  };
+  const bool uses_inset = candidate.derivation.uses_inset;
+  const double apart = rest_separation(distance, uses_inset) - candidate.deferred_gap +
+                       depth(swept.end_inset, swept.end) -
+                       (uses_inset ? depth(swept.start_inset, swept.start) : 0);
+  const double recovery = overlap_recovery_share * distance.skin;
+  const double lift = std::min(least_inset_share * distance.skin, start_distance + recovery) - apart;
+  if (lift <= candidate.tolerance) return;
+  candidate.deferred_gap -= lift;
+  candidate.start_gap -= lift;
+  candidate.still_gap -= lift;
+  candidate.slack = std::max(candidate.slack, recovery);
+}
+
 }  // namespace
 
 std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const FeaturePair& pair,
@@ -233,8 +258,9 @@ std::optional<Candidate> linearise_pair(const SweptSurfaces& swept, const Featur
   candidate.leans = leans && is_admissible;
   candidate.derivation.time = time;
   candidate.derivation.location = plane ? Derivation::Location::facing : Derivation::Location::closest;
-  defer_overlap(distance, closest_points(pair.kind, pair.in(swept.start_inset)).distance, pushes.sum(),
-                swept.recovery_share, is_relaxed, candidate);
+  const double start_distance = closest_points(pair.kind, pair.in(swept.start_inset)).distance;
+  defer_overlap(distance, start_distance, pushes.sum(), swept.recovery_share, is_relaxed, candidate);
+  keep_insets_apart(swept, pair, contact, distance, start_distance, candidate);
   return candidate;
 }
 

@@ -64,6 +64,18 @@ struct Costs {
   double matrix_free_solve;  ///< A whole one, on a soft solid.
 };
 
+/// Whether elements are now so crushed or stretched that a solid is no longer soft at some node. The
+/// matrix-free solver would then end farther from the solution than it began.
+bool has_stiffened(const ContactProblem& problem) {
+  if (!problem.balance.imbalance(problem.velocity).allFinite()) return true;
+  const BlockDiagonal diagonal = problem.balance.diagonal(problem.velocity);
+  const Vector& mass = problem.balance.mass();
+  for (Index node = 0; node < std::ssize(diagonal.nodes); ++node) {
+    if (diagonal.nodes[node].diagonal().mean() > stiffest_soft_solid * mass[3 * node]) return true;
+  }
+  return false;
+}
+
 /// From this many contacts on, rigid bodies alone go to the solver for heaps.
 constexpr Index least_swept_contacts = 50;
 
@@ -112,6 +124,10 @@ class Auto final : public ContactMethod {
   }
 
   ContactSolution solve_soft_solid(const ContactProblem& problem, const Costs& costs) {
+    if (pause_.has_failed_lately() && has_stiffened(problem)) {
+      pause_.count(problem, true);
+      return finished_by("newton", newton_.solve(problem));
+    }
     // A first factorisation that costs more than a whole solve waits until going without it has cost as much.
     if (!is_factored(problem.inverse) && std::max(unfactored_work_, costs.matrix_free_solve) < costs.newton) {
       ContactSolution solution = begin_matrix_free(problem, costs);

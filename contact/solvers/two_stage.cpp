@@ -29,6 +29,10 @@ constexpr double spoilt_rise = 3;
 /// then starts again, with the next of these multiples of its first τ.
 constexpr std::array start_tau_scales{1.0, 1e2, 1e4};
 
+/// Where the elements are far from linear, the interior-point method may never get below this residual. Its
+/// iterate has then left the contacts, and is a worse start than Newton's own.
+constexpr double usable_residual = 0.1;
+
 // The step is asked whether its contacts are outdated: at settled iterates once the solve has taken the first
 // count of steps, and after each second count of nonlinear steps. Easy solves are thus spared the question.
 constexpr int steps_before_asking = 3;
@@ -111,7 +115,8 @@ class TwoStages {
     while (goes_on() && interior.advances() && interior.step(residual)) {
       residual = system_.residual(interior.iterate());
       record(interior.iterate(), residual);
-      if (residual <= least) start_ = interior.iterate();
+      if (residual <= least && (system_.is_linear() || residual < usable_residual))
+        start_ = interior.iterate();
       least = std::min(least, residual);
       if (least < near_tolerances * goal_.tolerance && residual > spoilt_rise * least) return;
       // It asks once for each digit. The step would take more questions for a stall.

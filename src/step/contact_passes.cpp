@@ -30,6 +30,11 @@ constexpr int relapse_interruptions = 8;
 constexpr std::size_t relapse_factor = 2;
 constexpr std::size_t least_relapse = 50;
 
+// So it has if, after the first number of interruptions, a solve still errs by the second multiple of all its
+// forces. The planes of different solves then contradict each other.
+constexpr int wedge_interruptions = 4;
+constexpr double wedge_residual = 3;
+
 /// More contacts do not help a method that has ended far from a solution this many times in a row.
 constexpr int max_failed_passes = 2;
 
@@ -78,11 +83,12 @@ struct EarlyCheck {
   }
 };
 
-/// Tells from each check's count of crossing pairs whether the passes have relapsed.
+/// Tells from each solve's residual and count of crossing pairs whether the passes have relapsed.
 struct Relapse {
   std::size_t most = 0;
 
-  bool operator()(std::size_t crossings, int interruptions) {
+  bool operator()(double residual, std::size_t crossings, int interruptions) {
+    if (interruptions >= wedge_interruptions && residual > wedge_residual) return true;
     const std::size_t before = std::exchange(most, std::max(most, crossings));
     return interruptions >= relapse_interruptions && crossings > relapse_factor * before + least_relapse;
   }
@@ -156,7 +162,9 @@ bool settle_contacts(const Model& model, const State& state, const ContactMethod
     if (detection.confirm(latest.displacement, stage)) return true;
     // Planes from different times of a large rotation can contradict each other. A shorter step mends that.
     if (check.has_conflict) return false;
-    if (relapse(detection.detector().crossings().size(), interruptions) && problem.may_halve()) return false;
+    if (relapse(latest.residual, detection.detector().crossings().size(), interruptions) &&
+        problem.may_halve())
+      return false;
     if (check.has_interrupted) continue;
     ++stage.refinements;
     failures = check.has_judged || is_near_solution(latest) ? 0 : failures + 1;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "contact/detection/recoil.h"
 #include "contact/detection/thresholds.h"
 #include "contact/guard/offsets.h"
 #include "contact/guard/pinches.h"
@@ -82,6 +83,13 @@ void StepDetection::list_candidates(const Points& end) {
   }
   if (model_.contact.releases_pinched) offsets_.released = release_pinched(detector_->swept_to(seen(end)));
   detector_->look_ahead(seen(end));
+  std::vector<Candidate> fences;
+  for (const ActiveContact& contact : state_.contacts) {
+    if (auto fence = fence_against_recoil(state_.mesh->surfaces, model_.obstacles, state_.displacement,
+                                          contact.site, contact.normal))
+      fences.push_back(*std::move(fence));
+  }
+  if (!fences.empty()) detector_->add_fences(std::move(fences));
 }
 
 void StepDetection::compress(std::span<const CompressedNode> compressed) {

@@ -237,6 +237,39 @@ TEST(MeshCandidates, SolidsThatOnlyTouchedAtTheStartDeferNoOverlap) {
   }
 }
 
+TEST(MeshCandidates, TheInsetOfACrushedCornerCrossesNothingOnceItsCandidateHolds) {
+  // Within a step, a tetrahedron is flattened against a floor to less than its skin.
+  const Piece tet{to_points({{0, 0.1, 0}, {1, 0.1, 0}, {0, 0.1, 1}, {0.3, 1.1, 0.3}}),
+                  {{0, 1, 2}, {0, 3, 1}, {1, 3, 2}, {2, 3, 0}},
+                  0,
+                  1};
+  const Obstacle floor = mesh_obstacle(triangle_sheet({-9, 0, -9}, {0, 0, 9}, {9, 0, -9}, 0.01));
+  const Stage stage({tet}, {floor}, false);
+  Random random(5);
+  int lifted = 0;
+  for (int round = 0; round < 50; ++round) {
+    Points flat = stage.rest;
+    flat.row(1) = Eigen::RowVector4d(0, 0, 0, 1e-4);
+    const Points sunk = rotation_by(1e-3 * Vector3(random.matrix(3, 1))) * flat - stage.rest +
+                        stage.shifted(0, {0, -0.02, 0});
+    SweptMotion swept = stage.swept_to(sunk);
+    swept.constrains_all_crossings = true;
+    Detection found;
+    find_on_surfaces(swept, found);
+    ASSERT_EQ(found.candidates.size(), 4U);
+    for (const Candidate& candidate : found.candidates) {
+      const int corner = candidate.site.nodes[0];
+      const Points held = sunk + stage.shifted(0, {0, -candidate.gap(sunk), 0});
+      const Points inset = stage.surfaces.inset(stage.surfaces.positions(held, stage.obstacles, 1));
+      const double skin = stage.surfaces.skins[corner];
+      EXPECT_GT(inset(1, corner) + stage.surfaces.origin.y(), 0.1 * skin) << round;
+      EXPECT_LT(std::abs(stage.rest(1, corner) + held(1, corner)), (1 + CollisionMesh::longest_inset) * skin);
+      if (candidate.deferred_gap < 0) ++lifted;
+    }
+  }
+  EXPECT_GT(lifted, 0);
+}
+
 TEST(Braces, JoinOnlyTheTwoSidesOfAThinWall) {
   for (const double thickness : {0.01, 1.0}) {
     const TetMesh box = box_mesh({1, thickness, 1}, {1, 1, 1});
